@@ -1,0 +1,19 @@
+"""Failures that a person can act on. Each text says what happened and what to do next."""
+
+
+class QuillError(Exception):
+    """No checked answer within the limits."""
+
+    exit_status = 1
+
+
+class UsageError(QuillError):
+    """Bad usage or input."""
+
+    exit_status = 2
+
+
+class UnavailableError(QuillError):
+    """The sandbox or the model can't be used."""
+
+    exit_status = 3

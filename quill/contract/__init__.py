@@ -1,0 +1,1 @@
+"""What crosses the channel: its messages, table profiles and the report. Imports pydantic alone."""

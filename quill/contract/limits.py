@@ -1,0 +1,23 @@
+"""The caps on one sandbox and one question."""
+
+from pydantic import Field
+
+from quill.contract.base import Frozen
+
+MB = 1024 * 1024
+OUTPUT_BYTES = 64 * MB
+OUTPUT_FILES = 100
+
+
+class Limits(Frozen):
+    memory: int = Field(default=512 * MB, gt=0)
+    """Bytes for the whole sandbox, with no swap."""
+    cpus: float = Field(default=0.5, gt=0)
+    processes: int = Field(default=100, gt=0)
+    """Processes and threads together."""
+    timeout: float = Field(default=600, gt=0)
+    """Seconds for a question, less the first load, a local model's time and waits for approval."""
+    step_timeout: float = Field(default=30, gt=0)
+    """Seconds for one step's code, less its waits on tools and sub-agents."""
+    max_steps: int = Field(default=8, gt=0)
+    """The manager's steps for one question."""

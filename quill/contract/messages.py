@@ -1,0 +1,96 @@
+"""The conversation on the channel.
+
+The launcher sends `Start` and gets `Ready`. It then sends one `Ask` or `Replay` at a time, and gets
+`Progress`, requests (each answered before the next) and `FileChunk`s until `Done`. Closing stdin ends it.
+"""
+
+from typing import Literal
+
+from quill.contract.base import Frozen
+from quill.contract.limits import Limits
+from quill.contract.report import Draft, Step
+from quill.contract.requests import Reply, Request
+from quill.contract.tables import DataProfile, InputFile, ReadOptions
+
+
+class McpServer(Frozen):
+    name: str
+    command: list[str] = []
+    """Run inside the sandbox, on stdio. Empty for a server that is reached through the gateway."""
+    env: dict[str, str] = {}
+
+
+class Team(Frozen):
+    """Who takes part, and how."""
+
+    web: bool = False
+    browse: bool = False
+    review: bool = False
+    mcp: list[McpServer] = []
+    planning_interval: int | None = None
+    structured: bool = False
+    instructions: str | None = None
+    telemetry: Literal["off", "spans", "content"] = "off"
+    """`content` keeps prompt and data text in the spans."""
+
+
+class Start(Frozen):
+    kind: Literal["start"] = "start"
+    data: list[InputFile]
+    docs: list[InputFile] = []
+    outputs: str
+    scratch: str
+    limits: Limits
+    read_options: ReadOptions
+    head: int = 3
+    """Rows of each table in `Ready`."""
+    team: Team | None = None
+    """None when no question will be asked, so that no agent is loaded."""
+
+
+class Ask(Frozen):
+    kind: Literal["ask"] = "ask"
+    question: str
+
+
+class Replay(Frozen):
+    """Run these steps with no model. The last one gives the answer."""
+
+    kind: Literal["replay"] = "replay"
+    script: list[Step]
+
+
+class Stop(Frozen):
+    """End the current question, and keep the conversation. May arrive at any time."""
+
+    kind: Literal["stop"] = "stop"
+
+
+class Ready(Frozen):
+    kind: Literal["ready"] = "ready"
+    profile: DataProfile
+
+
+class Progress(Frozen):
+    kind: Literal["progress"] = "progress"
+    event: Literal["status", "plan", "code", "output", "error"]
+    agent: str = "manager"
+    step: int = 0
+    text: str = ""
+
+
+class FileChunk(Frozen):
+    """The next bytes of an output file."""
+
+    kind: Literal["file"] = "file"
+    name: str
+    data: bytes
+
+
+class Done(Frozen):
+    kind: Literal["done"] = "done"
+    draft: Draft
+
+
+ToSandbox = Start | Ask | Replay | Stop | Reply
+FromSandbox = Ready | Progress | FileChunk | Done | Request

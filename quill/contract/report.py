@@ -1,0 +1,117 @@
+"""The answer: as the model gives it, as the sandbox hands it out, and as `report.json` stores it."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from quill.contract.base import Frozen
+from quill.contract.tables import ReadOptions, TableProfile
+
+Status = Literal["answered", "unanswerable", "failed"]
+
+
+class Source(Frozen):
+    """What `[n]` in a finding cites: the n-th source, counting from 1."""
+
+    title: str
+    url: str = ""
+    """An http(s) address, or `docs/NAME` for one of the user's documents."""
+
+
+class QuillReport(Frozen):
+    """What the model's code passes to `final_answer`."""
+
+    findings: list[str]
+    chart_paths: list[str] = []
+    sources: list[Source] = []
+    caveats: list[str] = []
+    unanswerable: bool = False
+    """The data can't answer the question; the findings say why."""
+
+
+class ToolResult(Frozen):
+    """One call from the code to a tool or sub-agent, kept so that a replay needs neither."""
+
+    tool: str
+    arguments: JsonValue
+    result: JsonValue
+
+
+class Step(Frozen):
+    """One thing that an agent did."""
+
+    number: int
+    """The manager's steps count up from 1 through a whole conversation; a sub-agent's, through its task."""
+    agent: str = "manager"
+    code: str = ""
+    """Python for the manager; the tool call for a sub-agent."""
+    output: str = ""
+    error: str | None = None
+    seconds: float = 0
+    tool_results: list[ToolResult] = []
+
+
+class Draft(Frozen):
+    """The sandbox's account of a question. Untrusted."""
+
+    status: Status
+    error: str | None = None
+    findings: list[str] = []
+    chart_paths: list[str] = []
+    table_paths: list[str] = []
+    sources: list[Source] = []
+    caveats: list[str] = []
+    evidence: list[list[int]] = []
+    """For each finding, the numbers of the manager's steps behind it."""
+    steps: list[Step] = []
+    """Every step of every agent for this question, failed ones too."""
+    script: list[Step] = []
+    """The manager's steps that the answer rests on, earlier questions' included. What a replay runs."""
+    typed_findings: list[bool] = []
+    """For each finding, whether its typed words hold a figure, a label from the data or a direction."""
+    read_clock: bool = False
+    """The code looked at the date or time, so the answer is not reused."""
+
+
+class Tokens(Frozen):
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Usage(Tokens):
+    web_requests: int = 0
+    by_agent: dict[str, Tokens] = {}
+
+
+class InputHash(Frozen):
+    name: str
+    kind: Literal["data", "docs"]
+    path: str
+    """Where the file was on the user's machine."""
+    bytes: int
+    sha256: str
+
+
+class Report(Draft):
+    """A checked draft with what the trusted side knows. Paths are relative to `run_dir`."""
+
+    format: Literal[1] = 1
+    run_dir: str = ""
+    question: str
+    earlier_questions: list[str] = []
+    usage: Usage = Usage.model_construct()
+    model: str = ""
+    created: str = ""
+    """ISO 8601, in UTC."""
+    seconds: float = 0
+    sample: bool = False
+    """It is about Quill's sample data, not the user's."""
+    inputs: list[InputHash] = []
+    read_options: ReadOptions = ReadOptions.model_construct()
+    tables: list[TableProfile] = []
+    """How the data was read."""
+    reused: bool = False
+    """It was stored by an earlier, identical run; `usage` is what that run cost."""
+    replay: Literal["confirmed", "recomputed"] | None = None
+    """Set by `replay`: the same figures from the same data, or new ones from new data."""

@@ -1,0 +1,85 @@
+"""The user's files as the sandbox gets them, and how it read them."""
+
+from typing import Literal
+
+from quill.contract.base import Frozen
+
+TABLE_SUFFIXES = frozenset(
+    {
+        ".csv",
+        ".tsv",
+        ".tab",
+        ".txt",
+        ".xlsx",
+        ".xlsm",
+        ".xls",
+        ".ods",
+        ".parquet",
+        ".json",
+        ".jsonl",
+        ".ndjson",
+    }
+    | {".sqlite", ".sqlite3", ".db"}
+)
+"""A text format may also end in `.gz`."""
+DOCUMENT_SUFFIXES = frozenset({".md", ".markdown", ".txt", ".pdf"})
+
+ColumnType = Literal["integer", "number", "text", "date", "datetime", "boolean"]
+Cell = bool | int | float | str | None
+
+
+class InputFile(Frozen):
+    name: str
+    """Unique, with `/` between folders: `sales.csv`, or `2025/sales.csv` for one found in a folder."""
+    path: str
+    """Where the sandbox reads it. Take the format from `name`."""
+    scanned: bool = False
+    """Found by scanning a folder, so it is passed over with a note if it proves to hold no table."""
+
+
+class ReadOptions(Frozen):
+    """What the user said to settle an ambiguous file."""
+
+    dates: Literal["dmy", "mdy"] | None = None
+    """`--dates`: whether 01/02/2024 has the day or the month first."""
+    decimal: Literal["point", "comma"] | None = None
+    """`--decimal`: whether 1.234 is about one or over a thousand."""
+    encoding: str | None = None
+    """`--encoding`: of text files."""
+
+
+class ColumnProfile(Frozen):
+    name: str
+    type: ColumnType
+    missing: int = 0
+    distinct: int | None = None
+    low: Cell = None
+    high: Cell = None
+    values: list[Cell] = []
+    """Every value of a small category; otherwise a few examples, or none."""
+    unit: str | None = None
+    """The currency or percent sign that was taken off the numbers."""
+
+
+class TableProfile(Frozen):
+    name: str
+    file: str
+    rows: int
+    notes: list[str] = []
+    """Everything that was set aside, changed or left ambiguous."""
+    columns: list[ColumnProfile]
+    head: list[list[Cell]] = []
+
+
+class ReadError(Frozen):
+    file: str
+    message: str
+
+
+class DataProfile(Frozen):
+    tables: list[TableProfile] = []
+    errors: list[ReadError] = []
+    skipped: list[ReadError] = []
+    """Scanned files that hold no table."""
+    joins: list[str] = []
+    """Likely join keys, one short line each."""
