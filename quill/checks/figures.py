@@ -1,0 +1,127 @@
+"""The numbers in a text, each with the precision at which it is stated."""
+
+import math
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
+    r"|Sep(?:t(?:ember)?)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
+)
+_DAY = r"(?:3[01]|[12]\d|0?[1-9])"
+_YEAR = r"(?:19|20)\d\d"
+_ENDS = r"(?![\d%]|[.,]\d)"
+_DATE = rf"""
+    \d{{4}}[-/.]\d\d?[-/.]\d\d?T? | {_YEAR}[-/](?:\d\d|W\d\d?){_ENDS} | \d\d?[-/.]\d\d?[-/.]{_YEAR}
+  | \d\d?/\d\d?/\d\d\b | \d\d?/{_YEAR}\b | \d\d?:\d\d(?::\d\d(?:\.\d+)?)?{_ENDS} | \d\d?\ ?[ap]\.?m\b
+  | {_DAY}(?:[-–]{_DAY})?[ -]{MONTH}\b | {MONTH}\.?[ -]{_DAY}(?:[-–]{_DAY})?{_ENDS}
+  | \d{{4}}年 | \d\d?[月日] | {_YEAR}s\b
+"""
+_SCALES = {
+    **dict.fromkeys(["k", "thousand", "千"], 1e3),
+    **dict.fromkeys(["m", "mn", "mm", "mio", "million"], 1e6),
+    **dict.fromkeys(["b", "bn", "billion"], 1e9),
+    **dict.fromkeys(["t", "tn", "trillion"], 1e12),
+    **{"万": 1e4, "亿": 1e8, "lakh": 1e5, "crore": 1e7, "hundred": 1e2},
+}
+_SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_SPELLED = {
+    **{word: n for n, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split(), 1)},
+    **{
+        word: 10 * n
+        for n, word in enumerate(
+            ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2
+        )
+    },
+}
+_WORD = "|".join(_SPELLED)
+_LONG_SCALE = r"(?i:hundred|thousand|[mb]illion|trillion|lakh|crore|mio|bn|mn)\b"
+_PERCENT = r"(?:\ ?[%％]|[ -]?(?i:per\ ?cent(?:age)?|pct|pp)\b)"
+_TOKEN = re.compile(
+    rf"""
+    (?P<skip> https?://\S+ | (?<![\d.,])(?:{_DATE}) | \d+(?:st|nd|rd|th)\b | \d+(?:\.\d+){{2,}}(?![\d,])
+      | (?<![\w-])[\w-]{{1,80}}\.(?:png|svg|jpg|csv|xlsx?|json|parquet|md|pdf)\b
+      | (?<![A-Za-z])(?!(?:USD|EUR|GBP|JPY|CNY|INR|CHF|Rs|x)\d)
+        (?:[A-Za-z_]+|[A-Z]+-|[A-Z][a-z]+-)\d[A-Za-z\d_]*(?:-\d+)*(?![.,]?\d|%) )
+  | (?P<sign>(?<![\w)%])[-−])? (?P<currency>[$€£¥₹]\ ?)? (?P<late_sign>(?<=[$€£¥₹])[-−])?
+    (?: (?P<digits> \d{{1,3}}(?:\.\d{{3}})+,\d+ | \d{{1,3}}(?:(?:,\d\d)*(?:[,_'\u00a0\u202f]\d{{3}})+)(?!\d)(?:\.\d+)?
+          | \d+,\d\d?(?=\ ?[%€]) | \d+(?:\.\d+)? | (?<![\w.])\.\d+ ) (?:[eE](?P<power>[-+]?\d{{1,3}})(?!\d))?
+      | \b(?P<spelled>(?i:(?:{_WORD})(?:[ -](?:{_WORD}))?))(?=\ {_LONG_SCALE}|{_PERCENT}) )
+    (?P<scale> \ ?{_LONG_SCALE} | (?:MM|[kKmMbBT])\b | \ [KMB]\b | [千万亿] )? (?P<percent>{_PERCENT})?
+    """,
+    re.VERBOSE | re.ASCII,
+)
+_SLACK = 1 + 1e-9
+
+
+@dataclass(frozen=True)
+class Figure:
+    text: str
+    start: int
+    end: int
+    value: float
+    unit: float
+    """What the last stated digit is worth: 100,000 for "1.2M"."""
+    scale: float = 1
+    percent: bool = False
+    currency: bool = False
+
+    @property
+    def plain(self) -> bool:
+        """A bare whole number, as a count, a year, a rank or an id is written."""
+        return self.text.isdigit()
+
+    def readings(self) -> list[tuple[float, float]]:
+        """Each size that it may stand for, with its unit: 12% is 12 or 0.12, and 1.2M is 1.2 of a column in millions."""
+        divisors = {1.0, self.scale, 100.0 if self.percent else 1.0}
+        return [(abs(self.value) / divisor, self.unit / divisor) for divisor in divisors]
+
+
+class Pool:
+    """Values that a figure can be looked up in. Signs are ignored, since -3 is written "fell by 3"."""
+
+    def __init__(self, values: Iterable[float]) -> None:
+        self._sizes = sorted({abs(value) for value in values})
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Pool":
+        return cls(size for text in texts for figure in find_figures(text) for size, _ in figure.readings())
+
+    def holds(self, figure: Figure) -> bool:
+        """Whether some value rounds to the figure."""
+        return any(self.near(size, unit / 2) for size, unit in figure.readings())
+
+    def near(self, size: float, distance: float = 0) -> bool:
+        distance = distance * _SLACK + size * 1e-14
+        index = bisect_left(self._sizes, size - distance)
+        return index < len(self._sizes) and self._sizes[index] <= size + distance
+
+
+def find_figures(text: str) -> list[Figure]:
+    """Every number, apart from those in dates, times, ordinals, addresses and codes such as "Q3"."""
+    figures = (_figure(match) for match in _TOKEN.finditer(text) if not match["skip"])
+    return [figure for figure in figures if math.isfinite(figure.value)]
+
+
+def _figure(match: re.Match[str]) -> Figure:
+    if match["spelled"]:
+        digits = str(sum(_SPELLED[word] for word in re.split("[ -]", match["spelled"].lower())))
+    elif re.fullmatch(r"[\d.]*\.\d{3},\d+|\d+,\d\d?", match["digits"]):
+        digits = match["digits"].replace(".", "").replace(",", ".")
+    else:
+        digits = re.sub(r"[^\d.]", "", match["digits"])
+    power = int(match["power"] or 0)
+    scale = _SCALES[match["scale"].strip().lower()] if match["scale"] else 1.0
+    sign = -1 if match["sign"] or match["late_sign"] else 1
+    return Figure(
+        text=match[0],
+        start=match.start(),
+        end=match.end(),
+        value=sign * float(f"{digits}e{power}") * scale,
+        unit=float(f"1e{power - len(digits.partition('.')[2])}") * scale,
+        scale=scale,
+        percent=bool(match["percent"]),
+        currency=bool(match["currency"]),
+    )

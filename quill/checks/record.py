@@ -1,0 +1,73 @@
+"""The manager's steps through a whole conversation, and which of them an answer needs."""
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from quill.checks.figures import Figure, find_figures
+from quill.checks.trace import Trace
+from quill.contract.report import Step
+
+
+@dataclass(frozen=True)
+class Entry:
+    step: Step
+    trace: Trace
+    question: int
+    kernel: int
+    """Steps share variables only if they ran in the same kernel."""
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        return find_figures(self.trace.shown)
+
+
+class Record:
+    def __init__(self) -> None:
+        self.questions: list[str] = []
+        self.entries: list[Entry] = []
+        self._kernel = 0
+        self._ran: list[str] = []
+
+    def begin(self, question: str) -> None:
+        self.questions.append(question)
+        self._ran = []
+
+    def add(self, step: Step, trace: Trace | None) -> None:
+        """Note a step. No trace means that the kernel was killed, and every variable with it."""
+        self._ran.append(_canonical(step.code))
+        if trace is None:
+            self._kernel += 1
+        else:
+            self.entries.append(Entry(step, trace, len(self.questions), self._kernel))
+
+    def repeats(self, code: str) -> int:
+        """How often this question has already run the code, comments and layout aside."""
+        return self._ran.count(_canonical(code))
+
+    @property
+    def current(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.question == len(self.questions)]
+
+    def needed_by(self, numbers: Iterable[int]) -> list[Entry]:
+        """The steps with these numbers and those that made their variables, in the order that they ran."""
+        roots = set(numbers)
+        needed: list[Entry] = []
+        wanted: set[str] = set()
+        kernel = self._kernel
+        for entry in reversed(self.entries):
+            if entry.kernel != kernel:
+                kernel, wanted = entry.kernel, set()
+            names = entry.trace.names
+            if entry.step.number in roots or wanted.intersection(names.changes):
+                needed.append(entry)
+                wanted = wanted.difference(names.binds).union(names.reads)
+        return needed[::-1]
+
+
+def _canonical(code: str) -> str:
+    try:
+        return ast.dump(ast.parse(code))
+    except (SyntaxError, ValueError, RecursionError):
+        return code.strip()
