@@ -1,0 +1,133 @@
+"""`report.html`: one page that holds everything it shows, runs nothing and requests nothing."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from launcher.formats import spreadsheet
+from launcher.render import analysis, wording
+from launcher.render.text import clean, shorten, spell_out
+from quill.contract.names import is_safe
+from quill.contract.report import Report, Step
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+_PREVIEW_ROWS = 15
+_PREVIEW_COLUMNS = 10
+_COUNTED_ROWS = 10_000
+_FIGURE = re.compile(r"[-+]?[$€£¥]?[\d,.]+(?:[eE][-+]?\d+)?%?|")
+_TOKEN = re.compile(
+    r"""(?P<comment>#.*)|(?P<string>"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?)"""
+    r"|(?P<keyword>\b(?:and|as|def|elif|else|except|for|from|if|import|in|is|lambda|not|or|return|try|while|with)\b)"
+    r"|\w+|[^\w#'\"]+"
+)
+
+
+@dataclass(frozen=True)
+class _Preview:
+    name: str
+    header: list[str]
+    rows: list[list[str]]
+    numeric: set[int]
+    extent: str
+
+
+def html(report: Report, folder: Path) -> str:
+    steps = _shown_steps(report)
+    return template().render(
+        report=report,
+        charts=[
+            (path.name, _base64(path.read_bytes())) for path in _files(folder, report.chart_paths, ".png")
+        ],
+        previews=[_preview(path) for path in _files(folder, report.table_paths, ".csv")],
+        steps=steps,
+        evidence=[sorted(set(numbers) & steps.keys()) for numbers in report.evidence],
+        has_analysis=analysis.exists(report),
+    )
+
+
+@cache
+def template() -> Template:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from markupsafe import Markup
+
+    here = Path(__file__).parent
+    style = (here / "report.css").read_text(encoding="utf-8")
+    environment = Environment(
+        loader=FileSystemLoader(here),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Every value passes here on its way to being escaped. Markup is the template's own.
+        finalize=lambda value: clean(value) if type(value) is str else value,
+    )
+    environment.filters |= {"shorten": shorten, "tokens": _tokens, "citations": _citations}
+    return environment.get_template(
+        "report.html.j2",
+        globals={
+            "wording": wording,
+            "style": Markup(style),
+            "style_hash": _base64(hashlib.sha256(style.encode()).digest()),
+        },
+    )
+
+
+def _base64(data: bytes) -> str:
+    from markupsafe import Markup
+
+    return Markup(base64.b64encode(data).decode())
+
+
+def _files(folder: Path, names: list[str], suffix: str) -> list[Path]:
+    """A run folder may come from someone else, so a link in it must not pull another file into the page."""
+    paths = [folder / name for name in dict.fromkeys(names) if is_safe(name) and name.endswith(suffix)]
+    return [path for path in paths if path.is_file() and not path.is_symlink()]
+
+
+def _shown_steps(report: Report) -> dict[int, Step]:
+    """The steps behind the answer, by number; for a failed run, all that were tried."""
+    cited = {number for numbers in report.evidence for number in numbers}
+    own = [step for step in report.steps if step.agent == "manager"]
+    steps = [*report.script, *(step for step in own if step.number in cited or report.status == "failed")]
+    return {step.number: step for step in sorted(steps, key=lambda step: step.number)}
+
+
+def _citations(finding: str, sources: int) -> list[str | int]:
+    """Split a finding into its words and the numbers of the sources that it cites."""
+    parts: list[str | int] = []
+    for index, part in enumerate(wording.CITATION.split(clean(finding).strip())):
+        if index % 2 == 0:
+            parts.append(part)
+            continue
+        numbers = [int(number) for number in part.split(",")]
+        parts += numbers if all(1 <= number <= sources for number in numbers) else [f"[{part}]"]
+    return parts
+
+
+def _tokens(code: str) -> list[tuple[str | None, str]]:
+    """Split code for colouring. What is hidden in it is shown, since a reader is checking it."""
+    return [(match.lastgroup, match[0]) for match in _TOKEN.finditer(spell_out(code).strip("\n"))]
+
+
+def _preview(path: Path) -> _Preview:
+    with path.open(encoding=spreadsheet.ENCODING, newline="") as file:
+        table = spreadsheet.rows(file)
+        header = next(table, [])
+        rows = [row[:_PREVIEW_COLUMNS] for row in islice(table, _PREVIEW_ROWS)]
+        total = len(rows) + sum(1 for _ in islice(table, _COUNTED_ROWS + 1 - len(rows)))
+    extent = f"over {_COUNTED_ROWS:,} rows" if total > _COUNTED_ROWS else wording.counted(total, "row")
+    if total > len(rows):
+        extent = f"first {len(rows)} of {extent}"
+    if len(header) > _PREVIEW_COLUMNS:
+        extent += f", first {_PREVIEW_COLUMNS} of {len(header):,} columns"
+    numeric = {i for i, cells in enumerate(zip(*rows, strict=False)) if all(map(_FIGURE.fullmatch, cells))}
+    return _Preview(path.name, header[:_PREVIEW_COLUMNS], rows, numeric, extent)

@@ -1,0 +1,124 @@
+"""Makes an axis readable: plain numbers, and labels that don't run into each other."""
+
+import math
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backend_bases import RendererBase
+from matplotlib.category import StrCategoryLocator
+from matplotlib.patches import Rectangle
+
+_LINE_HEIGHT = 1.2
+_TALLEST_INCHES = 16
+
+
+class _Thousands(ticker.ScalarFormatter):
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        text = super().__call__(x, pos)
+        if not text or self.get_offset():
+            return text
+        return self.fix_minus(f"{x + 0:,.{len(text.partition('.')[2])}f}")
+
+
+class _PlainLog(ticker.LogFormatter):
+    """The default writes its powers as mathematics, which the style turns off."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return self.fix_minus(f"{x:,.12g}") if super().__call__(x, pos) else ""
+
+
+def tidy(axes: Axes, renderer: RendererBase) -> None:
+    for axis in (axes.xaxis, axes.yaxis):
+        _plain_numbers(axis)
+    if axes.name != "rectilinear" or not axes.axison:
+        return
+    if isinstance(locator := axes.xaxis.get_major_locator(), ticker.AutoLocator) and _whole_x(axes):
+        locator.set_params(integer=True)
+    _space_rows(axes)
+    _space_columns(axes, renderer)
+
+
+def _plain_numbers(axis: Axis) -> None:
+    formatter = axis.get_major_formatter()
+    # Below 10,000 a number may be a year.
+    if type(formatter) is ticker.ScalarFormatter and max(abs(axis.get_view_interval())) >= 10_000:
+        axis.set_major_formatter(_Thousands())
+    if isinstance(formatter, ticker.LogFormatterMathtext):
+        axis.set_major_formatter(_PlainLog())
+    if isinstance(axis.get_minor_formatter(), ticker.LogFormatterMathtext):
+        axis.set_minor_formatter(_PlainLog())
+
+
+def _whole_x(axes: Axes) -> bool:
+    """Whether lines and bars stand only at whole numbers, so that a tick at 2021.5 would mean nothing."""
+    places = [np.asarray(line.get_xydata())[:, 0] for line in axes.lines]
+    places += [np.array(bar.get_center()[:1]) for bar in axes.patches if isinstance(bar, Rectangle)]
+    return bool(places) and not axes.collections and np.allclose((np.concatenate(places) + 0.5) % 1, 0.5)
+
+
+def _labels(axis: Axis) -> tuple[list[float], list[str]]:
+    """The labelled places in view, from the formatter: a tick object for each of thousands is slow."""
+    places = list(axis.get_majorticklocs())
+    low, high = sorted(axis.get_view_interval())
+    pairs = zip(places, axis.get_major_formatter().format_ticks(places), strict=True)
+    shown = [(place, label) for place, label in pairs if label and low <= place <= high]
+    return [place for place, _ in shown], [label for _, label in shown]
+
+
+def _is_categorical(axis: Axis) -> bool:
+    return isinstance(axis.get_major_locator(), ticker.FixedLocator | StrCategoryLocator)
+
+
+def _line_pixels(axis: Axis) -> float:
+    return float(axis.get_major_ticks(1)[0].label1.get_fontsize()) * _LINE_HEIGHT * axis.axes.figure.dpi / 72
+
+
+def _thin(axis: Axis, places: list[float], labels: list[str], every: int) -> None:
+    if every > 1:
+        axis.set_ticks(places[::every], labels[::every])
+        axis.set_ticks([], minor=True)
+
+
+def _space_rows(axes: Axes) -> None:
+    """A bar without its name says nothing, so the figure grows before any label is dropped."""
+    figure = axes.get_figure(root=True)
+    if figure is None or not _is_categorical(axes.yaxis):
+        return
+    places, labels = _labels(axes.yaxis)
+    needed = len(places) * _line_pixels(axes.yaxis)
+    if needed > axes.bbox.height:
+        height = figure.get_figheight()
+        figure.set_figheight(max(height, min(height * 1.1 * needed / axes.bbox.height, _TALLEST_INCHES)))
+        _thin(axes.yaxis, places, labels, math.ceil(needed / axes.bbox.height))
+
+
+def _space_columns(axes: Axes, renderer: RendererBase) -> None:
+    """Level if the labels fit, else slanted, and thinned if they still touch."""
+    axis = axes.xaxis
+    places, labels = _labels(axis)
+    if not places:
+        return
+    sample = axis.get_major_ticks(1)[0].label1
+    line = _line_pixels(axis)
+    room = axes.bbox.width / len(places)
+    if len(places) > 1:
+        pixels = axes.get_xaxis_transform().transform([(place, 0) for place in places])[:, 0]
+        room = max(float(np.median(np.diff(np.sort(pixels)))), 1e-3)
+    longest = sorted((part for label in labels for part in label.split("\n")), key=len)[-5:]
+    font = sample.get_fontproperties()
+    widest = max(renderer.get_text_width_height_descent(part, font, False)[0] for part in longest)
+    if widest + line / 2 <= room:
+        if sample.get_rotation() == 90:  # What pandas gives every bar chart.
+            axis.set_tick_params(labelrotation=0)
+            for label in axis.get_majorticklabels():
+                label.set_horizontalalignment("center")
+        return
+    upright = room < line * 1.3 and room >= line * 0.9
+    if _is_categorical(axis) and not upright:
+        _thin(axis, places, labels, math.ceil(line * 1.3 / room))
+    axis.set_tick_params(labelrotation=90 if upright else 45)
+    if axis.get_ticks_position() != "top":
+        for label in axis.get_majorticklabels():
+            label.set(rotation_mode="xtick", horizontalalignment="center")
