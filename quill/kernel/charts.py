@@ -28,7 +28,7 @@ _BE_EXPLICIT = "Save each chart right after drawing it, or pass its figure: save
 
 def setup() -> None:
     plt.switch_backend("agg")
-    plt.style.use(Path(__file__).with_name("quill.mplstyle"))
+    mpl.rc_file(Path(__file__).with_name("quill.mplstyle"), use_default_template=False)
     installed = {font.name for font in fontManager.ttflist}
     mpl.rcParams["font.family"] = ["DejaVu Sans", *[name for name in _CJK_FONTS if name in installed][:1]]
     # A fallback font with no bold face would be reported for every title.
