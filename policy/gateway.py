@@ -1,0 +1,148 @@
+"""The sandbox's only contact with the outside. Start reading here; every request then passes outlet.py."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from policy.allowlist import effective_rules
+from policy.audit import Logs
+from policy.budget import Meter
+from policy.credentials import Secrets
+from policy.errors import Denied, Refused, Stopped
+from policy.mcp import McpServers
+from policy.models import Models
+from policy.options import LOCAL_PREFIX, GatewayOptions
+from policy.outlet import Outlet, Resolver, system_resolver
+from policy.spans import SpanQueue
+from policy.waiting import Throttle
+from policy.web import Approval, Web
+from quill.contract.report import Usage
+from quill.contract.requests import Complete, Fetch, Mcp, Refusal, Reply, Request, Search, Spans
+
+__all__ = ["Approval", "Gateway", "Question", "Throttle"]
+
+
+class Gateway:
+    """Serves one sandbox. It remembers a conversation's pages, MCP sessions and models' quirks."""
+
+    def __init__(
+        self,
+        options: GatewayOptions,
+        *,
+        approve: Callable[[Approval], bool] | None = None,
+        notify: Callable[[str], None] = lambda _: None,
+        throttle: Throttle | None = None,
+        resolver: Resolver = system_resolver,
+    ) -> None:
+        self._options, self._notify, self._resolver = options, notify, resolver
+        self._rules = effective_rules(options)
+        self._secrets = Secrets(options)
+        self._models = Models(options, notify, throttle or Throttle())
+        self._web = Web(options, approve)
+        self._mcp = McpServers(options.mcp)
+        self._question: Question | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._question:
+            self._question.cancel()
+
+    def warm(self) -> None:
+        """Import what the first model call needs. Nothing is sent; that call reports any fault."""
+        model = self._options.models.get("analyst", LOCAL_PREFIX)
+        if not model.startswith(LOCAL_PREFIX):
+            from policy import transport
+
+            with suppress(Refused):
+                transport.prepare(self._models.address(model))
+
+    @contextmanager
+    def question(self, log_dir: Path) -> Iterator["Question"]:
+        """Open the logs and start fresh budgets. Raises OSError if the logs can't be opened."""
+        with closing(Logs(log_dir, self._secrets)) as logs:
+            outlet = Outlet(self._rules, self._resolver, self._secrets, logs, Meter(self._options.budgets))
+            spans = SpanQueue(self._options.collector, outlet, self._notify)
+            self._question = question = Question(outlet, self._models, self._web, self._mcp, spans)
+            try:
+                yield question
+            finally:
+                spans.flush()
+                question.cancel()
+
+
+class Question:
+    """`handle` takes one request at a time. Everything else may be used from any thread."""
+
+    def __init__(self, outlet: Outlet, models: Models, web: Web, mcp: McpServers, spans: SpanQueue) -> None:
+        self._outlet, self._models, self._web, self._mcp, self._spans = outlet, models, web, mcp, spans
+        self.fatal: Refusal | None = None
+
+    def handle(self, request: Request) -> Reply:
+        try:
+            return self._logging_denials(request)
+        except Refused as error:
+            refusal = error.refusal
+        # A question is often stopped because of a fatal refusal, and that one is the cause to report.
+        if refusal.fatal and not (self.fatal and refusal.cause == "stopped"):
+            self.fatal = refusal
+        return refusal
+
+    def cancel(self) -> None:
+        self._outlet.cancelled.set()
+
+    def retrieved(self, url: str) -> bool:
+        return self._web.retrieved(url)
+
+    @property
+    def usage(self) -> Usage:
+        return self._outlet.meter.usage
+
+    @property
+    def used_web(self) -> bool:
+        return self.usage.web_requests > 0
+
+    @property
+    def unclocked_seconds(self) -> float:
+        return self._outlet.unclocked_seconds
+
+    def _logging_denials(self, request: Request) -> Reply:
+        try:
+            return self._serve(request)
+        except Denied as error:
+            denial = error
+        except Refused:
+            raise
+        except Exception as error:
+            # A fault in a check denies. Its text is left out, since nothing has blanked it.
+            message = f"The gateway could not handle this request ({type(error).__name__})."
+            denial = Denied("error", message, cause="unavailable", fatal=isinstance(request, Complete))
+        asked = (
+            request.query
+            if isinstance(request, Search)
+            else request.url
+            if isinstance(request, Fetch)
+            else ""
+        )
+        self._outlet.logs.denied(request.kind, denial.host, denial.rule, str(denial), asked)
+        raise denial
+
+    def _serve(self, request: Request) -> Reply:
+        if self._outlet.cancelled.is_set():
+            raise Stopped
+        # A sandbox that ignores a fatal refusal gets nothing more out, except the trace of what went wrong.
+        if self.fatal and not isinstance(request, Spans):
+            raise Denied("ended", self.fatal.message, cause=self.fatal.cause, fatal=True)
+        match request:
+            case Complete():
+                return self._models.complete(self._outlet, request)
+            case Search():
+                return self._web.search(self._outlet, request)
+            case Fetch():
+                return self._web.fetch(self._outlet, request)
+            case Mcp():
+                return self._mcp.send(self._outlet, request)
+            case Spans():
+                return self._spans.add(request)

@@ -1,0 +1,120 @@
+"""The one way out, for one question. `permit` decides; `send` checks the IP address, logs and sends."""
+
+import base64
+import math
+import socket
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from policy.addresses import Address, is_ip, join_authority
+from policy.audit import Logs
+from policy.budget import Meter
+from policy.credentials import Secrets
+from policy.errors import Denied, Failed, Refused
+from policy.messages import Incoming, Outgoing
+from policy.rules import Kind, Rule, decide, reachable
+from policy.waiting import wait_for
+
+LOOKUP_SECONDS = 15
+
+Resolver = Callable[[str], Sequence[str]]
+"""From a name to its IP addresses. Raises OSError when there are none."""
+T = TypeVar("T")
+
+
+def system_resolver(host: str) -> list[str]:
+    found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(str(info[4][0]) for info in found))
+
+
+class Outlet:
+    def __init__(
+        self, rules: Sequence[Rule], resolver: Resolver, secrets: Secrets, logs: Logs, meter: Meter
+    ) -> None:
+        self._rules, self._resolver, self._secrets = rules, resolver, secrets
+        self.logs, self.meter = logs, meter
+        self.cancelled = threading.Event()
+        self._unclocked = (0.0, math.inf)
+
+    def permit(self, kind: Kind, method: str, address: Address, *more: Rule) -> Rule:
+        """Return the `allow` or `ask` rule for a request, or raise."""
+        rule = decide([*self._rules, *more], kind, method, address)
+        if rule.decision == "deny":
+            message = f"The policy denies this request to {address.authority}. {rule.reason}"
+            if kind == "complete":
+                advice = "Add a rule for it (--policy), or use --base-url."
+                raise Denied(
+                    rule.name, f"{message} {advice}", host=address.host, cause="unavailable", fatal=True
+                )
+            raise Denied(rule.name, message, host=address.host)
+        return rule
+
+    def send(
+        self, rule: Rule, request: Outgoing, tokens: Callable[[Incoming], int] = lambda _: 0
+    ) -> Incoming:
+        from policy import transport
+
+        address = request.address
+        proxy = transport.proxy_for(address)
+        ips = self._look_up(rule, address, proxied=bool(proxy))
+        line = self.logs.leaving(rule.kind, address.host, rule.name, _size(request), _record(rule, request))
+        try:
+            reply = transport.exchange(request, ips, proxy, self.cancelled)
+        except Refused as error:
+            self.logs.replied(line, error=str(error))
+            raise
+        # A server that got a credential may quote it, in an error most of all.
+        reply = replace(reply, body=self._secrets.blank(reply.body)) if request.headers else reply
+        self.logs.replied(line, status=reply.status, bytes=len(reply.body), tokens=tokens(reply))
+        return reply
+
+    def off_the_clock(self, work: Callable[[], T]) -> T:
+        self._unclocked = (self._unclocked[0], time.monotonic())
+        try:
+            return wait_for(work, self.cancelled)
+        finally:
+            self._unclocked = (self.unclocked_seconds, math.inf)
+
+    @property
+    def unclocked_seconds(self) -> float:
+        past, since = self._unclocked
+        return past + max(0.0, time.monotonic() - since)
+
+    def _look_up(self, rule: Rule, address: Address, *, proxied: bool) -> list[str]:
+        host = address.host
+        try:
+            ips = (
+                [host]
+                if is_ip(host)
+                else wait_for(lambda: self._resolver(host), self.cancelled, LOOKUP_SECONDS)
+            )
+        except (OSError, Failed):
+            # Behind a corporate proxy, often only the proxy can look up outside names.
+            if proxied:
+                return []
+            message = f"Can't find the address of {host}. Check the name, the network and HTTPS_PROXY."
+            self.logs.denied(rule.kind, host, "unresolved", message)
+            raise Failed(message, passing=True) from None
+        usable = reachable(self._rules, rule, address, ips)
+        # A proxy picks among the addresses itself, so all of them must pass.
+        if not usable or (proxied and len(usable) < len(ips)):
+            advice = f"The operator can name that address: --allow {join_authority('IP', address.port)}."
+            raise Denied("private-address", f"{host} leads to a private address. {advice}", host=host)
+        return usable
+
+
+def _size(request: Outgoing) -> int:
+    return len(request.body) or len(request.address.url)
+
+
+def _record(rule: Rule, request: Outgoing) -> dict[str, object]:
+    """The transcript leaves out what may hold a key: headers, and the query of an operator's address."""
+    if request.method == "GET":
+        return {"method": "GET", "url": request.address.url}
+    sent = {"method": request.method, "url": replace(request.address, query="").url}
+    if rule.kind == "spans":
+        return {**sent, "body_base64": base64.b64encode(request.body).decode()}
+    return {**sent, "body": request.body.decode()}

@@ -1,0 +1,88 @@
+"""The decisions: may this request leave, and to which IP addresses? No I/O."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import unquote
+
+from policy.addresses import DEFAULT_PORTS, Address, is_public, join_authority, parse_authority
+
+Decision = Literal["allow", "ask", "deny"]
+Kind = Literal["complete", "search", "fetch", "mcp", "spans"]
+
+
+@dataclass(frozen=True)
+class Site:
+    """`HOST[:PORT]`. A host of `*.example.org` stands for every name one label below example.org."""
+
+    host: str
+    port: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Site":
+        host, port = parse_authority(text.removeprefix("*."))
+        if not text.startswith("*."):
+            return cls(host, port)
+        if "." not in host or host[-1].isdigit():
+            raise ValueError("a wildcard needs a domain below the top level, as in *.example.org")
+        return cls(f"*.{host}", port)
+
+    def __str__(self) -> str:
+        return join_authority(self.host, self.port)
+
+    def covers(self, address: Address, *, any_port: bool = False) -> bool:
+        named = self.host in (address.host, "*." + address.host.partition(".")[2])
+        usual = address.port if any_port else DEFAULT_PORTS[address.scheme]
+        return named and address.port == (self.port or usual)
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    kind: Kind
+    """The kind of request that it serves. A denial holds for every kind."""
+    hosts: tuple[Site, ...]
+    methods: tuple[str, ...]
+    paths: tuple[str, ...]
+    """Each is exact, or ends in `/**` for everything below."""
+    decision: Decision
+    reason: str
+    credential: str | None = None
+    operator: bool = False
+    """It came from an option, not from the file."""
+
+    def matches(self, kind: Kind, method: str, address: Address) -> bool:
+        denies, path = self.decision == "deny", unquote(address.path)
+        return (
+            (denies or kind == self.kind)
+            and method in self.methods
+            and any(site.covers(address, any_port=denies) for site in self.hosts)
+            and any(f"{path}/".startswith(p[:-2]) if p.endswith("/**") else path == p for p in self.paths)
+        )
+
+
+UNLISTED = Rule("unlisted", "fetch", (), (), (), "deny", "No rule in the allow-list names it.")
+WEB_OFF = Rule("web-off", "fetch", (), (), (), "deny", "The web is off for this run.")
+
+
+def decide(rules: Sequence[Rule], kind: Kind, method: str, address: Address) -> Rule:
+    """Return the rule that settles a request: a denial, else the operator's, else `ask` before `allow`."""
+    matching = [rule for rule in rules if rule.matches(kind, method, address)]
+    return max(
+        matching, key=lambda r: (r.decision == "deny", r.operator, r.decision == "ask"), default=UNLISTED
+    )
+
+
+def reachable(rules: Sequence[Rule], rule: Rule, address: Address, ips: Sequence[str]) -> list[str]:
+    """Return those of a name's IP addresses that a request allowed by `rule` may connect to.
+
+    A private one must be named by a rule, unless the operator fixed the endpoint and the sandbox has no say.
+    """
+    if rule.kind == "complete" or (rule.operator and rule.kind != "fetch"):
+        return list(ips)
+
+    def named(ip: str) -> bool:
+        literal = Address(address.scheme, ip, address.port, address.path)
+        return decide(rules, rule.kind, "GET", literal).decision != "deny"
+
+    return [ip for ip in ips if is_public(ip) or named(ip)]

@@ -1,0 +1,54 @@
+"""Waits that a deadline or the user can end."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+from policy.errors import Failed, Stopped
+
+T = TypeVar("T")
+
+
+def wait_for(work: Callable[[], T], cancelled: threading.Event, seconds: float = math.inf) -> T:
+    """Run `work` on a thread that can be left behind: a look-up, a prompt or a read can't be interrupted."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    if cancelled.is_set():
+        raise Stopped
+    deadline = time.monotonic() + seconds
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    while True:
+        thread.join(0.05)
+        if cancelled.is_set():
+            raise Stopped
+        if outcome.done():
+            return outcome.result()
+        if time.monotonic() > deadline:
+            raise Failed(f"No complete reply came within {seconds:g} s.")
+
+
+class Throttle:
+    """A back-off that gateways share: when one is told to slow down, all of them wait."""
+
+    def __init__(self) -> None:
+        self._until = 0.0
+        self._lock = threading.Lock()
+
+    def hold(self, seconds: float) -> None:
+        with self._lock:
+            self._until = max(self._until, time.monotonic() + seconds)
+
+    def wait(self, cancelled: threading.Event) -> None:
+        while (left := self._until - time.monotonic()) > 0:
+            if cancelled.wait(left):
+                raise Stopped

@@ -1,0 +1,110 @@
+"""Searches and pages. Every redirect is a new decision, and no credential is ever attached."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+from urllib.parse import urlencode, urljoin
+
+from policy import search
+from policy.addresses import Address, parse_url
+from policy.allowlist import result_rule, searxng_address
+from policy.errors import Denied, Failed
+from policy.messages import Incoming, Outgoing
+from policy.options import GatewayOptions
+from policy.outlet import Outlet
+from policy.rules import WEB_OFF, Rule
+from quill.contract.limits import MB
+from quill.contract.requests import Fetch, Hits, Page, Search
+
+PAGE_SECONDS = 30
+MAX_REDIRECTS = 5
+
+
+@dataclass(frozen=True)
+class Approval:
+    """What a person is asked to let out."""
+
+    kind: Literal["search", "fetch"]
+    text: str
+    """The exact query or address. It holds no control or invisible character."""
+    host: str
+    reason: str
+
+
+class Web:
+    def __init__(self, options: GatewayOptions, approve: Callable[[Approval], bool] | None) -> None:
+        self._options, self._approve = options, approve
+        self._hits: set[Address] = set()
+        self._pages: set[Address] = set()
+
+    def retrieved(self, url: str) -> bool:
+        with suppress(ValueError):
+            return parse_url(url) in self._hits | self._pages
+        return False
+
+    def search(self, outlet: Outlet, request: Search) -> Hits:
+        self._require_web()
+        query, longest = " ".join(request.query.split()), self._options.budgets.query_characters
+        if not 0 < len(query) <= longest or not query.isprintable():
+            raise Denied("query", f"A query must be 1 to {longest} visible characters.")
+        if searxng := self._options.searxng_url:
+            engine, fields, read = (
+                searxng_address(searxng),
+                {"q": query, "format": "json"},
+                search.searxng_hits,
+            )
+        else:
+            engine, fields, read = search.DUCKDUCKGO, {"q": query}, search.duckduckgo_hits
+        address = replace(engine, query=urlencode(fields))
+        rule = outlet.permit("search", "GET", address)
+        outlet.meter.web_attempt()
+        self._ask(outlet, rule, Approval("search", query, address.host, rule.reason))
+        outlet.meter.web_request()
+        hits = read(outlet.send(rule, Outgoing("GET", address, PAGE_SECONDS, MB)))
+        self._hits.update(parse_url(hit.url) for hit in hits)
+        return Hits(hits=hits)
+
+    def fetch(self, outlet: Outlet, request: Fetch) -> Page:
+        self._require_web()
+        visited: list[Address] = []
+        address = _address("", request.url)
+        while len(visited) <= MAX_REDIRECTS:
+            reply = self._get(outlet, address, first=not visited, may_prompt=not request.subresource)
+            visited.append(address)
+            if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
+                self._pages.update(visited if reply.ok else [])
+                kind = reply.headers.get("content-type", "")[:200]
+                return Page(url=address.url, status=reply.status, content_type=kind, body=reply.body)
+            address = _address(address.url, reply.headers["location"])
+        raise Failed(f"The page redirects more than {MAX_REDIRECTS} times. Do not try again.")
+
+    def _get(self, outlet: Outlet, address: Address, *, first: bool, may_prompt: bool) -> Incoming:
+        found = [result_rule(address)] if self._options.allow_results and address in self._hits else []
+        rule = outlet.permit("fetch", "GET", address, *found)
+        if first:
+            outlet.meter.web_attempt()
+        self._ask(outlet, rule, Approval("fetch", address.url, address.host, rule.reason), may_prompt)
+        if first:
+            outlet.meter.web_request()
+        return outlet.send(rule, Outgoing("GET", address, PAGE_SECONDS, self._options.budgets.page_bytes))
+
+    def _require_web(self) -> None:
+        if self._options.web == "off":
+            raise Denied(WEB_OFF.name, WEB_OFF.reason)
+
+    def _ask(self, outlet: Outlet, rule: Rule, approval: Approval, may_prompt: bool = True) -> None:
+        if rule.decision == "allow" or self._options.web == "approved":
+            return
+        approve = self._approve
+        if not (approve and may_prompt):
+            raise Denied(rule.name, "This needs the user's approval, or --web.", host=approval.host)
+        if outlet.off_the_clock(lambda: approve(approval)) is not True:
+            raise Denied(rule.name, "The user did not approve this.", host=approval.host)
+
+
+def _address(base: str, url: str) -> Address:
+    try:
+        return parse_url(urljoin(base, url))
+    except ValueError as error:
+        raise Denied("bad-address", f"The {'redirect' if base else 'address'} is refused: {error}.") from None
