@@ -13,7 +13,7 @@ ENCODING = "utf-8-sig"
 """Without the byte-order mark, Excel reads UTF-8 as the local code page."""
 
 _SIGNS = r"=+\-@\uff1d\uff0b\uff0d\uff20"
-_NUMBER = re.compile(r" *[-+][$€£¥]?(?:\d[\d,]*+\.?\d*+|\.\d++)?(?:[eE][-+]?\d++)?%? *", re.ASCII)
+_NUMBER = re.compile(r" *[-+][$€£¥]?(?:(?:\d[\d,]*+\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?%?)? *", re.ASCII)
 # Where the list separator is not a comma, a cell also starts after `;`, a tab or a line break.
 _FORMULA = re.compile(rf'(?:\A|(?<=[;\t\n]))(?=(?:[^\S\t\n]|")*+[{_SIGNS}])|\A(?=sep=)', re.IGNORECASE)
 # There, too, `-1` runs on into the next cell. A quote before any call or link makes the whole no formula.

@@ -33,7 +33,8 @@ def notebook(report: Report) -> str:
         markdown.escape(" ".join(_WHERE_IT_RUNS)),
         f"    {_command(report)}",
     ]
-    cells = [{"cell_type": "markdown", "source": "\n\n".join(introduction)}, *map(_cell, report.script)]
+    opening: dict[str, object] = {"cell_type": "markdown", "source": "\n\n".join(introduction)}
+    cells = [opening, *map(_cell, report.script)]
     document = {
         "cells": [{"id": f"cell-{index}", "metadata": {}, **cell} for index, cell in enumerate(cells)],
         "metadata": {

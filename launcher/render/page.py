@@ -5,14 +5,12 @@ from __future__ import annotations
 import base64
 import hashlib
 import re
-from dataclasses import dataclass
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from launcher.formats import spreadsheet
 from launcher.render import analysis, wording
+from launcher.render.preview import preview
 from launcher.render.text import clean, shorten, spell_out
 from quill.contract.names import is_safe
 from quill.contract.report import Report, Step
@@ -20,24 +18,11 @@ from quill.contract.report import Report, Step
 if TYPE_CHECKING:
     from jinja2 import Template
 
-_PREVIEW_ROWS = 15
-_PREVIEW_COLUMNS = 10
-_COUNTED_ROWS = 10_000
-_FIGURE = re.compile(r"[-+]?[$€£¥]?[\d,.]+(?:[eE][-+]?\d+)?%?|")
 _TOKEN = re.compile(
     r"""(?P<comment>#.*)|(?P<string>"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?)"""
     r"|(?P<keyword>\b(?:and|as|def|elif|else|except|for|from|if|import|in|is|lambda|not|or|return|try|while|with)\b)"
     r"|\w+|[^\w#'\"]+"
 )
-
-
-@dataclass(frozen=True)
-class _Preview:
-    name: str
-    header: list[str]
-    rows: list[list[str]]
-    numeric: set[int]
-    extent: str
 
 
 def html(report: Report, folder: Path) -> str:
@@ -47,7 +32,7 @@ def html(report: Report, folder: Path) -> str:
         charts=[
             (path.name, _base64(path.read_bytes())) for path in _files(folder, report.chart_paths, ".png")
         ],
-        previews=[_preview(path) for path in _files(folder, report.table_paths, ".csv")],
+        previews=[preview(path) for path in _files(folder, report.table_paths, ".csv")],
         steps=steps,
         evidence=[sorted(set(numbers) & steps.keys()) for numbers in report.evidence],
         has_analysis=analysis.exists(report),
@@ -116,18 +101,3 @@ def _citations(finding: str, sources: int) -> list[str | int]:
 def _tokens(code: str) -> list[tuple[str | None, str]]:
     """Split code for colouring. What is hidden in it is shown, since a reader is checking it."""
     return [(match.lastgroup, match[0]) for match in _TOKEN.finditer(spell_out(code).strip("\n"))]
-
-
-def _preview(path: Path) -> _Preview:
-    with path.open(encoding=spreadsheet.ENCODING, newline="") as file:
-        table = spreadsheet.rows(file)
-        header = next(table, [])
-        rows = [row[:_PREVIEW_COLUMNS] for row in islice(table, _PREVIEW_ROWS)]
-        total = len(rows) + sum(1 for _ in islice(table, _COUNTED_ROWS + 1 - len(rows)))
-    extent = f"over {_COUNTED_ROWS:,} rows" if total > _COUNTED_ROWS else wording.counted(total, "row")
-    if total > len(rows):
-        extent = f"first {len(rows)} of {extent}"
-    if len(header) > _PREVIEW_COLUMNS:
-        extent += f", first {_PREVIEW_COLUMNS} of {len(header):,} columns"
-    numeric = {i for i, cells in enumerate(zip(*rows, strict=False)) if all(map(_FIGURE.fullmatch, cells))}
-    return _Preview(path.name, header[:_PREVIEW_COLUMNS], rows, numeric, extent)

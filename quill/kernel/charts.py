@@ -15,13 +15,11 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
 
 from quill.contract import names
 from quill.kernel import drawing
 from quill.kernel.saving import store
 
-_CJK_FONTS = ("WenQuanYi Micro Hei", "Noto Sans CJK SC", "Noto Sans CJK JP", "Droid Sans Fallback")
 _SAVEFIG = Figure.savefig
 _BE_EXPLICIT = "Save each chart right after drawing it, or pass its figure: save_chart('name', fig)."
 
@@ -29,8 +27,7 @@ _BE_EXPLICIT = "Save each chart right after drawing it, or pass its figure: save
 def setup() -> None:
     plt.switch_backend("agg")
     mpl.rc_file(Path(__file__).with_name("quill.mplstyle"), use_default_template=False)
-    installed = {font.name for font in fontManager.ttflist}
-    mpl.rcParams["font.family"] = ["DejaVu Sans", *[name for name in _CJK_FONTS if name in installed][:1]]
+    mpl.rcParams["font.family"] = drawing.font_families()
     # A fallback font with no bold face would be reported for every title.
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
@@ -90,7 +87,7 @@ class Charts:
             return self._save(self._last, wanted)
         if wanted and (name := self.resolve(wanted)) in self._saved:
             return name
-        if self._last in self._file_of:
+        if self._last is not None and self._last in self._file_of:
             return self._save(self._last, wanted)
         raise ValueError("There is no chart to save. Draw it first, and save it before plt.close().")
 

@@ -2,15 +2,19 @@
 
 import io
 import warnings
+from functools import cache
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import Collection, PathCollection
 from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.layout_engine import TightLayoutEngine
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Patch, Rectangle, Wedge
+from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from quill.contract.files import CHART_SIDE
@@ -19,12 +23,20 @@ from quill.kernel import ticks
 _DPI = 150
 _MOST_PIXELS = 5_000_000
 _MARGIN_INCHES = 0.15
+_CJK_FONTS = ("WenQuanYi Micro Hei", "Noto Sans CJK SC", "Noto Sans CJK JP", "Droid Sans Fallback")
+
+
+@cache
+def font_families() -> list[str]:
+    installed = {font.name for font in fontManager.ttflist}
+    return ["DejaVu Sans", *[name for name in _CJK_FONTS if name in installed][:1]]
 
 
 def png(figure: Figure) -> bytes:
     canvas = FigureCanvasAgg(figure)
     figure.set_dpi(_dpi(figure.bbox_inches))
     renderer = canvas.get_renderer()  # type: ignore[no-untyped-call]
+    _restore_fonts(figure)
     for axes in figure.axes:
         _dress(axes)
         ticks.tidy(axes, renderer)
@@ -64,10 +76,30 @@ def _dress(axes: Axes) -> None:
             line.set_marker("o")  # A line through one point draws nothing.
     for text in (axes.title, axes.xaxis.label, axes.yaxis.label, *axes.texts):
         text.set_text(text.get_text().replace(r"\$", "$"))
+    if any(isinstance(patch, Wedge) for patch in axes.patches):
+        for text in axes.texts:
+            if text.get_text().endswith("%") and text.get_bbox_patch() is None:
+                text.set_bbox({"boxstyle": "round,pad=0.2", "color": "white", "alpha": 0.8})
+    if axes.name == "rectilinear":
+        _trim_grid(axes)
+
+
+def _trim_grid(axes: Axes) -> None:
+    """Keep the lines that help to read a value: none across bars, an image or a second scale."""
     bars = [bars.orientation for bars in axes.containers if isinstance(bars, BarContainer)]
-    is_twin = not axes.patch.get_visible()
-    if axes.name == "rectilinear" and (bars or axes.lines) and not axes.images and not is_twin:
-        axes.grid(True, axis="x" if "horizontal" in bars else "y")
+    if axes.images or not axes.patch.get_visible():
+        axes.grid(False)
+    elif "horizontal" in bars:
+        axes.grid(False, axis="y")
+    elif bars or not axes.collections:
+        axes.grid(False, axis="x")
+
+
+def _restore_fonts(figure: Figure) -> None:
+    """`plt.style.use`, or a font that is not installed, must not bring back empty boxes or mathematics."""
+    if mpl.rcParams["font.family"] != font_families() or mpl.rcParams["text.parse_math"]:
+        for text in figure.findobj(Text):
+            text.set(fontfamily=font_families(), parse_math=False)
 
 
 def _shows_data(axes: Axes) -> bool:

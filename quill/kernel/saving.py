@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from quill.contract import names
@@ -71,8 +72,17 @@ def _flat(table: "pd.DataFrame | pd.Series[Any]") -> pd.DataFrame:
         table = table.to_frame("value" if table.name is None else table.name)
     if isinstance(table.columns, pd.MultiIndex):
         table = table.set_axis([" ".join(map(str, parts)).strip() for parts in table.columns], axis="columns")
-    numbers_rows = table.index.names == [None] and pd.api.types.is_integer_dtype(table.index)
-    return table if numbers_rows else table.reset_index(allow_duplicates=True)
+    return table if _index_numbers_rows(table) else table.reset_index(allow_duplicates=True)
+
+
+def _index_numbers_rows(table: pd.DataFrame) -> bool:
+    """Unnamed integers are row numbers, unless they are years or a lone column's keys."""
+    index = table.index
+    if index.names != [None] or not pd.api.types.is_integer_dtype(index):
+        return False
+    if index.empty or (index.min(), index.max()) == (0, len(index) - 1):
+        return True
+    return table.shape[1] > 1 and not 1900 <= index.min() <= index.max() <= 2100
 
 
 def _csv(table: pd.DataFrame) -> Iterator[bytes]:
@@ -85,8 +95,10 @@ def _csv(table: pd.DataFrame) -> Iterator[bytes]:
         yield text.encode(errors="replace")
 
 
-def _number(value: float) -> str:
+def _number(value: Any) -> str:
     """Drop the noise of binary fractions (0.30000000000000004), but no digit of a whole number."""
+    if isinstance(value, np.float32):
+        return str(value)
     return f"{value:.0f}" if 1e15 <= abs(value) < 1e19 else f"{value:.15g}"
 
 

@@ -1,6 +1,7 @@
 """Makes an axis readable: plain numbers, and labels that don't run into each other."""
 
 import math
+import textwrap
 
 import numpy as np
 from matplotlib import ticker
@@ -12,6 +13,8 @@ from matplotlib.patches import Rectangle
 
 _LINE_HEIGHT = 1.2
 _TALLEST_INCHES = 16
+_WRAPPED_LINES = 4
+_LONGEST_LABEL = 45
 
 
 class _Thousands(ticker.ScalarFormatter):
@@ -19,6 +22,16 @@ class _Thousands(ticker.ScalarFormatter):
         text = super().__call__(x, pos)
         if not text or self.get_offset():
             return text
+        for unit, size in (("B", 1e9), ("M", 1e6)):
+            scaled = (
+                np.asarray(self.axis.get_majorticklocs()) / size
+                if isinstance(self.axis, Axis)
+                else np.zeros(1)
+            )
+            if np.abs(scaled).max(initial=0) >= 1 and np.allclose(
+                scaled, scaled.round(2), rtol=0, atol=1e-10
+            ):
+                return self.fix_minus(f"{x / size:,.10g}{unit}") if x else "0"
         return self.fix_minus(f"{x + 0:,.{len(text.partition('.')[2])}f}")
 
 
@@ -43,7 +56,7 @@ def tidy(axes: Axes, renderer: RendererBase) -> None:
 def _plain_numbers(axis: Axis) -> None:
     formatter = axis.get_major_formatter()
     # Below 10,000 a number may be a year.
-    if type(formatter) is ticker.ScalarFormatter and max(abs(axis.get_view_interval())) >= 10_000:
+    if type(formatter) is ticker.ScalarFormatter and np.abs(axis.get_view_interval()).max() >= 10_000:
         axis.set_major_formatter(_Thousands())
     if isinstance(formatter, ticker.LogFormatterMathtext):
         axis.set_major_formatter(_PlainLog())
@@ -81,13 +94,34 @@ def _thin(axis: Axis, places: list[float], labels: list[str], every: int) -> Non
         axis.set_ticks([], minor=True)
 
 
+def _level(axis: Axis) -> None:
+    axis.set_tick_params(labelrotation=0)
+    for label in axis.get_majorticklabels():
+        label.set_horizontalalignment("center")
+
+
+def _wrapped(labels: list[str], share: float) -> list[str] | None:
+    """The labels broken at spaces to `share` of the longest one's width, if a few lines do it."""
+    width = max(int(share * max(len(part) for label in labels for part in label.split("\n"))), 1)
+    wrapped = [
+        textwrap.wrap(label, width, break_long_words=False, break_on_hyphens=False) for label in labels
+    ]
+    if all(len(lines) <= _WRAPPED_LINES and all(len(line) <= width for line in lines) for lines in wrapped):
+        return ["\n".join(lines) for lines in wrapped]
+    return None
+
+
 def _space_rows(axes: Axes) -> None:
     """A bar without its name says nothing, so the figure grows before any label is dropped."""
     figure = axes.get_figure(root=True)
     if figure is None or not _is_categorical(axes.yaxis):
         return
     places, labels = _labels(axes.yaxis)
-    needed = len(places) * _line_pixels(axes.yaxis)
+    if any(len(label) > _LONGEST_LABEL for label in labels):
+        labels = [textwrap.fill(label, _LONGEST_LABEL, max_lines=2, placeholder="…") for label in labels]
+        axes.yaxis.set_ticks(places, labels)
+    lines = max((label.count("\n") + 1 for label in labels), default=1)
+    needed = len(places) * lines * _line_pixels(axes.yaxis)
     if needed > axes.bbox.height:
         height = figure.get_figheight()
         figure.set_figheight(max(height, min(height * 1.1 * needed / axes.bbox.height, _TALLEST_INCHES)))
@@ -95,7 +129,7 @@ def _space_rows(axes: Axes) -> None:
 
 
 def _space_columns(axes: Axes, renderer: RendererBase) -> None:
-    """Level if the labels fit, else slanted, and thinned if they still touch."""
+    """Level if the labels fit or can be wrapped to fit, else slanted, and thinned if they still touch."""
     axis = axes.xaxis
     places, labels = _labels(axis)
     if not places:
@@ -109,11 +143,18 @@ def _space_columns(axes: Axes, renderer: RendererBase) -> None:
     longest = sorted((part for label in labels for part in label.split("\n")), key=len)[-5:]
     font = sample.get_fontproperties()
     widest = max(renderer.get_text_width_height_descent(part, font, False)[0] for part in longest)
-    if widest + line / 2 <= room:
+    fits = widest + line / 2 <= room
+    if (
+        not fits
+        and _is_categorical(axis)
+        and (wrapped := _wrapped(labels, 0.9 * (room - line / 2) / max(widest, 1)))
+    ):
+        axis.set_ticks(places, wrapped)
+        _level(axis)
+        return
+    if fits:
         if sample.get_rotation() == 90:  # What pandas gives every bar chart.
-            axis.set_tick_params(labelrotation=0)
-            for label in axis.get_majorticklabels():
-                label.set_horizontalalignment("center")
+            _level(axis)
         return
     upright = room < line * 1.3 and room >= line * 0.9
     if _is_categorical(axis) and not upright:
