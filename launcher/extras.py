@@ -1,0 +1,47 @@
+"""Optional parts of the launcher, whose packages are too large to install for everyone."""
+
+import importlib
+import importlib.util
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import Literal
+
+from launcher import assets
+from launcher.errors import UnavailableError, UsageError
+
+Extra = Literal["local", "ui", "kubernetes", "e2b"]
+MODULES = {
+    "local": ("torch", "transformers"),
+    "ui": ("gradio",),
+    "kubernetes": ("kubernetes",),
+    "e2b": ("e2b",),
+}
+
+
+def require(extra: Extra) -> None:
+    """Make the extra importable. Only the script's own venv is ever changed; progress goes to stderr."""
+    script = assets.PACKAGES / "quill-sandbox"
+    if Path(sys.prefix).resolve() == (assets.PACKAGES / ".venv").resolve():
+        if subprocess.run([sys.executable, script, "--set-up", extra], check=False).returncode:
+            raise UnavailableError(f"The `{extra}` extra could not be installed; the reason is above.")
+        importlib.invalidate_caches()
+    elif not all(importlib.util.find_spec(module) for module in MODULES[extra]):
+        raise UsageError(f"This needs the `{extra}` extra, which is not installed. {_advice(extra)}")
+
+
+def _advice(extra: Extra) -> str:
+    if not assets.IN_IMAGE:
+        return f"Run: {shlex.quote(sys.executable)} -m pip install {shlex.join(_requirements(extra))}"
+    if extra == "local":
+        return "The image runs no model: serve one outside it, and give its address with --base-url."
+    return "The image does not have it: use the launcher script on the host."
+
+
+def _requirements(extra: Extra) -> list[str]:
+    """Name the packages themselves: Quill may have come from a wheel or a git URL that pip can't find."""
+    import tomllib
+
+    project = tomllib.loads((assets.ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    return list(project["optional-dependencies"][extra])
