@@ -1,6 +1,7 @@
 """Turns a figure into a PNG, rendering it once."""
 
 import io
+import re
 import warnings
 from functools import cache
 
@@ -23,6 +24,7 @@ from quill.kernel import ticks
 _DPI = 150
 _MOST_PIXELS = 5_000_000
 _MARGIN_INCHES = 0.15
+_MILLIONS = re.compile(r"-?\d(\.\d+)?e\+(0[6-9]|1[01])")
 _CJK_FONTS = ("WenQuanYi Micro Hei", "Noto Sans CJK SC", "Noto Sans CJK JP", "Droid Sans Fallback")
 
 
@@ -76,6 +78,9 @@ def _dress(axes: Axes) -> None:
             line.set_marker("o")  # A line through one point draws nothing.
     for text in (axes.title, axes.xaxis.label, axes.yaxis.label, *axes.texts):
         text.set_text(text.get_text().replace(r"\$", "$"))
+        if _MILLIONS.fullmatch(text.get_text()):  # How `bar_label` writes them unless told otherwise.
+            value = float(text.get_text())
+            text.set_text(f"{value / 1e6:.4g}M" if abs(value) < 1e9 else f"{value / 1e9:.4g}B")
     if any(isinstance(patch, Wedge) for patch in axes.patches):
         for text in axes.texts:
             if text.get_text().endswith("%") and text.get_bbox_patch() is None:

@@ -13,26 +13,23 @@ from matplotlib.patches import Rectangle
 
 _LINE_HEIGHT = 1.2
 _TALLEST_INCHES = 16
-_WRAPPED_LINES = 4
+_WRAPPED_LINES = 6
 _LONGEST_LABEL = 45
 
 
 class _Thousands(ticker.ScalarFormatter):
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        text = super().__call__(x, pos)
-        if not text or self.get_offset():
-            return text
+    """1.5M where two decimals tell every tick exactly; otherwise 1,500,025."""
+
+    def format_ticks(self, values: list[float]) -> list[str]:
         for unit, size in (("B", 1e9), ("M", 1e6)):
-            scaled = (
-                np.asarray(self.axis.get_majorticklocs()) / size
-                if isinstance(self.axis, Axis)
-                else np.zeros(1)
-            )
-            if np.abs(scaled).max(initial=0) >= 1 and np.allclose(
-                scaled, scaled.round(2), rtol=0, atol=1e-10
-            ):
-                return self.fix_minus(f"{x / size:,.10g}{unit}") if x else "0"
-        return self.fix_minus(f"{x + 0:,.{len(text.partition('.')[2])}f}")
+            scaled = np.asarray(values) / size
+            if 1 <= np.abs(scaled).max(initial=0) < 1e6 and np.abs(scaled - scaled.round(2)).max() < 1e-10:
+                return [self.fix_minus(f"{x:,.8g}{unit}") if x else "0" for x in scaled.round(2)]
+        texts = super().format_ticks(values)
+        if self.get_offset():
+            return texts
+        places = len(texts[0].partition(".")[2]) if texts else 0
+        return [self.fix_minus(f"{x:z,.{places}f}") for x in values]
 
 
 class _PlainLog(ticker.LogFormatter):
@@ -75,7 +72,7 @@ def _labels(axis: Axis) -> tuple[list[float], list[str]]:
     """The labelled places in view, from the formatter: a tick object for each of thousands is slow."""
     places = list(axis.get_majorticklocs())
     low, high = sorted(axis.get_view_interval())
-    pairs = zip(places, axis.get_major_formatter().format_ticks(places), strict=True)
+    pairs = zip(places, map(str, axis.get_major_formatter().format_ticks(places)), strict=True)
     shown = [(place, label) for place, label in pairs if label and low <= place <= high]
     return [place for place, _ in shown], [label for _, label in shown]
 
@@ -92,6 +89,18 @@ def _thin(axis: Axis, places: list[float], labels: list[str], every: int) -> Non
     if every > 1:
         axis.set_ticks(places[::every], labels[::every])
         axis.set_ticks([], minor=True)
+
+
+def _fold(axis: Axis, places: list[float], labels: list[str]) -> list[str]:
+    """Break labels so long that they would leave the data a corner of the picture."""
+    if any(len(label) > _LONGEST_LABEL for label in labels):
+        labels = [textwrap.fill(label, _LONGEST_LABEL, max_lines=3, placeholder="…") for label in labels]
+        axis.set_ticks(places, labels)
+    return labels
+
+
+def _lines(labels: list[str]) -> int:
+    return max((label.count("\n") + 1 for label in labels), default=1)
 
 
 def _level(axis: Axis) -> None:
@@ -117,11 +126,8 @@ def _space_rows(axes: Axes) -> None:
     if figure is None or not _is_categorical(axes.yaxis):
         return
     places, labels = _labels(axes.yaxis)
-    if any(len(label) > _LONGEST_LABEL for label in labels):
-        labels = [textwrap.fill(label, _LONGEST_LABEL, max_lines=2, placeholder="…") for label in labels]
-        axes.yaxis.set_ticks(places, labels)
-    lines = max((label.count("\n") + 1 for label in labels), default=1)
-    needed = len(places) * lines * _line_pixels(axes.yaxis)
+    labels = _fold(axes.yaxis, places, labels)
+    needed = len(places) * _lines(labels) * _line_pixels(axes.yaxis)
     if needed > axes.bbox.height:
         height = figure.get_figheight()
         figure.set_figheight(max(height, min(height * 1.1 * needed / axes.bbox.height, _TALLEST_INCHES)))
@@ -156,7 +162,10 @@ def _space_columns(axes: Axes, renderer: RendererBase) -> None:
         if sample.get_rotation() == 90:  # What pandas gives every bar chart.
             _level(axis)
         return
-    upright = room < line * 1.3 and room >= line * 0.9
+    if _is_categorical(axis):
+        labels = _fold(axis, places, labels)
+        line *= _lines(labels)
+    upright = line * 0.9 <= room < line * 1.3
     if _is_categorical(axis) and not upright:
         _thin(axis, places, labels, math.ceil(line * 1.3 / room))
     axis.set_tick_params(labelrotation=90 if upright else 45)

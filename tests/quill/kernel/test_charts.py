@@ -155,6 +155,7 @@ def test_saving_to_memory_is_left_alone(charts):
         ("plt.scatter([], [])", True),
         ("plt.hist([])", True),
         ("plt.plot([1])", False),
+        ("plt.bar([1, 2], 1); plt.xticks([1, 2], np.array([0, 7]))", False),
         ("plt.pie([1, 2])", False),
         ("plt.imshow([[1, 2]])", False),
         ("plt.fill_between([1, 2], [1, 2])", False),
@@ -201,6 +202,12 @@ def test_crowded_labels_are_wrapped_then_turned_then_thinned(charts, count, rota
     charts.save_chart()
     assert {label.get_rotation() for label in labels(axes.xaxis)} == {rotation}
     assert shown <= len(labels(axes.xaxis)) <= 30
+
+
+def test_a_bars_label_has_no_exponent(charts):
+    texts = plt.bar_label(plt.bar(["a", "b"], [2_826_340, 5]))
+    charts.save_chart()
+    assert [text.get_text() for text in texts] == ["2.826M", "5"]
 
 
 def test_a_long_ranking_grows_to_name_every_bar(charts):
