@@ -1,10 +1,16 @@
 """Failures that a person can act on. Each text says what happened and what to do next."""
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from quill.contract.report import Report
+
 
 class QuillError(Exception):
     """No checked answer within the limits."""
 
     exit_status = 1
+    report: "Report | None" = None
+    """The failed run's report, if it got as far as having a folder."""
 
 
 class UsageError(QuillError):

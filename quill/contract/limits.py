@@ -21,3 +21,7 @@ class Limits(Frozen):
     """Seconds for one step's code, less its waits on tools and sub-agents."""
     max_steps: int = Field(default=8, gt=0)
     """The manager's steps for one question."""
+
+    @property
+    def out_of_time(self) -> str:
+        return f"No answer within the time limit of {self.timeout:g} s. Raise it with --timeout."

@@ -40,6 +40,7 @@ class Start(Frozen):
     docs: list[InputFile] = []
     outputs: str
     scratch: str
+    scratch_bytes: int
     limits: Limits
     read_options: ReadOptions
     head: int = 3

@@ -1,4 +1,4 @@
-"""What the sandbox may ask of the gateway, and the replies. No field names a credential or the model's host."""
+"""What the sandbox may ask of the gateway, and the replies. No field names a credential or a model."""
 
 from typing import Annotated, Literal
 

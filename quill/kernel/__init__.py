@@ -1,1 +1,1 @@
-"""The child process that runs the model's code."""
+"""The CPython child that runs the model's code, and the agent's handle on it."""

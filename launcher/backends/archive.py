@@ -1,0 +1,21 @@
+"""Inputs as a tar stream, for a sandbox that can't be given the files themselves."""
+
+import tarfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from quill.contract.limits import MB
+
+
+def archive(files: Mapping[str, Path]) -> Iterator[bytes]:
+    """The entries belong to root and are read-only, so the sandbox's user can read but not change them."""
+    for name, path in files.items():
+        entry = tarfile.TarInfo(name)
+        entry.size, entry.mode = path.stat().st_size, 0o444
+        yield entry.tobuf()
+        with path.open("rb") as file:
+            for offset in range(0, entry.size, MB):
+                yield file.read(min(MB, entry.size - offset))
+        if padding := -entry.size % tarfile.BLOCKSIZE:
+            yield bytes(padding)
+    yield bytes(2 * tarfile.BLOCKSIZE)

@@ -1,0 +1,112 @@
+"""The team as a confined child of the launcher: how plain `docker run` works."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from launcher import assets
+from launcher.backends.box import Box, Order
+from launcher.errors import UnavailableError
+from launcher.inputs import Input
+from launcher.warden.orders import REFUSED
+from quill.contract.linux import hide_memory
+
+_INHERITED = ("PATH", "LANG", "TZ", "MPLCONFIGDIR", "SMOLAGENTS_VENV", "SMOLAGENTS_PYTHON", "QUILL_TEAM")
+_SAFE_COMMAND = (
+    "Quill will not run it here. Use the launcher, which keeps the token and your folders outside the"
+    ' container: ./quill-sandbox --backend docker --data PATH "question"'
+)
+
+
+@contextmanager
+def start(order: Order) -> Iterator[Box]:
+    if sys.platform != "linux" or not all(map(find_spec, ("smolagents", "pyseccomp"))):
+        raise UnavailableError(
+            "The process backend needs Linux and the team's packages, as in Quill's image. Use --backend docker."
+        )
+    hide_memory()
+    parent = Box.scratch if assets.IN_IMAGE and os.access(Box.scratch, os.W_OK) else None
+    try:
+        work = tempfile.TemporaryDirectory(prefix="quill-", dir=parent, ignore_cleanup_errors=True)
+    except OSError as error:
+        raise UnavailableError("There is no folder to work in. Add `-v /scratch` to docker run.") from error
+    with work:
+        box = _Child(order, Path(work.name))
+        try:
+            yield box
+        finally:
+            box.close()
+
+
+class _Child(Box):
+    def __init__(self, order: Order, work: Path) -> None:
+        self.outputs, self.scratch = str(work / "outputs"), str(work / "scratch")
+        for folder in (self.outputs, self.scratch):
+            Path(folder).mkdir()
+        files = tuple(str(file.path) for file in order.inputs.files)
+        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        fonts = environment.get("MPLCONFIGDIR")
+        orders = order.warden_orders(sys.executable, self)._replace(
+            confine=True,
+            readable=(*files, fonts) if fonts else files,
+            # Outside the image, the user's whole home is within reach.
+            secret=order.secret if assets.IN_IMAGE else (*order.secret, str(Path.home().resolve()), "/home"),
+            guarded=(*order.guarded, *files[:20], *order.inputs.folders),
+            remove=str(work),
+        )
+        self._stream, theirs = socket.socketpair()
+        with theirs:
+            self._warden = subprocess.Popen(
+                orders.command_line(sys.executable),
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=subprocess.PIPE,
+                env=environment | {"PYTHONPATH": str(Path(__file__).parents[2])},
+                start_new_session=True,
+                bufsize=0,
+            )
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+
+    def path_of(self, file: Input) -> str:
+        return str(file.path)
+
+    def send(self, data: bytes) -> None:
+        self._stream.sendall(data)
+
+    def receive(self) -> bytes:
+        try:
+            return self._stream.recv(1 << 20)
+        except OSError:
+            return b""
+
+    def hang_up(self) -> None:
+        with suppress(OSError):
+            self._stream.shutdown(socket.SHUT_RDWR)
+
+    def last_words(self) -> str:
+        self._listener.join(2)
+        with suppress(subprocess.TimeoutExpired):
+            if self._warden.wait(1) == REFUSED:
+                return f"{super().last_words()} {_SAFE_COMMAND}"
+        return super().last_words()
+
+    def close(self) -> None:
+        self.hang_up()
+        self._listener.join(10)
+        self._warden.kill()
+        self._warden.wait()
+        self._stream.close()
+
+    def _listen(self) -> None:
+        assert self._warden.stderr
+        with self._warden.stderr as errors:
+            while data := errors.read(1 << 16):
+                self._keep_errors(data)

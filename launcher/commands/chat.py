@@ -1,0 +1,68 @@
+"""Follow-up questions in one warm sandbox."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from launcher.console import complain, present
+from launcher.errors import UsageError
+from launcher.progress import Display
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "One question a line. With --json, one report a line."
+
+
+def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
+    from launcher.sandbox import Sandbox
+
+    display, status = Display(args), 0
+    with Sandbox(**display.hooks, **options) as sandbox:
+        with display:
+            sandbox.prepare()
+        for question in _questions():
+            try:
+                with display, _ctrl_c_calls(sandbox.stop):
+                    report = sandbox.ask(question)
+            except UsageError as error:
+                complain(error, args.json, one_line=True)
+                status = max(status, error.exit_status)
+                continue
+            status = max(status, present(report, args.json, one_line=True))
+            if not args.json:
+                print()
+    return 0 if sys.stdin.isatty() else status
+
+
+def _questions() -> Iterator[str]:
+    typed = sys.stdin.isatty() and sys.stdout.isatty()
+    if typed:
+        import readline  # noqa: F401
+
+        print("Ask about your data. Ctrl-C stops a question; Ctrl-D or `exit` ends the conversation.")
+    try:
+        while (line := input("? " if typed else "").lstrip("\ufeff").strip()).lower() not in ("exit", "quit"):
+            if line:
+                yield line
+    except EOFError:
+        return
+
+
+@contextmanager
+def _ctrl_c_calls(stop: Callable[[], None]) -> Iterator[None]:
+    """At a terminal, the first Ctrl-C ends the question and keeps the conversation."""
+    usual = signal.getsignal(signal.SIGINT)
+
+    def once(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        stop()
+
+    if sys.stdin.isatty():
+        signal.signal(signal.SIGINT, once)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)

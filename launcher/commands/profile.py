@@ -1,0 +1,36 @@
+"""Show how the data is read."""
+
+import argparse
+import shutil
+import sys
+from typing import Any
+
+from launcher.console import emit
+from launcher.errors import UsageError
+from launcher.progress import Display
+
+_MOST_ROWS = 10_000
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="the same as --data")
+    parser.add_argument("--head", type=int, default=3, metavar="N", help="rows to show (default: 3)")
+
+
+def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
+    from launcher.once import profile
+    from launcher.render.terminal import profile_text
+    from launcher.render.text import one_line, spell_out
+
+    if not 0 <= args.head <= _MOST_ROWS:
+        raise UsageError(f"--head takes 0 to {_MOST_ROWS:,} rows.")
+    data = [*options.pop("data", ()), *args.paths]
+    with Display(args) as display:
+        read = profile(data, head=args.head, on_event=display, **options)
+    if args.json:
+        emit(spell_out(read.model_dump_json(indent=2)))
+        for error in read.errors:
+            print(one_line(f"{error.file}: {error.message}"), file=sys.stderr)
+    else:
+        emit(profile_text(read, shutil.get_terminal_size((120, 24)).columns))
+    return 2 if read.errors or not read.tables else 0

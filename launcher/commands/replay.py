@@ -1,0 +1,19 @@
+"""Run a report's code again."""
+
+import argparse
+from typing import Any
+
+from launcher.console import present
+from launcher.progress import Display
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run_dir", metavar="RUN_DIR")
+
+
+def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
+    from launcher.replaying import replay
+
+    with Display(args) as display:
+        report = replay(args.run_dir, on_event=display, **options)
+    return present(report, args.json)

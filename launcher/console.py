@@ -1,0 +1,59 @@
+"""Results and errors, as the command line prints them."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+from launcher import assets
+from launcher.errors import QuillError
+from launcher.render.text import clean, spell_out
+
+if TYPE_CHECKING:
+    from quill.contract.report import Report
+
+
+def has_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def emit(text: str) -> None:
+    """A terminal whose encoding lacks a character must not cost the answer."""
+    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding), flush=True)
+
+
+def present(report: "Report", as_json: bool, one_line: bool = False) -> int:
+    """Print a report, and return the exit status that goes with it."""
+    from launcher.render.terminal import report_text
+
+    if as_json:
+        _emit_json(report, one_line)
+        if report.error:
+            print(report.error, file=sys.stderr)
+    else:
+        kept = _outlasts_the_container(Path(report.run_dir))
+        emit(report_text(report, has_colour(sys.stdout), show_files=kept))
+        if not kept:
+            print(
+                '\nTo keep the report and charts, add: --user "$(id -u):$(id -g)" -v "$PWD:/outputs"',
+                file=sys.stderr,
+            )
+    return 1 if report.status == "failed" else 0
+
+
+def complain(error: QuillError, as_json: bool, one_line: bool = False) -> None:
+    print(clean(str(error)), file=sys.stderr)
+    if as_json:
+        from quill.contract.report import Report
+
+        _emit_json(error.report or Report(status="failed", error=str(error), question=""), one_line)
+    elif error.report and _outlasts_the_container(Path(error.report.run_dir)):
+        print(f"The logs are in {clean(error.report.run_dir)}", file=sys.stderr)
+
+
+def _emit_json(report: "Report", one_line: bool) -> None:
+    emit(spell_out(report.model_dump_json(indent=None if one_line else 2)))
+
+
+def _outlasts_the_container(folder: Path) -> bool:
+    return not assets.IN_IMAGE or any(place.is_mount() for place in (folder, *folder.parents[:-1]))

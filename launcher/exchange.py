@@ -1,0 +1,97 @@
+"""One question's traffic on the channel: progress is shown, requests go to the gateway, files are collected."""
+
+import threading
+import time
+from pathlib import Path
+
+from launcher.errors import QuillError, UnavailableError
+from launcher.events import Event, Watcher
+from launcher.inputs import Inputs
+from launcher.link import BrokenError, Link
+from launcher.outputs import Collector
+from launcher.render.text import clean
+from launcher.vetting import vetted
+from policy.gateway import Question
+from quill.contract.limits import Limits
+from quill.contract.messages import Ask, Done, FileChunk, Progress, Replay, Stop
+from quill.contract.report import Draft
+from quill.contract.requests import Complete, Request
+
+STOPPED = "Stopped before there was an answer."
+_GRACE_SECONDS = 5
+_EVENT_CHARACTERS = 4000
+
+
+def exchange(
+    link: Link,
+    order: Ask | Replay,
+    gateway: Question | None,
+    *,
+    inputs: Inputs,
+    limits: Limits,
+    folder: Path,
+    watch: Watcher,
+    stop: threading.Event,
+) -> Draft:
+    """Return the vetted draft, with its files written to `folder`. With no gateway, nothing may leave."""
+    began = time.monotonic()
+
+    def overdue() -> bool:
+        free = gateway.unclocked_seconds if gateway else 0
+        return stop.is_set() or time.monotonic() - began - free > limits.timeout
+
+    def interrupt() -> None:
+        if gateway:
+            gateway.cancel()
+        link.send(Stop())
+
+    draft = Draft(status="failed")
+    with Collector(folder) as files:
+        try:
+            link.send(order)
+            with link.deadline(overdue, interrupt, _GRACE_SECONDS) as interrupted:
+                draft = _converse(link, gateway, files, watch)
+        except BrokenError as error:
+            if not interrupted.is_set():
+                raise UnavailableError(
+                    f"{error} Ask again; `quill-sandbox doctor` checks the set-up."
+                ) from None
+        except BaseException:
+            # The two sides are out of step, so this sandbox can't take another question.
+            link.hang_up()
+            raise
+        if interrupted.is_set():
+            draft = _failed(draft, STOPPED if stop.is_set() else limits.out_of_time)
+        elif gateway and gateway.fatal:
+            draft = _failed(draft, gateway.fatal.message)
+        try:
+            draft = vetted(draft, inputs, gateway.retrieved if gateway else lambda _: False)
+            files.finish([*draft.chart_paths, *draft.table_paths])
+        except QuillError as error:
+            draft = vetted(_failed(draft, str(error)), inputs, lambda _: False)
+    return draft
+
+
+def _converse(link: Link, gateway: Question | None, files: Collector, watch: Watcher) -> Draft:
+    def tokens() -> int:
+        return gateway.usage.input_tokens + gateway.usage.output_tokens if gateway else 0
+
+    for message in link.messages():
+        if isinstance(message, Done):
+            return message.draft
+        if isinstance(message, Progress):
+            text, agent = clean(message.text[:_EVENT_CHARACTERS]), clean(message.agent[:40])
+            watch(Event(message.event, text, agent, message.step, tokens()))
+        elif isinstance(message, FileChunk):
+            files.add(message)
+        elif gateway and isinstance(message, Request):
+            if isinstance(message, Complete):
+                watch(Event("thinking", agent=message.agent, tokens=tokens()))
+            link.send(gateway.handle(message))
+        else:
+            break
+    raise link.out_of_turn()
+
+
+def _failed(draft: Draft, reason: str) -> Draft:
+    return Draft(status="failed", error=reason, steps=draft.steps)

@@ -1,0 +1,200 @@
+"""Which of the user's files a sandbox gets, and under what names. Nothing else of theirs is exposed."""
+
+import filecmp
+import hashlib
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from launcher import assets
+from launcher.errors import UsageError
+from launcher.scan import has_suffix, scan
+from quill.contract.report import InputHash
+from quill.contract.tables import DOCUMENT_SUFFIXES, TABLE_SUFFIXES
+
+Kind = Literal["data", "docs"]
+
+MOST_FILES = 1000
+RUN_AS_USER = 'docker run --user "$(id -u):$(id -g)" -e HF_TOKEN -v "$PWD/data:/data:ro" -v "$PWD/outputs:/outputs" quill-sandbox "question"'  # noqa: E501
+_SUFFIXES = {"data": TABLE_SUFFIXES, "docs": DOCUMENT_SUFFIXES}
+_PACKED = {".gz", ".parquet", ".xlsx", ".xlsm", ".ods"}
+_PACKING = 10
+_FILE_IN_QUESTION = re.compile(rf"({'|'.join(map(re.escape, TABLE_SUFFIXES))})(\.gz)?(?!\w)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    path: Path
+    """With links resolved."""
+    kind: Kind
+    scanned: bool = False
+    companion: bool = False
+    """Part of another input, as a SQLite database's write-ahead log is."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    files: tuple[Input, ...]
+    folders: tuple[str, ...] = ()
+    sample: bool = False
+    _stamps: list[tuple[int, int]] = field(default_factory=list, compare=False)
+
+    def __post_init__(self) -> None:
+        self._stamps.extend(map(_stamp, self.files))
+
+    def of_kind(self, kind: Kind) -> list[Input]:
+        return [file for file in self.files if file.kind == kind and not file.companion]
+
+    @property
+    def unpacked_bytes(self) -> int:
+        """An estimate, for sizing the scratch disk and the wait for the load."""
+        sizes = zip(self.files, self._stamps, strict=True)
+        return sum(
+            size * (_PACKING if Path(f.name).suffix.lower() in _PACKED else 1) for f, (size, _) in sizes
+        )
+
+    @cached_property
+    def hashes(self) -> list[InputHash]:
+        found = []
+        for file in self.files:
+            with file.path.open("rb") as stream:
+                digest = hashlib.file_digest(stream, "sha256").hexdigest()
+                size = stream.tell()
+            found.append(
+                InputHash(name=file.name, kind=file.kind, path=str(file.path), bytes=size, sha256=digest)
+            )
+        return found
+
+    def check_unchanged(self) -> None:
+        """The hashes must be those of what was loaded."""
+        for file, stamp in zip(self.files, self._stamps, strict=True):
+            if not file.path.exists() or _stamp(file) != stamp:
+                raise UsageError(
+                    f"{file.path} changed while it was being read. Ask again once it is complete."
+                )
+
+    def check_question(self, question: str) -> None:
+        """Other data, the sample least of all, must not stand in for a file that the question names."""
+        for named in _files_named(question):
+            if not any(self._stands_for(file, named) for file in self.files):
+                raise UsageError(f"The question names {named}, which was not passed. Add: --data '{named}'")
+
+    def _stands_for(self, file: Input, named: Path) -> bool:
+        if not self.sample and Path(file.name).name == str(named):
+            return True
+        return file.path.samefile(named) or (self.sample and filecmp.cmp(file.path, named, shallow=False))
+
+
+def gather(data: Sequence[Path], docs: Sequence[Path]) -> Inputs:
+    """With no data named, it is /data in the image, if that is mounted, and otherwise the sample."""
+    data, docs = data or mounted("/data"), docs or mounted("/docs")
+    tables = _find(data or assets.SAMPLE_DATA, "data")
+    sample = {file.path for file in tables} <= {path.resolve() for path in assets.SAMPLE_DATA}
+    documents = _find(docs or ([assets.SAMPLE_DOCS] if sample else []), "docs")
+    logs = [
+        replace(file, name=f"{file.name}-wal", path=log, companion=True)
+        for file in tables
+        if (log := Path(f"{file.path}-wal")).is_file() and not log.is_symlink()
+    ]
+    folders = tuple(str(path) for path in (*data, *docs) if path.is_dir())
+    return Inputs((*tables, *logs, *documents), folders, sample)
+
+
+def denied(path: object, action: str) -> UsageError:
+    advice = (
+        f"Run the container as yourself:\n  {RUN_AS_USER}" if assets.IN_IMAGE else "Check its permissions."
+    )
+    return UsageError(f"Quill may not {action} {path}. {advice}")
+
+
+def mounted(folder: str) -> list[Path]:
+    path = Path(folder)
+    try:
+        return (
+            [path] if assets.IN_IMAGE and path.exists() and (path.is_mount() or any(path.iterdir())) else []
+        )
+    except PermissionError as error:
+        raise denied(path, "read") from error
+
+
+def _find(paths: Sequence[Path], kind: Kind) -> list[Input]:
+    found: dict[Path, Input] = {}
+    try:
+        for file in (file for path in paths for file in _files_at(path, kind)):
+            if not os.access(file.path, os.R_OK):
+                raise denied(file.path, "read")
+            if file.path not in found or not file.scanned:
+                found[file.path] = file
+            if len(found) > MOST_FILES:
+                raise UsageError(f"--{kind} holds more than {MOST_FILES} files. Name the ones that matter.")
+    except PermissionError as error:
+        raise denied(error.filename, "read") from error
+    except OSError as error:
+        raise UsageError(f"{error.filename} can't be read: {error.strerror}.") from error
+    return _named_apart(list(found.values()))
+
+
+def _files_at(path: Path, kind: Kind) -> Iterator[Input]:
+    formats = " ".join(sorted(_SUFFIXES[kind]))
+    if path.is_dir():
+        empty = True
+        for file in scan(path, _SUFFIXES[kind], tables=kind == "data"):
+            empty = False
+            yield Input(_safe(file.relative_to(path).as_posix()), file.resolve(), kind, scanned=True)
+        if empty:
+            mount = " Check the path in docker run's -v." if assets.IN_IMAGE else ""
+            raise UsageError(f"The folder {path} holds no file that Quill reads ({formats}).{mount}")
+    elif not path.exists():
+        raise UsageError(f"{path} does not exist. Check the path given to --{kind}.")
+    elif not path.is_file():
+        raise UsageError(f"{path} is not a regular file. Save it to a file, and pass that.")
+    elif not has_suffix(path.name, _SUFFIXES[kind]):
+        raise UsageError(
+            f"{path} is not in a format that --{kind} takes ({formats}). Save it as one of them."
+        )
+    else:
+        yield Input(_safe(path.name), path.resolve(), kind)
+
+
+def _safe(name: str) -> str:
+    """A name goes into prompts, paths and JSON."""
+    return "".join(c if c.isprintable() else "_" for c in name).lstrip(".")
+
+
+def _named_apart(files: list[Input]) -> list[Input]:
+    """Files of one name are told apart by their folders, and failing that by a number."""
+    uses = Counter(file.name for file in files)
+    taken: set[str] = set()
+    apart = []
+    for file in files:
+        name = wanted = (
+            file.name if uses[file.name] == 1 else _safe(f"{file.path.parent.name or '_'}/{file.name}")
+        )
+        for number in range(2, len(files) + 2):
+            if name not in taken:
+                break
+            name = f"{number}/{wanted}"
+        taken.add(name)
+        apart.append(replace(file, name=name))
+    return apart
+
+
+def _files_named(question: str) -> Iterator[Path]:
+    """A name may hold spaces, so each run of words that ends in a table's suffix is tried, longest first."""
+    for suffix in _FILE_IN_QUESTION.finditer(question):
+        text = question[max(0, suffix.end() - 255) : suffix.end()]
+        starts = [0, *(gap.end() for gap in re.finditer(r"""[\s"'`(\[“‘,=]""", text))]
+        names = (os.path.expanduser(text[start:]) for start in starts)  # noqa: PTH111
+        if name := next(filter(os.path.isfile, names), None):
+            yield Path(name)
+
+
+def _stamp(file: Input) -> tuple[int, int]:
+    status = file.path.stat()
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,92 @@
+"""The launcher's end of the channel. Whatever the sandbox does, every wait here ends."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from launcher.backends.box import Box
+from launcher.errors import QuillError
+from launcher.render.text import one_line, shorten
+from quill.contract.messages import FromSandbox, ToSandbox
+from quill.contract.wire import MAX_LINE, ChannelError, Decoder, encode
+
+_MOST_MESSAGES = 10_000
+_TICK_SECONDS = 0.05
+
+
+class BrokenError(QuillError):
+    """The sandbox has ended, or was ended for breaking the protocol."""
+
+
+class Link:
+    def __init__(self, box: Box) -> None:
+        self.box = box
+        self.alive = True
+        self._decoder: Decoder[FromSandbox] = Decoder(FromSandbox)
+        self._arrived: deque[FromSandbox] = deque()
+        self._sending = threading.Lock()
+
+    def send(self, message: ToSandbox) -> None:
+        """If the sandbox has gone, the next `messages` says so."""
+        line = encode(message)
+        if len(line) > MAX_LINE:
+            raise self.broken("A message for the sandbox was too long.")
+        with self._sending, suppress(OSError):
+            self.box.send(line)
+
+    def messages(self) -> Iterator[FromSandbox]:
+        """One exchange's messages. The caller stops reading at the one that ends it."""
+        for _ in range(_MOST_MESSAGES):
+            while not self._arrived:
+                data = self.box.receive()
+                if not data:
+                    raise self.broken(
+                        f"The sandbox ended. {shorten(one_line(self.box.last_words()), 500)}".strip()
+                    )
+                try:
+                    self._arrived.extend(self._decoder.feed(data))
+                except ChannelError as error:
+                    raise self.broken(f"The sandbox was stopped, because it sent {error}.") from None
+            yield self._arrived.popleft()
+        raise self.broken(f"The sandbox was stopped, because it sent more than {_MOST_MESSAGES:,} messages.")
+
+    def broken(self, reason: str) -> BrokenError:
+        self.hang_up()
+        return BrokenError(reason)
+
+    def out_of_turn(self) -> BrokenError:
+        return self.broken("The sandbox was stopped, because it sent a message out of turn.")
+
+    def hang_up(self) -> None:
+        self.alive = False
+        self.box.hang_up()
+
+    @contextmanager
+    def deadline(
+        self, overdue: Callable[[], bool], warn: Callable[[], None] = lambda: None, grace: float = 0
+    ) -> Iterator[threading.Event]:
+        """Once `overdue`, set the event and `warn`; hang up unless the block ends within `grace` seconds."""
+        ended, passed = threading.Event(), threading.Event()
+
+        def watch() -> None:
+            while not ended.wait(_TICK_SECONDS):
+                if overdue():
+                    passed.set()
+                    # A warning can block on a sandbox that doesn't read.
+                    threading.Thread(target=warn, daemon=True).start()
+                    if not ended.wait(grace):
+                        self.hang_up()
+                    return
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield passed
+        finally:
+            ended.set()
+
+
+def after(seconds: float) -> Callable[[], bool]:
+    moment = time.monotonic() + seconds
+    return lambda: time.monotonic() > moment

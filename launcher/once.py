@@ -1,0 +1,32 @@
+"""One question, or one look at the data, in a sandbox of its own."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from launcher import inputs
+from launcher.events import Watcher, ignore
+from launcher.options import Location, Options
+from launcher.sandbox import Sandbox
+from launcher.settings import resolve
+from quill.contract.report import Report
+from quill.contract.tables import DataProfile
+
+
+def ask(question: str, data: Location | Sequence[Location] = (), **options: Any) -> Report:
+    """Return the report. The keyword arguments and the errors are those of `Sandbox`."""
+    with Sandbox(data, **options) as sandbox:
+        return sandbox.ask_once(question)
+
+
+def profile(
+    data: Location | Sequence[Location] = (), *, head: int = 3, on_event: Watcher = ignore, **options: Any
+) -> DataProfile:
+    """How the data is read, with `head` rows of each table. No model is needed."""
+    from launcher.starting import started
+
+    settings = resolve(Options(data=data, **options))
+    with started(settings, inputs.gather(settings.data, settings.docs), on_event, team=False, head=head) as (
+        _,
+        read,
+    ):
+        return read

@@ -1,0 +1,121 @@
+"""Run folders. An attempt is written in `attempts/`, and moves up only when it is whole."""
+
+import fcntl
+import os
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from launcher.errors import QuillError, UsageError
+from launcher.inputs import denied
+from launcher.interrupts import undisturbed
+from launcher.render import write_report
+from quill.contract.report import Report
+
+REPORT = "report.json"
+_ATTEMPTS = "attempts"
+
+
+def load_report(folder: Path) -> Report:
+    """A run folder may have been moved or sent, so `run_dir` is where it is now."""
+    folder = folder.parent if folder.name == REPORT else folder
+    try:
+        report = Report.model_validate_json((folder / REPORT).read_bytes())
+    except OSError as error:
+        raise UsageError(
+            f"{folder} has no readable {REPORT}. Name a run folder, such as outputs/quill-…."
+        ) from error
+    except ValidationError as error:
+        raise UsageError(f"{folder / REPORT} is damaged, or from a later release of Quill.") from error
+    return report.model_copy(update={"run_dir": str(folder.absolute())})
+
+
+def check_writable(out: Path) -> None:
+    nearest = next(folder for folder in (out, *out.parents) if os.path.lexists(folder))
+    if not nearest.is_dir():
+        raise UsageError(f"{nearest} is not a folder. Choose another --out.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise denied(nearest, "write to")
+
+
+def may_hold(out: Path, prefix: str) -> bool:
+    return any(out.glob(f"quill-{prefix}*/{REPORT}"))
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def answer(self) -> Report | None:
+        """The stored report, unless it failed or has lost a file."""
+        with suppress(UsageError):
+            report = load_report(self.path)
+            files = ("report.md", "report.html", *report.chart_paths, *report.table_paths)
+            if report.status != "failed" and all((self.path / name).is_file() for name in files):
+                return report
+        return None
+
+    def new_attempt(self) -> Path:
+        attempt = (
+            self.path / _ATTEMPTS / f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{secrets.token_hex(3)}"
+        )
+        attempt.mkdir(parents=True)
+        return attempt
+
+    def keep(self, report: Report, attempt: Path) -> Report:
+        """Write the report. It takes the top place, unless it failed and a good one is there."""
+        promoted = report.status != "failed" or self.answer() is None
+        report = report.model_copy(update={"run_dir": str(self.path if promoted else attempt)})
+        write_report(report, attempt)
+        if promoted:
+            with undisturbed():
+                if former := [entry for entry in self.path.iterdir() if entry.name != _ATTEMPTS]:
+                    _move(sorted(former, key=lambda entry: entry.name != REPORT), self.new_attempt())
+                _move(sorted(attempt.iterdir(), key=lambda entry: entry.name == REPORT), self.path)
+                attempt.rmdir()
+                with suppress(OSError):
+                    attempt.parent.rmdir()
+        return report
+
+
+@contextmanager
+def run_folder(out: Path, signature: str, waiting: Callable[[], None]) -> Iterator[RunFolder]:
+    """An identical run waits its turn, and then finds the answer stored. `waiting` may raise to give up."""
+    path = out / f"quill-{signature}"
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock = os.open(path, os.O_RDONLY)
+        try:
+            while not _locked(lock):
+                waiting()
+                time.sleep(0.1)
+            yield RunFolder(path)
+        finally:
+            os.close(lock)
+    except PermissionError as error:
+        raise denied(path, "write to") from error
+    except OSError as error:
+        raise QuillError(
+            f"Could not write to {out}: {error.strerror}. Make room, or choose another --out."
+        ) from error
+
+
+def _locked(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError:
+        # Some network file systems can't lock a folder. Attempts still never share a file.
+        pass
+    return True
+
+
+def _move(entries: list[Path], folder: Path) -> None:
+    """`report.json` leaves first and arrives last, so a folder that has one is whole."""
+    for entry in entries:
+        entry.rename(folder / entry.name)

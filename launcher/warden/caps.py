@@ -1,0 +1,36 @@
+"""The caps that the warden holds, for where an engine sets none or can't (scratch disk)."""
+
+import os
+from pathlib import Path
+
+from launcher.warden.orders import Orders
+from quill.contract.footprint import descendants, disk_bytes, footprint
+
+_PATIENCE = 5
+"""Checks in a row over a cap. An honest agent kills its kernel sooner, which costs a step and not the run."""
+_HOPELESS = 4
+"""Times a cap at which there is no waiting."""
+
+
+class Caps:
+    def __init__(self, orders: Orders) -> None:
+        self._orders = orders
+        self._strikes = 0
+
+    def breach(self, unread: int) -> str | None:
+        """Why the sandbox must end now, if it must. `unread` is the bytes held for the team."""
+        orders = self._orders
+        used = footprint(descendants(os.getpid()))
+        disk = disk_bytes(Path(orders.scratch)) + disk_bytes(Path(orders.outputs))
+        share, cap = max(
+            (
+                (used.memory + unread) / orders.memory,
+                f"{orders.memory >> 20} MB of memory; --memory raises it",
+            ),
+            (used.threads / orders.processes, f"{orders.processes} processes"),
+            (disk / orders.disk, f"{orders.disk >> 20} MB of disk"),
+        )
+        self._strikes = self._strikes + 1 if share > 1 else 0
+        if self._strikes >= _PATIENCE or (share > _HOPELESS and self._strikes > 1):
+            return f"It went past its limit of {cap}."
+        return None

@@ -1,0 +1,33 @@
+"""What the launcher tells the warden, on its command line."""
+
+import json
+from typing import NamedTuple
+
+REFUSED = 78
+"""The warden's exit status when it can't confine the team."""
+
+
+class Orders(NamedTuple):
+    command: list[str]
+    scratch: str
+    outputs: str
+    memory: int
+    processes: int
+    disk: int
+    confine: bool = False
+    """No engine shuts the team in, so seccomp and Landlock must."""
+    readable: tuple[str, ...] = ()
+    """Files and folders that a confined team may read, besides the system's and Python's own."""
+    secret: tuple[str, ...] = ()
+    """Paths that it must prove unable to read."""
+    guarded: tuple[str, ...] = ()
+    """Paths that it must prove unable to write."""
+    remove: str | None = None
+    """A folder to remove at the end, even if the launcher was killed."""
+
+    def command_line(self, python: str) -> list[str]:
+        return [python, "-P", "-m", "launcher.warden", *(json.dumps(field) for field in self)]
+
+    @classmethod
+    def parse(cls, arguments: list[str]) -> "Orders":
+        return cls(*map(json.loads, arguments))

@@ -1,0 +1,24 @@
+"""The sandbox's entry point: `python -m quill`, with the channel on stdin and stdout."""
+
+import os
+import sys
+
+from quill.channel import Channel
+from quill.contract.linux import adopt_orphans, hide_memory
+from quill.serve import serve
+
+
+def main() -> None:
+    hide_memory()
+    adopt_orphans()
+    # The channel moves to descriptors that no child inherits, and a stray print can't garble it.
+    reading, writing = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    # smolagents imports torch on every answer where it can; models run on the trusted side.
+    sys.modules["torch"] = None  # type: ignore[assignment]
+    serve(Channel(reading, writing))
+
+
+if __name__ == "__main__":
+    main()

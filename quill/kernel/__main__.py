@@ -1,0 +1,63 @@
+"""The kernel's entry point. Its standard input is a socket to the agent."""
+
+import os
+import socket
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from quill.contract.linux import adopt_orphans
+from quill.contract.messages import Progress, Ready
+from quill.kernel.messages import Open, Run, ToKernel
+from quill.kernel.pipe import Pipe
+from quill.kernel.process import threads_for
+from quill.tables import Catalog
+
+
+def main() -> None:
+    adopt_orphans()
+    # If the engine's cap is reached before the agent notices, it is this process that goes.
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    pipe: Pipe[ToKernel] = Pipe(socket.socket(fileno=os.dup(0)), ToKernel)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    order = pipe.receive()
+    assert isinstance(order, Open)
+    catalog = _open(order, pipe)
+
+    from quill.kernel.interpreter import Interpreter
+
+    interpreter = Interpreter(catalog, Path(order.start.outputs), pipe)
+    os.dup2(nothing, 2)
+    while True:
+        interpreter.warm_up(until=pipe.ready)
+        step = pipe.receive()
+        assert isinstance(step, Run)
+        pipe.send(interpreter.run(step))
+
+
+def _open(order: Open, pipe: Pipe[ToKernel]) -> Catalog:
+    start = order.start
+    temporary = Path(start.scratch, "kernel")
+    temporary.mkdir(exist_ok=True)
+    tempfile.tempdir = str(temporary)
+    store, threads = Path(start.scratch), threads_for(start.limits.cpus)
+    if order.loaded:
+        return Catalog.reopen(store, memory=order.memory, threads=threads)
+    catalog = Catalog.load(
+        start.data,
+        store,
+        start.read_options,
+        memory=order.memory,
+        threads=threads,
+        head=start.head,
+        progress=lambda text: pipe.send(Progress(event="status", text=text)),
+    )
+    pipe.send(Ready(profile=catalog.profile))
+    return catalog
+
+
+if __name__ == "__main__":
+    with suppress(EOFError):
+        main()

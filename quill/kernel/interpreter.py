@@ -1,0 +1,157 @@
+"""Runs the model's code, one step at a time, in one namespace."""
+
+import ast
+import linecache
+import re
+import warnings
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from pydantic_core import to_jsonable_python
+
+from quill.contract.report import QuillReport, Source
+from quill.kernel import answers, imports, tracebacks
+from quill.kernel.messages import Ran, Run, Running, ToKernel, ToolCall, ToolReply
+from quill.kernel.output import BoundedOutput
+from quill.kernel.pipe import Pipe
+from quill.tables import Catalog
+
+if TYPE_CHECKING:
+    from quill.checks.witness import Witness
+    from quill.kernel.charts import Charts
+    from quill.kernel.saving import Tables
+
+_DRAWS = re.compile(r"plt|plot|chart|hist|fig")
+"""Every way to matplotlib spells one of these, and a step without them need not wait for its import."""
+
+
+class _Answered(BaseException):
+    """Ends the step, past any `except Exception` of the model's."""
+
+
+class Interpreter:
+    def __init__(self, catalog: Catalog, outputs: Path, pipe: Pipe[ToKernel]) -> None:
+        self._catalog, self._outputs, self._pipe = catalog, outputs, pipe
+        self._answer: QuillReport | None = None
+        self._charts: Charts | None = None
+        self._namespace: dict[str, Any] = {
+            "__name__": "__main__",
+            "__show__": _show,
+            "QuillReport": answers.report,
+            "Source": Source,
+            "final_answer": self._final_answer,
+        }
+        self._warm_ups: list[Callable[[], object]] = [lambda: self._witness, self._load_charts, _warm_charts]
+
+    def warm_up(self, until: Callable[[], bool]) -> None:
+        """Use the wait for the model to import what its code will probably need."""
+        while self._warm_ups and not until():
+            self._warm_ups.pop(0)()
+
+    def run(self, order: Run) -> Ran:
+        witness = self._witness
+        if _DRAWS.search(order.code):
+            self._load_charts()
+        if order.new_question:
+            self._tables.begin()
+            if self._charts:
+                self._charts.begin()
+        for name in order.tools:
+            self._namespace.setdefault(name, partial(self._call_tool, name))
+        self._namespace.update(order.variables)
+        self._answer = None
+        self._pipe.send(Running())
+
+        output, error, charts = BoundedOutput(), None, {}
+        with redirect_stdout(output), redirect_stderr(output):
+            try:
+                try:
+                    self._execute(order, witness)
+                except _Answered:
+                    pass
+                except BaseException:
+                    charts = self._charts.end_step(failed=True) if self._charts else {}
+                    raise
+                charts = self._charts.end_step(final=self._answer is not None) if self._charts else {}
+            except BaseException as failure:
+                error = tracebacks.explain(failure, self._namespace, self._catalog.profile)
+        answer = None if error else self._with_saved_names(self._answer)
+        trace = witness.finish(output.text, answer, failed=error is not None)
+        shown = "\n".join(filter(None, [output.text.rstrip(), *trace.warnings]))
+        return Ran(
+            output=shown, error=error, answer=answer, trace=trace, charts=charts, tables=self._tables.saved
+        )
+
+    def _execute(self, order: Run, witness: "Witness") -> None:
+        name = tracebacks.file_name(order.step)
+        linecache.cache[name] = (len(order.code), None, order.code.splitlines(keepends=True), name)
+        tree = ast.parse(order.code, name)
+        imports.check(tree, self._namespace)
+        if tree.body and isinstance(last := tree.body[-1], ast.Expr):
+            last.value = ast.Call(ast.Name("__show__", ast.Load()), [last.value], [])
+        tree = witness.prepare(ast.fix_missing_locations(tree), order.step)
+        exec(compile(tree, name, "exec"), self._namespace)
+
+    @cached_property
+    def _witness(self) -> "Witness":
+        """With it come pandas and the data tools."""
+        from quill.checks.witness import Witness
+        from quill.kernel.data_tools import DataTools
+
+        warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+        witness = Witness(self._namespace)
+        self._namespace.update(DataTools(self._catalog, witness, self._namespace).names())
+        self._namespace["save_table"] = self._tables.save_table
+        return witness
+
+    @cached_property
+    def _tables(self) -> "Tables":
+        from quill.kernel.saving import Tables
+
+        return Tables(self._outputs)
+
+    def _load_charts(self) -> None:
+        if self._charts is None:
+            import matplotlib.pyplot as plt
+
+            from quill.kernel import charts
+
+            charts.setup()
+            self._charts = charts.Charts(self._outputs)
+            self._namespace.update(plt=plt, save_chart=self._charts.save_chart)
+
+    def _with_saved_names(self, answer: QuillReport | None) -> QuillReport | None:
+        if not (answer and self._charts):
+            return answer
+        return answer.model_copy(update={"chart_paths": list(map(self._charts.resolve, answer.chart_paths))})
+
+    def _final_answer(self, *given: object, **fields: Any) -> NoReturn:
+        for raw in (*given, *fields.values()):
+            self._witness.saw_answer(raw)
+        self._answer = answers.from_call(given, fields)
+        raise _Answered
+
+    def _call_tool(self, tool: str, /, *args: object, **kwargs: object) -> object:
+        plain = to_jsonable_python([args, kwargs], fallback=answers.plain)
+        self._pipe.send(ToolCall(tool=tool, args=plain[0], kwargs=plain[1]))
+        reply = self._pipe.receive()
+        assert isinstance(reply, ToolReply)
+        if reply.error:
+            raise RuntimeError(reply.error)
+        self._witness.saw_tool(tool, reply.result)
+        return reply.result
+
+
+def _show(value: object) -> None:
+    """Print a step's last expression, as a notebook would, unless it is only a chart's part."""
+    if value is not None and not type(value).__module__.startswith("matplotlib"):
+        print(value)
+
+
+def _warm_charts() -> None:
+    from quill.kernel.charts import warm
+
+    warm()

@@ -1,0 +1,63 @@
+"""What the agent and the kernel say to each other. JSON, never pickle: the kernel runs hostile code."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from quill.checks.trace import Trace
+from quill.contract.base import Frozen
+from quill.contract.messages import Progress, Ready, Start
+from quill.contract.report import QuillReport
+
+
+class Open(Frozen):
+    kind: Literal["open"] = "open"
+    start: Start
+    memory: int
+    loaded: bool
+    """An earlier kernel has read the files."""
+
+
+class Run(Frozen):
+    kind: Literal["run"] = "run"
+    code: str
+    step: int
+    new_question: bool
+    tools: list[str]
+    variables: dict[str, JsonValue]
+
+
+class ToolReply(Frozen):
+    kind: Literal["tool_reply"] = "tool_reply"
+    result: JsonValue = None
+    error: str | None = None
+
+
+class Running(Frozen):
+    """The kernel's own imports are done, so the step's clock starts."""
+
+    kind: Literal["running"] = "running"
+
+
+class ToolCall(Frozen):
+    kind: Literal["tool_call"] = "tool_call"
+    tool: str
+    args: list[JsonValue]
+    kwargs: dict[str, JsonValue]
+
+
+class Ran(Frozen):
+    kind: Literal["ran"] = "ran"
+    output: str = ""
+    error: str | None = None
+    answer: QuillReport | None = None
+    trace: Trace | None = None
+    """None when the kernel was killed, and its variables with it."""
+    charts: dict[str, bool] = {}
+    """Those saved in this step, and whether each is blank."""
+    tables: list[str] = []
+    """Those saved for this question."""
+
+
+ToKernel = Open | Run | ToolReply
+FromKernel = Progress | Ready | Running | ToolCall | Ran
