@@ -51,7 +51,10 @@ def parse_url(url: str) -> Address:
     if "%2f" in path.lower() or _AMBIGUOUS.search(unquote(path)):
         raise ValueError("its path is ambiguous (a dot segment, or a doubled or encoded separator)")
     query = quote(match[4] or "", _KEPT + "?")
-    return Address(scheme, host, port or DEFAULT_PORTS[scheme], quote(path, _KEPT), query)
+    address = Address(scheme, host, port or DEFAULT_PORTS[scheme], quote(path, _KEPT), query)
+    if len(address.url) > MAX_URL:
+        raise ValueError(f"it is longer than {MAX_URL:,} characters once encoded")
+    return address
 
 
 def parse_authority(text: str) -> tuple[str, int | None]:

@@ -70,7 +70,7 @@ def _rule(entry: _Entry) -> Rule:
 
 
 def effective_rules(options: GatewayOptions) -> tuple[Rule, ...]:
-    """The file's rules that this run can use, then the operator's."""
+    """The file's rules that this run can use, then the operator's, with --web or --no-web applied."""
     hosted = any(not model.startswith(LOCAL_PREFIX) for model in options.models.values())
     replaced = {"complete": options.base_url or not hosted, "search": options.searxng_url, "fetch": False}
     rules = [r for r in read_rules(options.policy_file) if r.decision == "deny" or not replaced[r.kind]]
@@ -90,7 +90,15 @@ def effective_rules(options: GatewayOptions) -> tuple[Rule, ...]:
     if options.collector:
         address = fixed_address("the trace collector", options.collector.url)
         rules.append(_fixed("collector", "spans", address, "The operator's trace collector."))
-    return tuple(rules)
+    return tuple(_under(options.web, rule) for rule in rules)
+
+
+def _under(web: str, rule: Rule) -> Rule:
+    if rule.kind not in ("search", "fetch") or rule.decision == "deny" or web == "ask":
+        return rule
+    if web == "approved":
+        return replace(rule, decision="allow")
+    return replace(rule, decision="deny", reason="The web is off for this run.")
 
 
 def result_rule(address: Address) -> Rule:
@@ -129,5 +137,6 @@ def _allowed_site(text: str) -> Rule:
         raise PolicyError(
             f"--allow takes HOST or HOST:PORT, such as example.org, with no scheme or path: {error}."
         ) from None
+    sites = (site,) if site.port else (site, replace(site, port=80))
     reason = "A site that the operator allowed."
-    return Rule(f"--allow {site}", "fetch", (site,), ("GET",), ("/**",), "allow", reason, operator=True)
+    return Rule(f"--allow {site}", "fetch", sites, ("GET",), ("/**",), "allow", reason, operator=True)

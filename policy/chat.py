@@ -38,6 +38,11 @@ def prompt_tokens(request: Complete) -> int:
     )
 
 
+def points_outside(request: Complete) -> bool:
+    """A server may fetch a schema's remote reference, which would be a way out."""
+    return bool(re.search(r'"\$(\w*[rR]ef|id|schema)": "(?!#)', json.dumps(request.json_schema)))
+
+
 def payload(request: Complete, model: str, room: int, quirks: set[str]) -> dict[str, Any]:
     """Only these fields ever reach a model's server."""
     cap = min(room, REASONING_TOKENS if quirks & {THINKS, "max_tokens"} else REPLY_TOKENS)

@@ -6,8 +6,8 @@ from policy.errors import PolicyError
 from policy.options import GatewayOptions
 
 _SECRET_HEADER = re.compile(r"auth|key|token|secret|cookie|pass", re.IGNORECASE)
-# Servers that need no key are given words like "ollama" or "EMPTY", which an answer may hold too.
-_SHORTEST = 8
+# Servers that need no key are given words like "ollama" or "anything", which an answer may hold too.
+_PLACEHOLDER = re.compile(r".{1,6}|[a-z]{7,11}")
 
 
 class Secrets:
@@ -25,7 +25,7 @@ class Secrets:
         # The last word of "Bearer abc" is the secret.
         words = {value.split()[-1] for name, value in named if value and _SECRET_HEADER.search(name)}
         self._words = sorted(
-            (word.encode() for word in words if len(word) >= _SHORTEST), key=len, reverse=True
+            (word.encode() for word in words if not _PLACEHOLDER.fullmatch(word)), key=len, reverse=True
         )
 
     def blank(self, data: bytes) -> bytes:

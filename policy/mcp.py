@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -73,10 +74,11 @@ def _read(request_id: object, headers: Mapping[str, str], chunks: Iterator[bytes
         request=httpx2.Request("POST", "/"),
     )
     for event in httpx2.EventSource(stream, max_event_size=None):
-        if event.data:
+        # A stream may begin with an empty event. A garbled one is passed over in the same way.
+        with suppress(ValueError):
             messages.append(event.json())
-            if _answers(messages[-1], request_id):
-                break
+        if messages and _answers(messages[-1], request_id):
+            break
     return json.dumps(messages).encode()
 
 

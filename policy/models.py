@@ -52,6 +52,8 @@ class Models:
 
     def complete(self, outlet: Outlet, request: Complete) -> Completion:
         model = self._options.models.get(request.role) or self._options.models["analyst"]
+        if chat.points_outside(request):
+            raise Denied("schema", "A reply's schema may refer only to itself.")
         room = outlet.meter.room_for_reply(chat.prompt_tokens(request))
         outlet.meter.message("complete", len(request.model_dump_json()))
         call = self._local if model.startswith(LOCAL_PREFIX) else self._hosted
@@ -76,10 +78,10 @@ class Models:
             try:
                 reply = outlet.send(rule, outgoing, lambda reply: _tokens(reply, request))
             except Failed as error:
-                if not (error.passing and backoffs):
-                    raise Failed(
-                        f"{error} Check that the model's server is running and can keep up."
-                    ) from None
+                if not error.passing:
+                    raise Failed(f"The model is unavailable. {error}") from None
+                if not backoffs:
+                    raise Failed(f"{error} Check that the model's server is running.") from None
                 self._back_off("no reply from the model", backoffs.pop(0))
                 continue
             if read := chat.read_reply(reply, request):
@@ -122,8 +124,8 @@ class Models:
 
         local = _local_models.setdefault(model, LocalModel(model.removeprefix(LOCAL_PREFIX), self._notify))
         cap = min(room, LOCAL_REPLY_TOKENS)
-        body = _encode(chat.payload(request, model, cap, set()))
-        line = outlet.logs.leaving("complete", "", "local-model", len(body), {"body": body.decode()})
+        fields = chat.payload(request, model, cap, set())
+        line = outlet.logs.leaving("complete", "", "local-model", len(_encode(fields)), {"body": fields})
         outlet.meter.charge(request.agent, model_calls=1)
         try:
             outlet.off_the_clock(local.load)

@@ -1,6 +1,7 @@
 """The one way out, for one question. `permit` decides; `send` checks the IP address, logs and sends."""
 
 import base64
+import json
 import math
 import socket
 import threading
@@ -117,4 +118,4 @@ def _record(rule: Rule, request: Outgoing) -> dict[str, object]:
     sent = {"method": request.method, "url": replace(request.address, query="").url}
     if rule.kind == "spans":
         return {**sent, "body_base64": base64.b64encode(request.body).decode()}
-    return {**sent, "body": request.body.decode()}
+    return {**sent, "body": json.loads(request.body)}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import unquote
 
-from policy.addresses import DEFAULT_PORTS, Address, is_public, join_authority, parse_authority
+from policy.addresses import Address, is_public, join_authority, parse_authority
 
 Decision = Literal["allow", "ask", "deny"]
 Kind = Literal["complete", "search", "fetch", "mcp", "spans"]
@@ -13,7 +13,7 @@ Kind = Literal["complete", "search", "fetch", "mcp", "spans"]
 
 @dataclass(frozen=True)
 class Site:
-    """`HOST[:PORT]`. A host of `*.example.org` stands for every name one label below example.org."""
+    """`HOST[:PORT]`. No port means HTTPS on 443. `*.example.org` is every name one label below."""
 
     host: str
     port: int | None = None
@@ -30,10 +30,12 @@ class Site:
     def __str__(self) -> str:
         return join_authority(self.host, self.port)
 
-    def covers(self, address: Address, *, any_port: bool = False) -> bool:
+    def covers(self, address: Address, *, broadly: bool) -> bool:
+        """A denial is read broadly: no port means every port, and a wildcard means any depth."""
         named = self.host in (address.host, "*." + address.host.partition(".")[2])
-        usual = address.port if any_port else DEFAULT_PORTS[address.scheme]
-        return named and address.port == (self.port or usual)
+        below = broadly and self.host.startswith("*.") and address.host.endswith(self.host[1:])
+        usual = broadly or (address.scheme, address.port) == ("https", 443)
+        return (named or below) and (address.port == self.port if self.port else usual)
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,12 @@ class Rule:
         return (
             (denies or kind == self.kind)
             and method in self.methods
-            and any(site.covers(address, any_port=denies) for site in self.hosts)
+            and any(site.covers(address, broadly=denies) for site in self.hosts)
             and any(f"{path}/".startswith(p[:-2]) if p.endswith("/**") else path == p for p in self.paths)
         )
 
 
 UNLISTED = Rule("unlisted", "fetch", (), (), (), "deny", "No rule in the allow-list names it.")
-WEB_OFF = Rule("web-off", "fetch", (), (), (), "deny", "The web is off for this run.")
 
 
 def decide(rules: Sequence[Rule], kind: Kind, method: str, address: Address) -> Rule:

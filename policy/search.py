@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from html.parser import HTMLParser
 from urllib.parse import parse_qs
 
@@ -16,7 +17,9 @@ MAX_HITS = 10
 
 def duckduckgo_hits(reply: Incoming) -> list[Hit]:
     page = _LitePage()
-    page.feed(reply.body.decode(errors="replace"))
+    # Older Pythons assert on an unknown <![section. What came before it still counts.
+    with suppress(AssertionError):
+        page.feed(reply.body.decode(errors="replace"))
     # The bot challenge comes with status 202, and at times with 200.
     if reply.status in (202, 403, 429) or page.challenge:
         raise Failed(

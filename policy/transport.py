@@ -15,7 +15,7 @@ from urllib.request import getproxies, proxy_bypass
 import httpx2
 
 from policy.addresses import Address, is_ip
-from policy.errors import Failed, Stopped
+from policy.errors import Denied, Failed, Stopped
 from policy.messages import Incoming, Outgoing
 from policy.waiting import wait_for
 
@@ -32,6 +32,9 @@ def proxy_for(address: Address) -> str | None:
     proxy = proxies.get(address.scheme) or proxies.get("all")
     if not proxy or proxy_bypass(address.authority):
         return None
+    if "://" in proxy and not proxy.startswith(("http://", "https://")):
+        message = "Only an HTTP proxy can be used. Set HTTPS_PROXY to one, or list the host in NO_PROXY."
+        raise Denied("proxy", message, host=host, cause="unavailable", fatal=True)
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
@@ -59,7 +62,7 @@ def exchange(
     request: Outgoing, ips: Sequence[str], proxy: str | None, cancelled: threading.Event
 ) -> Incoming:
     """Send to the first of `ips` that accepts, with no second look-up, or by name through `proxy`."""
-    line = _Line(request, proxy)
+    line = _Line(request, proxy, cancelled)
     with closing(line):
         hosts = [request.address.host] if proxy else ips
         return wait_for(lambda: line.send(hosts), cancelled, request.seconds)
@@ -68,8 +71,8 @@ def exchange(
 class _Line:
     """A connection that another thread can cut."""
 
-    def __init__(self, request: Outgoing, proxy: str | None) -> None:
-        self._request, self._proxy = request, proxy
+    def __init__(self, request: Outgoing, proxy: str | None, cancelled: threading.Event) -> None:
+        self._request, self._proxy, self._cancelled = request, proxy, cancelled
         self._socket: socket.socket | None = None
         self._cut = False
 
@@ -103,7 +106,9 @@ class _Line:
         headers = httpx2.Headers(_HEADERS)
         headers.update({**request.headers, "Host": address.authority})
         timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS).as_dict()
-        extensions = {"sni_hostname": address.host, "timeout": timeout, "trace": self._watch}
+        # The certificate is checked against the name, though the connection goes to an IP address.
+        name = None if self._proxy else address.host
+        extensions = {"sni_hostname": name, "timeout": timeout, "trace": self._watch}
         url = replace(address, host=host).url
         built = httpx2.Request(
             request.method, url, headers=headers, content=request.body, extensions=extensions
@@ -126,5 +131,5 @@ class _Line:
     def _watch(self, event: str, info: dict[str, Any]) -> None:
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):
             self._socket = info["return_value"].get_extra_info("socket")
-        elif self._cut and event.endswith(("connect_tcp.started", "send_request_headers.started")):
+        elif event.endswith(".started") and "close" not in event and (self._cut or self._cancelled.is_set()):
             raise Stopped

@@ -34,7 +34,7 @@ def wait_for(work: Callable[[], T], cancelled: threading.Event, seconds: float =
         if outcome.done():
             return outcome.result()
         if time.monotonic() > deadline:
-            raise Failed(f"No complete reply came within {seconds:g} s.")
+            raise Failed(f"No complete reply came within {seconds:g} s; the server may be overloaded.")
 
 
 class Throttle:

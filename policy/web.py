@@ -13,7 +13,7 @@ from policy.errors import Denied, Failed
 from policy.messages import Incoming, Outgoing
 from policy.options import GatewayOptions
 from policy.outlet import Outlet
-from policy.rules import WEB_OFF, Rule
+from policy.rules import Rule
 from quill.contract.limits import MB
 from quill.contract.requests import Fetch, Hits, Page, Search
 
@@ -44,7 +44,6 @@ class Web:
         return False
 
     def search(self, outlet: Outlet, request: Search) -> Hits:
-        self._require_web()
         query, longest = " ".join(request.query.split()), self._options.budgets.query_characters
         if not 0 < len(query) <= longest or not query.isprintable():
             raise Denied("query", f"A query must be 1 to {longest} visible characters.")
@@ -66,7 +65,6 @@ class Web:
         return Hits(hits=hits)
 
     def fetch(self, outlet: Outlet, request: Fetch) -> Page:
-        self._require_web()
         visited: list[Address] = []
         address = _address("", request.url)
         while len(visited) <= MAX_REDIRECTS:
@@ -89,12 +87,8 @@ class Web:
             outlet.meter.web_request()
         return outlet.send(rule, Outgoing("GET", address, PAGE_SECONDS, self._options.budgets.page_bytes))
 
-    def _require_web(self) -> None:
-        if self._options.web == "off":
-            raise Denied(WEB_OFF.name, WEB_OFF.reason)
-
     def _ask(self, outlet: Outlet, rule: Rule, approval: Approval, may_prompt: bool = True) -> None:
-        if rule.decision == "allow" or self._options.web == "approved":
+        if rule.decision == "allow":
             return
         approve = self._approve
         if not (approve and may_prompt):

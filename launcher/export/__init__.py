@@ -1,0 +1,1 @@
+"""Descriptions of the sandbox for other tools."""

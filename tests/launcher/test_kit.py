@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import pytest
+import yaml
+
+from launcher.assets import ALLOWLIST
+from launcher.errors import UsageError
+from launcher.export.kit import descriptor
+from policy.options import GatewayOptions
+from quill.contract.limits import Limits
+
+OPTIONS = GatewayOptions(ALLOWLIST, {"analyst": "a-model"}, hf_token="hf_hunter2")
+MODEL = {"hosts": ["router.huggingface.co"], "methods": ["POST"], "paths": ["/v1/chat/completions"]}
+
+
+def capabilities(**options):
+    kit = yaml.safe_load(descriptor(replace(OPTIONS, **options), Limits(), "quill-sandbox"))
+    return {item["type"].removeprefix("com.docker.sandbox/"): item["config"] for item in kit["capabilities"]}
+
+
+def test_the_kit_is_a_workload_built_on_the_image():
+    text = descriptor(OPTIONS, Limits(), "quill-sandbox:1")
+    kit = yaml.safe_load(text)
+    assert text.startswith("# syntax=docker/sandbox-kit:3\n") and "hunter2" not in text
+    assert (kit["schemaVersion"], kit["kind"], kit["build"]) == ("3", "workload", "FROM quill-sandbox:1\n")
+    assert set(kit) == {
+        "schemaVersion",
+        "kind",
+        "displayName",
+        "description",
+        "licenses",
+        "build",
+        "capabilities",
+    }
+
+
+@pytest.mark.parametrize("web", ["off", "ask"])
+def test_without_approval_only_the_model_is_reachable(web):
+    inject = {"domain": "router.huggingface.co", "header": "Authorization", "format": "Bearer %s"}
+    assert capabilities(web=web) == {
+        "network-policy@2": {"runtime": {"allow": [MODEL]}},
+        "credential@1": {
+            "service": "huggingface",
+            "phase": "runtime",
+            "apiKey": {"name": "HF_TOKEN", "proxyManaged": True, "inject": [inject]},
+        },
+        "resources@1": {"cpu": 0.5, "memory": "512m"},
+    }
+
+
+def test_approval_adds_the_web_rules_still_bounded():
+    allowed = capabilities(web="approved")["network-policy@2"]["runtime"]["allow"]
+    assert {"hosts": ["en.wikipedia.org"], "methods": ["GET"], "paths": ["/wiki/**"]} in allowed
+
+
+def test_a_base_url_replaces_the_router_and_its_token():
+    found = capabilities(base_url="https://llm.test/v1", api_key="sk-1")
+    assert found["network-policy@2"]["runtime"]["allow"] == [MODEL | {"hosts": ["llm.test:443"]}]
+    key = found["credential@1"]["apiKey"]
+    assert (key["name"], key["inject"][0]["domain"]) == ("QUILL_API_KEY", "llm.test")
+
+
+def test_denials_carry_over(tmp_path):
+    rule = {"hosts": ["*.a.test"], "methods": ["GET"], "paths": ["/**"]}
+    policy = {
+        "version": 1,
+        "install": [],
+        "runtime": [rule | {"name": "no", "decision": "deny", "reason": "No."}],
+    }
+    (tmp_path / "p.yaml").write_text(yaml.safe_dump(policy))
+    assert capabilities(policy_file=tmp_path / "p.yaml")["network-policy@2"]["runtime"]["deny"] == [rule]
+
+
+def test_what_a_kit_cannot_say_is_refused_not_widened():
+    with pytest.raises(UsageError, match="wildcard"):
+        capabilities(web="ask", allow_hosts=("*.a.test",))
+    with pytest.raises(UsageError, match="--image"):
+        descriptor(OPTIONS, Limits(), "x\nRUN true")

@@ -1,0 +1,51 @@
+import json
+import socket
+from dataclasses import replace
+
+import pytest
+
+from launcher.assets import ALLOWLIST
+from launcher.commands.policy import check, show
+from policy.options import Endpoint, GatewayOptions
+
+OPTIONS = GatewayOptions(ALLOWLIST, {"analyst": "a-model"}, web="ask")
+ROUTER = "https://router.huggingface.co/v1/chat/completions"
+ARTICLE = "https://en.wikipedia.org/wiki/Churn_rate"
+
+
+@pytest.mark.parametrize(
+    ("url", "method", "options", "verdict"),
+    [
+        (ROUTER, None, {}, "allow model"),
+        (ROUTER, "get", {}, "deny unlisted"),
+        ("https://huggingface.co/", None, {}, "deny unlisted"),
+        (ARTICLE, None, {}, "ask wikipedia"),
+        (ARTICLE, None, {"web": "approved"}, "allow wikipedia"),
+        (ARTICLE, None, {"web": "off"}, "deny wikipedia"),
+        (ARTICLE, "POST", {"web": "approved"}, "deny unlisted"),
+        ("https://a.test/x", None, {"allow_hosts": ("a.test",)}, "allow --allow"),
+        ("https://en.wikipedia.org@a.test/", None, {"web": "approved"}, "deny bad-address"),
+    ],
+)
+def test_check_gives_the_verdict_and_rule_without_a_look_up(
+    capsys, monkeypatch, url, method, options, verdict
+):
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("a name was looked up"))
+    status = check(replace(OPTIONS, **options), url, method)
+    assert capsys.readouterr().out.split()[:2] == verdict.split()
+    assert status == (0 if verdict.startswith("allow") else 1)
+
+
+@pytest.mark.parametrize("as_json", [True, False])
+def test_show_has_the_operators_rules_and_none_of_their_keys(capsys, as_json):
+    server = Endpoint("https://crm.test/mcp?key=hunter2", {"Authorization": "hunter2"})
+    options = replace(OPTIONS, base_url="http://llm.test:81/v1", api_key="hunter2", mcp={"crm": server})
+    assert show(options, as_json) == 0
+    out = capsys.readouterr().out
+    assert all(word in out for word in ("llm.test:81", "QUILL_API_KEY", "crm.test", "en.wikipedia.org"))
+    assert "hunter2" not in out and "router.huggingface.co" not in out
+    if as_json:
+        assert [rule["name"] for rule in json.loads(out)["rules"] if rule["operator"]] == [
+            "--base-url",
+            "mcp:crm",
+        ]
