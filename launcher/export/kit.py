@@ -34,7 +34,7 @@ def descriptor(options: GatewayOptions, limits: Limits, image: str) -> str:
         "displayName": "Quill",
         "description": "Answers a question about your tables with a cited report and charts.",
         "licenses": ["Apache-2.0"],
-        "build": f"FROM {image}\n",
+        "build": f"FROM {image}",
         "capabilities": [
             _capability("network-policy@2", {"runtime": runtime}),
             *(

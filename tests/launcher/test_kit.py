@@ -22,7 +22,7 @@ def test_the_kit_is_a_workload_built_on_the_image():
     text = descriptor(OPTIONS, Limits(), "quill-sandbox:1")
     kit = yaml.safe_load(text)
     assert text.startswith("# syntax=docker/sandbox-kit:3\n") and "hunter2" not in text
-    assert (kit["schemaVersion"], kit["kind"], kit["build"]) == ("3", "workload", "FROM quill-sandbox:1\n")
+    assert (kit["schemaVersion"], kit["kind"], kit["build"]) == ("3", "workload", "FROM quill-sandbox:1")
     assert set(kit) == {
         "schemaVersion",
         "kind",
