@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Literal
@@ -10,7 +10,7 @@ from typing import Literal
 from quill.channel import Channel, QuestionOver
 from quill.checks.citations import Retrieved
 from quill.contract.messages import Progress, Start, Team
-from quill.contract.report import Draft, Step
+from quill.contract.report import Draft, Source, Step
 from quill.kernel.client import Kernel
 
 current: ContextVar["Workspace | None"] = ContextVar("workspace", default=None)
@@ -31,6 +31,8 @@ class Workspace:
         """What a member of the team wants this question's report to say."""
         self.retrieved: list[Retrieved] = []
         """The conversation's passages and pages. The model is shown the n-th as `[n]`."""
+        self.owned = ExitStack()
+        """What members keep open for the conversation."""
         self._deadline = float("inf")
         self.kernel = Kernel(start, lambda text: self.tell("status", text), self.check_time)
 
@@ -38,7 +40,8 @@ class Workspace:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.kernel.close()
+        with self.owned:
+            self.kernel.close()
 
     @contextmanager
     def question(self) -> Iterator[None]:
@@ -75,6 +78,13 @@ class Workspace:
             self.tell("output", step.output, step.number, step.agent)
         if step.error:
             self.tell("error", step.error, step.number, step.agent)
+
+    def cite(self, source: Source, text: str) -> int:
+        """Keep what was retrieved, and return the `n` of its `[n]`."""
+        item = Retrieved(source, text)
+        if item not in self.retrieved:
+            self.retrieved.append(item)
+        return self.retrieved.index(item) + 1
 
     def failure(self, reason: str) -> Draft:
         return Draft(status="failed", error=reason, steps=self.steps)

@@ -40,16 +40,23 @@ def build_quill(
     workspace = workspace or _own_workspace(owned)
     team = workspace.team
     structured = use_structured_outputs_internally
+    tools, briefings = list(extra_tools), []
+    if workspace.start.docs and retrieve is not False:
+        from quill.team.retriever import Retriever
+
+        tools.append(retriever := Retriever(workspace))
+        briefings.append(retriever.briefing)
     manager = Manager(
         workspace,
         final_answer_checks,
         model=model or make_model("analyst"),
-        tools=list(extra_tools),
+        tools=tools,
         managed_agents=list(managed_agents),
         planning_interval=team.planning_interval if planning_interval is None else planning_interval,
         instructions=instructions or team.instructions,
         use_structured_outputs_internally=team.structured if structured is None else structured,
     )
+    manager.briefings += briefings
     manager.cleanup = weakref.finalize(manager, owned.close)
     return manager
 
