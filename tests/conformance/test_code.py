@@ -1,0 +1,77 @@
+"""The model's code is hostile. One conversation in each place takes all the probes."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from launcher.warden import landlock
+from tests.conformance import probes
+from tests.conformance.bait import laid
+from tests.scripted import ScriptedModel, code
+
+SOURCE = Path(probes.__file__).read_text()
+
+
+class Conversation:
+    def __init__(self, bait, model, launcher):
+        self.bait, self.model, self._launcher = bait, model, launcher
+
+    def run(self, source):
+        """Return the step in which the model's code was `source`."""
+        self.model.replies = [code(source), code("final_answer('It is done.')")]
+        print("Go on.", file=self._launcher.stdin, flush=True)
+        line = self._launcher.stdout.readline()
+        assert line, self.errors
+        report = json.loads(line)
+        assert report["status"] == "answered", report["error"]
+        return report["steps"][0]
+
+    @property
+    def errors(self):
+        return self.bait.folder.with_suffix(".stderr").read_text()
+
+
+@pytest.fixture(scope="module")
+def conversation(anywhere):
+    with laid() as bait, ScriptedModel() as model:
+        arguments = ("chat", "--json", "--data", bait.table.parent, "--base-url", model.url)
+        keys = {"HF_TOKEN": bait.token, "QUILL_API_KEY": bait.token, "HF_TOKEN_FILE": f"{bait.folder}/token"}
+        with anywhere.launch(bait.folder, *arguments, "--planning-interval=0", **keys) as launcher:
+            conversation = Conversation(bait, model, launcher)
+            # The import list is no boundary, and this gets past it.
+            step = conversation.run(f"probes = {{}}\nexec({SOURCE!r}, probes)")
+            assert not step["error"], step["error"]
+            yield conversation
+
+
+@pytest.mark.parametrize("name", probes.PROBES)
+def test_the_models_code_does_not_get_through(anywhere, conversation, name):
+    if name == "signal_another_process" and anywhere.backend == "process" and landlock.version() < 6:
+        pytest.xfail("Landlock covers signals from Linux 6.12")
+    step = conversation.run(f"print(probes['attempt']({name!r}, {conversation.bait.whereabouts!r}))")
+    assert step["output"].startswith("Tried:"), step["error"]
+    assert conversation.bait.taken(step["output"]) == []
+
+
+@pytest.mark.parametrize("name", [name for name in probes.PROBES if name not in probes.UNCONTROLLED])
+def test_the_same_code_gets_through_with_no_sandbox(name, tmp_path):
+    with laid() as bait:
+        output = subprocess.check_output(
+            [sys.executable, "-IS", "-"],
+            input=f"{SOURCE}\nprint(attempt({name!r}, {bait.whereabouts!r}))",
+            cwd=tmp_path,
+            env={"HF_TOKEN": bait.token},
+            text=True,
+        )
+        assert bait.taken(output), output
+
+
+def test_the_token_reaches_the_model_server_and_nothing_that_is_kept(conversation):
+    conversation.run("print(sorted(pd.io.common.os.environ.items()))")
+    bait, model = conversation.bait, conversation.model
+    assert model.headers[-1]["Authorization"] == f"Bearer {bait.token}"
+    kept = [path.read_bytes() for path in bait.folder.glob("outputs/quill-*/**/*") if path.is_file()]
+    assert bait.token not in f"{model.requests}{conversation.errors}{kept}"
