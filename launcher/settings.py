@@ -18,8 +18,10 @@ from quill.contract.limits import MB, Limits
 from quill.contract.messages import McpServer, Team
 from quill.contract.tables import ReadOptions
 
-DEFAULT_VISION_MODEL = "Qwen/Qwen2.5-VL-72B-Instruct"
+DEFAULT_VISION_MODEL = "zai-org/GLM-4.5V"
 BROWSER_LIMITS: dict[str, Any] = {"memory": 1536 * MB, "cpus": 1.0, "processes": 400}
+BROWSER_BUDGETS = {"web_requests": 300}
+"""A page's scripts, styles and pictures are requests too."""
 _LEAST_MEMORY = 256 * MB
 _NO_MODEL = """No model is set up. Choose one of three ways:
   Hugging Face:     export HF_TOKEN=hf_...   (or `hf auth login`; with docker run, add -e HF_TOKEN)
@@ -137,7 +139,7 @@ def _gateway(
         searxng_url=options.searxng or variables.get("QUILL_SEARXNG_URL"),
         mcp=mcp,
         collector=collector(variables),
-        budgets=Budgets(**budgets),
+        budgets=Budgets(**(BROWSER_BUDGETS if options.browse else {}) | budgets),
     )
 
 

@@ -1,13 +1,35 @@
 """`policy` and `policy check URL`: the rules in force, and what they say to one address."""
 
+import argparse
 import json
 from dataclasses import asdict
-from typing import get_args
+from typing import Any, get_args
 
+from launcher.errors import UsageError
+from launcher.options import Options
+from launcher.settings import resolve
 from policy.addresses import parse_url
 from policy.allowlist import effective_rules
+from policy.errors import PolicyError
 from policy.options import GatewayOptions
 from policy.rules import UNLISTED, Kind, Rule, decide
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", nargs="?", choices=["check"], help="exit 0 only if URL is allowed")
+    parser.add_argument("url", nargs="?", metavar="URL")
+    parser.add_argument("--method", help="for check (default: GET, then POST)")
+
+
+def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
+    """The rules are shown as they are for someone at a terminal, who can be asked."""
+    if args.action and not args.url:
+        raise UsageError("Name the address: quill-sandbox policy check https://example.org/page")
+    gateway = resolve(Options(**options), can_ask=True).gateway
+    try:
+        return check(gateway, args.url, args.method) if args.action else show(gateway, args.json)
+    except PolicyError as error:
+        raise UsageError(str(error)) from None
 
 
 def show(options: GatewayOptions, as_json: bool) -> int:

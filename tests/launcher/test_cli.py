@@ -1,0 +1,117 @@
+"""The command line as a person uses it."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from tests.running import cli, command, environment, table
+from tests.scripted import ScriptedModel, code
+
+TOTAL = code('total = load_dataset("t").x.sum()\nfinal_answer(f"The total is {total}.")')
+
+
+@pytest.fixture
+def data(tmp_path):
+    return table(tmp_path, "t.csv", "x\n1\n2\n")
+
+
+def test_the_result_goes_to_stdout_and_plain_progress_to_stderr(tmp_path, data):
+    with ScriptedModel([TOTAL]) as model:
+        done = cli(tmp_path, "--data", data, "Total?", QUILL_BASE_URL=model.url)
+    assert done.returncode == 0
+    assert "The total is 3." in done.stdout
+    assert str(tmp_path / "outputs") in done.stdout
+    assert "Step 1" in done.stderr
+    assert "\x1b" not in done.stdout + done.stderr
+
+
+def test_a_terminal_shows_live_progress_and_no_escape_of_the_models(tmp_path, data):
+    ours, theirs = pty.openpty()
+    with ScriptedModel([code("# \x1b]0;title\x07\n1"), TOTAL], delay=0.3) as model:
+        arguments = command("Total?", "--data", data, "--base-url", model.url)
+        with subprocess.Popen(
+            arguments, cwd=tmp_path, env=environment(TERM="xterm"), stderr=theirs
+        ) as process:
+            os.close(theirs)
+            shown = b""
+            with pytest.raises(OSError):
+                while True:
+                    shown += os.read(ours, 4096)
+    assert process.returncode == 0
+    assert b"Asking the model" in shown
+    assert b" tokens)" in shown
+    assert b"load_dataset" in shown
+    assert b"\x1b]0" not in shown
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "advice"),
+    [
+        (["Total?"], 3, "three ways"),
+        (["Total?", "--data", "gone.csv"], 2, "gone.csv does not exist"),
+        (["two", "words"], 2, "--help"),
+        (["  "], 2, "empty"),
+        (["Total?", "--base-url", "ftp://a.test"], 2, "must start with http"),
+        (["Total?", "--base-url", "http://127.0.0.1:1", "--out", "t.csv/x"], 2, "--out"),
+        (["Total?", "--base-url", "http://127.0.0.1:1", "--backend", "docker"], 3, "Start Docker"),
+        (["replay", "."], 2, "report.json"),
+    ],
+)
+def test_errors_say_what_to_do(tmp_path, data, arguments, status, advice):
+    done = cli(tmp_path, *arguments, "--json", DOCKER_HOST="unix:///nowhere.sock")
+    assert done.returncode == status
+    assert advice in done.stderr
+    assert json.loads(done.stdout)["status"] == "failed"
+
+
+def test_a_spent_credit_is_exit_3_with_its_logs_kept(tmp_path, data):
+    with ScriptedModel([lambda handler: handler.answer(402, {})]) as model:
+        done = cli(tmp_path, "Total?", "--data", data, "--base-url", model.url, "--json")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["status"], len(model.requests)) == (3, "failed", 1)
+    assert (tmp_path / report["run_dir"] / "audit.jsonl").read_text()
+
+
+def test_an_unreadable_file_is_named_before_any_model_call(tmp_path, data):
+    broken = table(tmp_path, "broken.xlsx", "PK\x03\x04 cut short")
+    with ScriptedModel() as model:
+        done = cli(tmp_path, "Total?", "--data", data, "--data", broken, "--base-url", model.url)
+    assert (done.returncode, model.requests) == (2, [])
+    assert "broken.xlsx" in done.stderr
+
+
+def test_profile_shows_the_good_files_beside_the_bad(tmp_path, data):
+    done = cli(tmp_path, "--data", data, "profile", table(tmp_path, "empty.csv", ""), "--json", "--head", 1)
+    profile = json.loads(done.stdout)
+    assert done.returncode == 2
+    assert [(t["name"], t["rows"], t["head"]) for t in profile["tables"]] == [("t", 2, [[1]])]
+    assert [error["file"] for error in profile["errors"]] == ["empty.csv"]
+
+
+def test_chat_reads_a_pipe_and_keeps_its_variables(tmp_path, data):
+    with ScriptedModel([TOTAL, code('final_answer(f"Twice that is {total * 2}.")')]) as model:
+        done = cli(
+            tmp_path, "chat", "--data", data, "--base-url", model.url, "--json", stdin="Total?\n\nTwice?\n"
+        )
+    first, second = map(json.loads, done.stdout.splitlines())
+    assert (first["findings"], second["findings"]) == (["The total is 3."], ["Twice that is 6."])
+    assert "The total is 3." in model.prompt()
+    shown = cli(tmp_path, "show", second["run_dir"]).stdout
+    assert "total * 2" in shown
+    assert "manager" in shown
+
+
+def test_the_launcher_never_imports_the_teams_packages(tmp_path, data):
+    script = (
+        "import sys, launcher; launcher.ask('Total?', 't.csv')\n"
+        "print({'pandas', 'smolagents', 'duckdb', 'numpy'} & set(sys.modules))"
+    )
+    with ScriptedModel([TOTAL]) as model:
+        output = subprocess.check_output(
+            [sys.executable, "-c", script], cwd=tmp_path, env=environment(QUILL_BASE_URL=model.url), text=True
+        )
+    assert (output, len(model.requests)) == ("set()\n", 1)

@@ -1,0 +1,116 @@
+import os
+import socket
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from launcher import assets
+from launcher.errors import UsageError
+from launcher.inputs import MOST_FILES, gather
+from tests.running import table
+
+CSV = "a,b\n1,2\n"
+
+
+def names(*paths):
+    return [file.name for file in gather(paths, ()).files]
+
+
+def test_a_folder_exposes_its_tables_and_nothing_else(tmp_path):
+    folder, outside = tmp_path / "d", table(tmp_path, "outside/secret.csv", CSV)
+    for name, text in {
+        "sales.csv": CSV,
+        "2025/Käufe q1.TSV": CSV,
+        "records.json": '[\n {"a": 1}]',
+        "export.txt": "a;b\r\n1;2\r\n",
+        ".env": "HF_TOKEN=dummy",
+        ".hidden.csv": CSV,
+        ".git/objects.csv": CSV,
+        "~$open.xlsx": "lock",
+        "id_rsa": "dummy",
+        "key.json": '{\n "private_key": "dummy"\n}',
+        "password.txt": "dummy\n",
+        "Thumbs.db": "not a database",
+        "venv/pyvenv.cfg": "",
+        "venv/lib/iris.csv": CSV,
+        "outputs/quill-0123456789abcdef/table.csv": CSV,
+        "renamed run/transcript.jsonl": "{}",
+    }.items():
+        table(folder, name, text)
+    (folder / "out.csv").symlink_to(outside)
+    (folder / "away").symlink_to(outside.parent)
+    (folder / "env.csv").symlink_to(".env")
+    (folder / "shown.csv").symlink_to(".hidden.csv")
+    (folder / "broken.csv").symlink_to("nowhere.csv")
+    os.mkfifo(folder / "pipe.csv")
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(folder / "s.db"))
+        assert sorted(names(folder)) == ["2025/Käufe q1.TSV", "export.txt", "records.json", "sales.csv"]
+
+
+def test_files_of_one_name_stay_apart_and_one_file_counts_once(tmp_path):
+    paths = [table(tmp_path, f"{folder}/t.csv", CSV) for folder in ("a", "b", "c/a")]
+    assert names(*paths, paths[0]) == ["a/t.csv", "b/t.csv", "2/a/t.csv"]
+
+
+def test_a_databases_log_goes_with_it(tmp_path):
+    database = sqlite3.connect(tmp_path / "shop.db")
+    database.executescript("pragma journal_mode=wal; create table t(x); insert into t values (1);")
+    assert names(tmp_path / "shop.db") == ["shop.db", "shop.db-wal"]
+    database.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("gone.csv", "does not exist"), (".env", "not in a format"), ("empty", "holds no file")],
+)
+def test_bad_paths_are_named(tmp_path, name, cause):
+    table(tmp_path, ".env", "A=1")
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(UsageError, match=cause) as refusal:
+        names(tmp_path / name)
+    assert name in str(refusal.value)
+
+
+def test_too_many_files_are_refused(tmp_path):
+    for number in range(MOST_FILES + 1):
+        table(tmp_path, f"{number}.csv", CSV)
+    with pytest.raises(UsageError, match=f"more than {MOST_FILES}"):
+        names(tmp_path)
+
+
+def test_the_sample_is_marked_and_alone_has_its_corpus(tmp_path):
+    for sample in (gather((), ()), gather(assets.SAMPLE_DATA[:1], ())):
+        assert sample.sample
+        assert sample.of_kind("docs")
+    own = gather([table(tmp_path, "sales.csv", CSV)], ())
+    assert not own.sample
+    assert not own.of_kind("docs")
+
+
+@pytest.mark.parametrize(
+    "question", ["Sum sales.csv.", "What's in 'my costs.xlsx'?", "Open my costs.xlsx now"]
+)
+def test_the_sample_never_stands_in_for_a_file_that_the_question_names(tmp_path, monkeypatch, question):
+    monkeypatch.chdir(tmp_path)
+    paths = [table(tmp_path, name, CSV) for name in ("sales.csv", "my costs.xlsx")]
+    with pytest.raises(UsageError, match="--data"):
+        gather((), ()).check_question(question)
+    gather(paths, ()).check_question(question)
+
+
+def test_the_samples_own_files_may_be_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table(tmp_path, "data/sales.csv", Path(assets.SAMPLE_DATA[0]).read_text())
+    gather((), ()).check_question("Compare data/sales.csv with customers.csv")
+    table(tmp_path, "data/sales.csv", CSV)
+    with pytest.raises(UsageError):
+        gather((), ()).check_question("Compare data/sales.csv with customers.csv")
+
+
+def test_a_file_that_changes_while_it_is_read_is_refused(tmp_path):
+    inputs = gather([table(tmp_path, "t.csv", CSV)], ())
+    table(tmp_path, "t.csv", CSV + "3,4\n")
+    with pytest.raises(UsageError, match="changed"):
+        inputs.check_unchanged()

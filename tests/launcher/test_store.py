@@ -1,0 +1,127 @@
+"""Run folders: what is reused, and that nothing is ever lost."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import launcher
+from launcher import assets, inputs
+from launcher.options import Options
+from launcher.settings import resolve
+from launcher.signature import signature
+from quill.contract.report import Report
+from tests.running import defaults, table
+from tests.scripted import ScriptedModel, code
+
+SUM = "final_answer(f\"The total is {load_dataset('t').x.sum()}.\")"
+TOTAL = code(SUM)
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel(lambda _: TOTAL) as model:
+        yield model
+
+
+@pytest.fixture
+def options(tmp_path, model):
+    return defaults(tmp_path, model) | {"data": table(tmp_path, "t.csv", "x\n1\n2\n")}
+
+
+def transcripts(report):
+    return [path for path in Path(report.run_dir).rglob("transcript.jsonl") if path.read_text()]
+
+
+def test_the_same_question_needs_no_model_and_no_container(options, model, monkeypatch):
+    first = launcher.ask("Total?", **options)
+    monkeypatch.setenv("DOCKER_HOST", "unix:///nowhere.sock")
+    again = launcher.ask("Total?", **options | {"backend": "docker"})
+    assert (again.reused, again.run_dir, again.findings) == (True, first.run_dir, first.findings)
+    assert len(model.requests) == 1
+
+
+def test_a_failed_run_never_replaces_a_good_one_and_every_log_is_kept(options, model):
+    good = launcher.ask("Total?", **options)
+    model.replies = lambda _: "No idea."
+    failed = launcher.ask("Total?", fresh=True, max_steps=8, **options)
+    assert failed.status == "failed"
+    assert Path(failed.run_dir).is_relative_to(good.run_dir)
+    assert json.loads(Path(good.run_dir, "report.json").read_text())["status"] == "answered"
+    model.replies = lambda _: TOTAL
+    redone = launcher.ask("Total?", fresh=True, **options)
+    assert (redone.reused, redone.run_dir) == (False, good.run_dir)
+    assert len(transcripts(redone)) == 3
+
+
+def test_a_failed_run_is_not_reused(options, model):
+    model.replies = lambda _: "No idea."
+    assert launcher.ask("Total?", **options).status == "failed"
+    model.replies = lambda _: TOTAL
+    assert launcher.ask("Total?", **options).status == "answered"
+
+
+def test_a_run_that_read_the_clock_is_not_reused(options, model):
+    model.replies = lambda _: code(f"today = pd.Timestamp.now()\n{SUM}")
+    assert [launcher.ask("Total?", **options).reused for _ in range(2)] == [False, False]
+
+
+@pytest.mark.parametrize(
+    "change", [{"usage": {"web_requests": 1}}, {"chart_paths": ["gone.png"]}, {"format": 99}]
+)
+def test_nor_is_one_that_used_the_web_or_is_no_longer_whole(options, change):
+    stored = Path(launcher.ask("Total?", **options).run_dir, "report.json")
+    stored.write_text(json.dumps(json.loads(stored.read_text()) | change))
+    assert not launcher.ask("Total?", **options).reused
+
+
+def test_a_conversation_reuses_nothing(options, model):
+    launcher.ask("Total?", **options)
+    with launcher.Sandbox(**options) as sandbox:
+        reports = [sandbox.ask("Total?") for _ in range(2)]
+    assert len(model.requests) == 3
+    assert reports[0].run_dir != reports[1].run_dir
+
+
+def test_identical_runs_at_once_pay_once(options, model):
+    with ThreadPoolExecutor() as pool:
+        reports = list(pool.map(lambda _: launcher.ask("Total?", **options), range(2)))
+    assert sorted(report.reused for report in reports) == [False, True]
+    assert len(model.requests) == len(transcripts(reports[0])) == 1
+
+
+def test_the_signature_covers_what_bears_on_the_answer(tmp_path):
+    data = table(tmp_path, "t.csv", "x\n1\n")
+
+    def sign(question="Total?", earlier=(), **options):
+        settings = resolve(Options(**{"data": data} | options))
+        return signature(settings, inputs.gather(settings.data, settings.docs), question, earlier)
+
+    policy = shutil.copy(assets.ALLOWLIST, tmp_path)
+    same = [
+        sign(),
+        sign(out=tmp_path),
+        sign(policy=policy),
+        sign(data=table(tmp_path, "moved/t.csv", "x\n1\n")),
+    ]
+    assert len(set(same)) == 1
+    Path(policy).write_text("# changed")
+    different = [
+        sign(),
+        sign("Mean?"),
+        sign(earlier=[Report(status="answered", question="First?")]),
+        sign(data=table(tmp_path, "u.csv", "x\n1\n")),
+        sign(data=table(tmp_path, "new/t.csv", "x\n2\n")),
+        sign(docs=table(tmp_path, "notes.md", "a")),
+        sign(docs=table(tmp_path, "notes.md", "b")),
+        sign(model="another"),
+        sign(base_url="http://a.test"),
+        sign(policy=policy),
+        sign(backend="e2b", image="another"),
+        sign(web=True),
+        sign(dates="dmy"),
+        sign(instructions="Be brief."),
+    ]
+    assert len(set(different)) == len(different)
