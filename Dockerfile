@@ -23,7 +23,7 @@ RUN [ "${TARGET}" = sandbox ] || sh /build/venv "${TARGET}"
 FROM python AS source
 ARG TARGET
 COPY . /context
-RUN python3 -P /context/image/steps/source.py "${TARGET}"
+RUN PYTHONPATH=/context python3 -P /context/image/steps/source.py "${TARGET}"
 
 FROM scratch AS sandbox-settings
 LABEL org.opencontainers.image.title="quill-sandbox" \

@@ -3,19 +3,13 @@
 import compileall
 import sys
 import tomllib
-import types
 from pathlib import Path
 from py_compile import PycInvalidationMode
 
+from launcher import assets
+from launcher.image import source
+
 HOME = Path("/opt/quill")
-
-# This stage has only the standard library, which is all that the two modules below need.
-for package in ("launcher", "launcher.image"):
-    sys.modules[package] = types.ModuleType(package)
-    sys.modules[package].__path__ = [str(Path("/context", *package.split(".")))]
-
-from launcher import assets  # noqa: E402
-from launcher.image import source  # noqa: E402
 
 source.write_source(HOME)
 (HOME / assets.BAKED_DIGEST.name).write_text(source.source_digest(sys.argv[1]))

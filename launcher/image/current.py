@@ -47,13 +47,11 @@ def remove_stale(client: docker.DockerClient, ledger: Ledger) -> None:
     wanted, stale = ledger.split()
     keep = {name for use in wanted for name in (use.reference, *use.stages)}
     for use in stale:
-        if use.reference in keep:
-            continue
-        if _remove(client, use.reference):
+        if use.reference not in keep and _remove(client, use.reference):
             for stage in reversed(use.stages):
                 if stage not in keep:
                     _remove(client, stage)
-            use.file.unlink()
+            use.file.unlink(missing_ok=True)
 
 
 def _build_once(
@@ -87,7 +85,7 @@ def _tags(client: docker.DockerClient, reference: str) -> list[str]:
     from docker.errors import NotFound
 
     try:
-        return list(client.api.inspect_image(reference)["RepoTags"])
+        return client.images.get(reference).tags
     except NotFound:
         return []
 
@@ -100,4 +98,6 @@ def _remove(client: docker.DockerClient, name: str) -> bool:
         client.api.remove_image(name)
     except APIError as error:
         return isinstance(error, NotFound)
+    except OSError:  # A slow disk outlasts the client's patience. The next build tries again.
+        return False
     return True

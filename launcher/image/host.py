@@ -2,6 +2,7 @@
 
 import configparser
 import os
+import platform
 import re
 import shutil
 import ssl
@@ -10,7 +11,6 @@ import urllib.request
 from pathlib import Path
 
 CERTIFICATES = "/build/ca.crt"
-SUITES = {"Debian": ("trixie", "trixie-updates"), "Debian-Security": ("trixie-security",)}
 PIP_OPTIONS = ("index-url", "extra-index-url", "trusted-host", "proxy", "timeout", "default-timeout")
 
 
@@ -43,16 +43,17 @@ def proxy_arguments() -> dict[str, str]:
 
 def debian_sources() -> list[str]:
     """Return apt's lines for Debian 13 on the mirrors that this machine uses, if it runs Debian."""
-    targets = _output("apt-get", "indextargets", "--format", "$(LABEL) $(REPO_URI)")
-    mirrors = {label: address for label, _, address in (line.rpartition(" ") for line in targets)}
-    if not mirrors.get("Debian", "").startswith("http"):
+    targets = _output("apt-get", "indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)")
+    if not targets or (system := platform.freedesktop_os_release())["ID"] != "debian":
         return []
-    return [
-        f"deb {mirrors[label]} {suite} main"
-        for label in SUITES
-        if label in mirrors
-        for suite in SUITES[label]
-    ]
+    mirrors = dict(line.split(maxsplit=1) for line in reversed(targets) if " http" in line)
+    release = system.get("VERSION_CODENAME", "")
+    # Other publishers name their suites after Debian's releases too, but have no `-updates`.
+    main = mirrors.get(f"{release}-updates") or mirrors.get(release)
+    if not main:
+        return []
+    suites = {"trixie": main, "trixie-updates": main, "trixie-security": mirrors.get(f"{release}-security")}
+    return [f"deb {address} {suite} main" for suite, address in suites.items() if address]
 
 
 def _apt_options() -> list[str]:
@@ -62,7 +63,7 @@ def _apt_options() -> list[str]:
 
 def _pip_options() -> dict[str, str]:
     user = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    files = ["/etc/pip.conf", Path.home() / ".pip/pip.conf", user / "pip/pip.conf"]
+    files = [Path("/etc/pip.conf"), Path.home() / ".pip/pip.conf", user / "pip/pip.conf"]
     config = configparser.RawConfigParser()
     config.read([*files, os.environ.get("PIP_CONFIG_FILE", os.devnull)])
     options = {

@@ -14,7 +14,9 @@ REPOSITORIES = {
 """The image's name for each target."""
 
 PACKAGES = ("launcher", "policy", "quill")
-BUNDLED = ("Dockerfile", "LICENSE", "data", "image", "network-allowlist.yaml", "pyproject.toml")
+SAMPLE = ("data/corpus", "data/customers.csv", "data/golden", "data/sales.csv")
+"""Named one by one, since a person's own tables in `data/` must stay out of the image."""
+BUNDLED = ("Dockerfile", "LICENSE", "image", "network-allowlist.yaml", "pyproject.toml", *SAMPLE)
 
 
 def source_files() -> dict[str, bytes]:
