@@ -83,7 +83,9 @@ def reachable(rules: Sequence[Rule], rule: Rule, address: Address, ips: Sequence
         return list(ips)
 
     def named(ip: str) -> bool:
-        literal = Address(address.scheme, ip, address.port, address.path)
+        # `localhost` is the one name that spells an address.
+        host = "localhost" if address.host == "localhost" and ip in ("127.0.0.1", "::1") else ip
+        literal = Address(address.scheme, host, address.port, address.path)
         return decide(rules, rule.kind, "GET", literal).decision != "deny"
 
     return [ip for ip in ips if is_public(ip) or named(ip)]

@@ -76,6 +76,15 @@ def test_an_allowed_name_that_leads_to_a_private_address_is_refused(browse, othe
     assert (other.visits, run.verdicts) == ([], [("deny", "private-address")])
 
 
+def test_allowing_localhost_names_the_loopback_address_and_no_other(browse, other):
+    name = f"localhost:{other.port}"
+    for ip, verdict in (("127.0.0.1", "allow"), ("127.0.0.2", "deny")):
+        run = browse(allow_hosts=(name,), dns={"localhost": [ip]})
+        run.handle(Fetch(url=f"http://{name}/"))
+        assert run.verdicts[-1][0] == verdict
+    assert len(other.visits) == 1
+
+
 def test_the_connection_goes_to_the_address_that_was_checked(browse, site):
     name = f"a.test:{site.port}"
     run = browse(allow_hosts=(name, site.address), dns={"a.test": ["127.0.0.1"]})
