@@ -61,6 +61,14 @@ class ColumnProfile(Frozen):
     """The currency or percent sign that was taken off the numbers."""
 
 
+class Caveat(Frozen):
+    """A note that can change an answer."""
+
+    text: str
+    columns: list[str] = []
+    """The columns that it is about; none if it is about the table's rows."""
+
+
 class TableProfile(Frozen):
     name: str
     file: str
@@ -69,6 +77,8 @@ class TableProfile(Frozen):
     """Everything that was set aside, changed or left ambiguous."""
     columns: list[ColumnProfile]
     head: list[list[Cell]] = []
+    caveats: list[Caveat] = []
+    """Those of the notes that can change an answer."""
 
 
 class ReadError(Frozen):

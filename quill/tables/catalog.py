@@ -1,34 +1,46 @@
 """The loaded tables, and the model's ways into them."""
 
+import json
+import os
 import re
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Self
 
 import duckdb
+from duckdb import StatementType
 
-from quill.contract.tables import (
-    ColumnProfile,
-    ColumnType,
-    DataProfile,
-    InputFile,
-    ReadError,
-    ReadOptions,
-    TableProfile,
-)
-from quill.tables.describe import describe
+from quill.contract.tables import DataProfile, InputFile, ReadOptions
+from quill.tables.describe import describe_table
+from quill.tables.engine import DATABASE, attach, connect, spare_memory, stored
 from quill.tables.errors import TableError
+from quill.tables.frames import most_rows, queryable, to_frame
+from quill.tables.loading import Loader
+from quill.tables.names import as_identifier, split_suffix
+from quill.tables.quoting import identifier, literal
 
 if TYPE_CHECKING:
     import pandas as pd
 
-TYPES: dict[str, ColumnType] = {"BIGINT": "integer", "DOUBLE": "number", "DATE": "date"}
+_PROFILE = "profile.json"
+_PATHS = "paths.json"
+_RESULT = "quill_result"
+_REFUSED = (StatementType.LOAD, StatementType.DETACH, StatementType.SET, StatementType.EXTENSION)
 
 
 class Catalog:
-    def __init__(self, connection: duckdb.DuckDBPyConnection, profile: DataProfile) -> None:
-        self._connection = connection
+    """The stored tables are attached read-only; what the model creates lives in memory beside them."""
+
+    def __init__(
+        self, db: duckdb.DuckDBPyConnection, scratch: Path, profile: DataProfile, memory: int
+    ) -> None:
+        attach(db, scratch, writable=False)
         self.profile = profile
+        self._db = db
+        self._budget = spare_memory(memory) // 2
+        self._paths: dict[str, str] = json.loads((scratch / _PATHS).read_bytes())
+        self._names = {table.name.lower(): table.name for table in profile.tables}
+        self._derived: dict[str, set[str]] = {}
 
     @classmethod
     def load(
@@ -42,32 +54,29 @@ class Catalog:
         head: int = 3,
         progress: Callable[[str], None] = lambda _: None,
     ) -> Self:
+        """Read each file once into `scratch`. `memory` is the bytes that this whole process may use.
+
+        During a long load `progress` is also called from another thread.
+        """
         scratch.mkdir(parents=True, exist_ok=True)
-        tables, errors = [], []
-        with duckdb.connect(scratch / "tables.duckdb") as db:
-            for file in files:
-                name = re.sub(r"\W+", "_", Path(file.name).stem).lower()
-                try:
-                    db.read_csv(file.path).to_table(name)
-                except duckdb.Error as error:
-                    errors.append(ReadError(file=file.name, message=str(error)))
-                    continue
-                table = db.table(name)
-                columns = [
-                    ColumnProfile(name=c, type=TYPES.get(str(t), "text"))
-                    for c, t in zip(table.columns, table.types, strict=True)
-                ]
-                tables.append(TableProfile(name=name, file=file.name, rows=len(table), columns=columns))
-        (scratch / "profile.json").write_text(DataProfile(tables=tables, errors=errors).model_dump_json())
-        return cls.reopen(scratch, memory=memory, threads=threads)
+        for name in (_PROFILE, DATABASE, f"{DATABASE}.wal"):
+            (scratch / name).unlink(missing_ok=True)
+        db = connect(memory, threads, scratch)
+        attach(db, scratch, writable=True)
+        profile = Loader(db, scratch, options, memory, head).load(files, progress)
+        db.execute("CHECKPOINT stored; DETACH stored")
+        (scratch / _PATHS).write_text(json.dumps({os.path.realpath(file.path): file.name for file in files}))
+        (scratch / _PROFILE).write_bytes(profile.model_dump_json().encode())
+        return cls(db, scratch, profile, memory)
 
     @classmethod
     def reopen(cls, scratch: Path, *, memory: int, threads: int) -> Self:
-        db = duckdb.connect(scratch / "tables.duckdb", read_only=True, config={"threads": threads})
-        return cls(db, DataProfile.model_validate_json((scratch / "profile.json").read_bytes()))
+        """Open what `load` stored. Any number of processes may do so at once."""
+        profile = DataProfile.model_validate_json((scratch / _PROFILE).read_bytes())
+        return cls(connect(memory, threads, scratch), scratch, profile, memory)
 
     def close(self) -> None:
-        self._connection.close()
+        self._db.close()
 
     def __enter__(self) -> Self:
         return self
@@ -76,25 +85,137 @@ class Catalog:
         self.close()
 
     def resolve(self, name: str) -> str:
-        """Return the stored name of the table that `name` means."""
-        for table in self.profile.tables:
-            if name.lower() in (table.name, table.file.lower()):
-                return table.name
-        raise TableError(f"No table {name!r}. The tables: {', '.join(t.name for t in self.profile.tables)}.")
+        """The stored name of the table that `name` means: its own in any case, its file's or its sheet's."""
+        name = str(name)
+        if name.lower() in self._names:
+            return self._names[name.lower()]
+        key = as_identifier(split_suffix(name)[0]).lower()
+        matches = (
+            self.table_for_path(name)
+            or [own for lower, own in self._names.items() if lower.rstrip("_") == key]
+            or [t.name for t in self.profile.tables if as_identifier(split_suffix(t.file)[0]).lower() == key]
+            or [own for lower, own in self._names.items() if lower.endswith(f"_{key.removeprefix('t_')}")]
+        )
+        if len(matches) == 1:
+            return matches[0]
+        problem = f"{name!r} could be several tables" if matches else f"There is no table {name!r}"
+        names = matches or list(self._names.values())
+        more = ", … (sql('SHOW TABLES') lists them all)" if len(names) > 60 else ""
+        raise TableError(f"{problem}. Use one of: {', '.join(names[:60]) or '(none was loaded)'}{more}.")
 
-    def load_dataset(self, name: str) -> "pd.DataFrame":
-        return self.sql(f'FROM "{self.resolve(name)}"')
-
-    def sql(self, query: str, frames: Mapping[str, "pd.DataFrame"] = {}) -> "pd.DataFrame":
-        for name in frames.keys() - {table.name for table in self.profile.tables}:
-            self._connection.register(name, frames[name])
-        return self._connection.execute(query).df()
-
-    def tables_in(self, query: str) -> set[str]:
-        return {t.name for t in self.profile.tables} & set(re.findall(r"\w+", query.lower()))
-
-    def table_for_path(self, path: str | Path) -> list[str]:
-        return [t.name for t in self.profile.tables if Path(t.file).name == Path(path).name]
+    def table_for_path(self, path: str | PurePath) -> list[str]:
+        """The tables that came from the input that `path` names, in full or by its last parts."""
+        file = self._paths.get(os.path.realpath(path))
+        given = f"/{PurePath(path).as_posix().lower()}"
+        tables = [(table.name, table.file, f"/{table.file.lower()}") for table in self.profile.tables]
+        return (
+            [name for name, own, _ in tables if own == file]
+            or [name for name, _, own in tables if own == given]
+            or [name for name, _, own in tables if given.endswith(own) or own.endswith(given)]
+        )
 
     def profile_text(self, name: str) -> str:
-        return describe(DataProfile(tables=[t for t in self.profile.tables if t.name == self.resolve(name)]))
+        name = self.resolve(name)
+        return describe_table(next(table for table in self.profile.tables if table.name == name))
+
+    def load_dataset(self, name: str) -> "pd.DataFrame":
+        name = self.resolve(name)
+        return to_frame(self._db, stored(name), f"The table {name}", self._budget)
+
+    def sql(self, query: str, frames: Mapping[str, "pd.DataFrame"] = {}) -> "pd.DataFrame":
+        """Run DuckDB SQL over the stored tables and `frames`, and return the last statement's result."""
+        import pandas as pd
+
+        words = _words(query) - self._names.keys()
+        named = {name: frame for name, frame in frames.items() if name.lower() in words}
+        result = pd.DataFrame()
+        try:
+            for name, frame in named.items():
+                if not (frame := queryable(frame)).columns.empty:
+                    self._db.register(name, frame)
+            for statement in self._db.extract_statements(query):
+                result = self._run(statement)
+        except duckdb.OutOfMemoryException:
+            raise TableError(
+                "The query ran out of memory. Aggregate or filter earlier, or use approx_quantile and "
+                "approx_count_distinct. The user can raise the limit with --memory."
+            ) from None
+        except duckdb.InvalidInputException as error:
+            if "read-only" not in str(error):
+                raise
+            raise TableError(
+                "The loaded tables are read-only. Use SELECT, or CREATE TABLE a new one."
+            ) from None
+        finally:
+            for name in named:
+                self._db.unregister(name)
+        return result
+
+    def _run(self, statement: duckdb.Statement) -> "pd.DataFrame":
+        import pandas as pd
+
+        if statement.type in _REFUSED:
+            raise TableError("Extensions and settings can't be changed here. Use plain SELECT queries.")
+        relation = self._db.sql(_unterminated(statement.query))
+        if statement.type in (StatementType.CREATE, StatementType.ALTER):
+            self._note_created(statement.query)
+        if relation is None:
+            return pd.DataFrame()
+        if statement.type == StatementType.EXPLAIN:
+            return pd.DataFrame(relation.df())
+        # Held by DuckDB first, which can spill to disk, so that its size is known before pandas gets it.
+        try:
+            relation.limit(most_rows(len(relation.columns), self._budget) + 1).create(
+                f"memory.main.{_RESULT}"
+            )
+            return to_frame(self._db, f"memory.main.{_RESULT}", "The result", self._budget)
+        finally:
+            self._db.execute(f"DROP TABLE IF EXISTS memory.main.{_RESULT}")
+
+    def _note_created(self, query: str) -> None:
+        """Remember what a new table was made from, and let none hide a stored one from later queries."""
+        created = self._db.execute(
+            "SELECT table_catalog, table_name, table_type FROM information_schema.tables "
+            "WHERE table_catalog IN ('memory', 'temp') AND table_schema = 'main'"
+        ).fetchall()
+        for catalog, name, kind in created:
+            if name.lower() in self._names:
+                self._db.execute(
+                    f"DROP {'VIEW' if kind == 'VIEW' else 'TABLE'} {catalog}.main.{identifier(name)}"
+                )
+                raise TableError(
+                    f"{name} is a loaded table, which can't be replaced. Give yours another name."
+                )
+            if name.lower() in _words(query):
+                self._derived[name.lower()] = self.tables_in(query)
+
+    def tables_in(self, query: str) -> set[str]:
+        """The stored tables that `query` reads, directly or through tables and views that the model made."""
+        [(tree,)] = self._db.execute(
+            f"SELECT json_serialize_sql({literal(query.replace(chr(0), ''))})"
+        ).fetchall()
+        parsed = json.loads(tree)
+        # Only SELECT can be serialised; in any other statement, each word may be a table.
+        words = _words(query) if parsed["error"] else set(_table_names(parsed))
+        direct = {self._names[word] for word in words if word in self._names}
+        return direct.union(*(self._derived.get(word, ()) for word in words))
+
+
+def _unterminated(statement: str) -> str:
+    """Less its semicolon and any comment after that, so that it can be a subquery."""
+    text, (start, _) = statement.encode(), duckdb.tokenize(statement)[-1]
+    return text[:start].decode() if text[start : start + 1] == b";" else statement
+
+
+def _words(query: str) -> set[str]:
+    return set(re.findall(r"\w+", re.sub(r"'[^']*'|--.*", " ", query.lower())))
+
+
+def _table_names(node: object) -> Iterator[str]:
+    if isinstance(node, dict):
+        if node.get("type") == "BASE_TABLE":
+            yield node["table_name"].lower()
+        node = list(node.values())
+    if isinstance(node, list):
+        for child in node:
+            yield from _table_names(child)

@@ -1,0 +1,228 @@
+"""Sort the rows under a header into data and all else: blanks, footnotes, damaged rows, the next table."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from quill.tables.errors import Unreadable
+from quill.tables.header import HEAD_ROWS, Header, filled, find_header, heads, kind, trimmed
+from quill.tables.quoting import counted, listed
+from quill.tables.raw import MAX_TABLES_IN_FILE, Note, RawTable, Row, staged_table, staging
+from quill.tables.totals import may_be_total, remove_totals
+
+Numbered = tuple[int, Row]
+
+_MAX_HELD = 300
+_REMARK = re.compile(
+    r"(?i)(?:sources?|notes?|footnotes?|quelle|fuente|fonte|hinweis)\b.*[:\s]|[*†©]|# |[-_=]{3}|\(?\d{1,2}\) "
+    r"|\[\w+\] |(?:generated|exported|printed|updated|last updated|end of|page \d)\b|\(\d+ rows?"
+)
+_REPORTS = {
+    "blank": ("{rows} left out for being empty", False),
+    "header": ("{rows} repeating the header set aside ({where})", True),
+    "footnote": ("{rows} below the table set aside: {text}", False),
+    "summary": ("{rows} of figures below the table set aside: {text}", True),
+    "remark": ("{rows} of comment inside the table set aside ({where}): {text}", True),
+    "heading": ("{rows} with only a label kept, perhaps headings ({where}): {text}", True),
+    "short": ("{rows} with too few fields filled out with missing values ({where})", True),
+    "long": ("{rows} with too many fields kept, any extra text joined to the last column ({where})", True),
+    "damaged": ("{rows} with fields that don't line up with the header left out ({where}): {text}", True),
+}
+
+
+class Body:
+    """Streams one table's rows to `write`, holding back only those that may yet prove to be footnotes."""
+
+    def __init__(self, header: Header, write: Callable[[Row], object], separator: str) -> None:
+        self._header, self._write, self._separator = header, write, separator
+        self._width = len(header.names)
+        self._held: list[Numbered] = []
+        self._counts: Counter[str] = Counter()
+        self._examples: dict[str, list[Numbered]] = defaultdict(list)
+        self._last: Row = []
+        self.rows = 0
+        self.may_have_totals = False
+
+    def take(self, rows: Iterator[Numbered]) -> list[Numbered]:
+        """Read to the table's end, and return the rows read that belong to the next table."""
+        header = self._header
+        first_names = {row[0] for row in header.rows} | {""}
+        plenty = min(3, self._width) if self._width > 1 else 2
+        ahead: list[Numbered] = []
+        while item := (ahead.pop(0) if ahead else next(rows, None)):
+            number, row = item
+            regular = len(row) == header.fields == self._width and filled(row) >= plenty
+            if regular and not self._held and row[0].strip() not in first_names:
+                self._keep(row)
+                continue
+            cells = trimmed(row)
+            if cells and cells in header.rows and not any(held for _, held in self._held_cells()):
+                self._record("header", number, cells)
+                continue
+            if self.rows and self._may_head(cells):
+                ahead += islice(rows, 10 - len(ahead))
+                below = [trimmed(other) for _, other in ahead]
+                if cells in header.rows or self._starts_table(cells, below):
+                    return self._split(item, ahead)
+            if not cells or self._is_sparse(cells):
+                if len(self._held) >= _MAX_HELD:
+                    self._release()
+                self._held.append(item)
+            else:
+                self._release()
+                self._place(number, row)
+        self._end()
+        return []
+
+    def _held_cells(self) -> list[Numbered]:
+        return [(number, trimmed(row)) for number, row in self._held]
+
+    def _after_gap(self) -> bool:
+        return any(not cells for _, cells in self._held_cells())
+
+    def _is_sparse(self, cells: Row) -> bool:
+        if self._width == 1:
+            return bool(self._held) and kind(cells[0]) == "text" and bool(_REMARK.match(cells[0]))
+        if filled(cells) == 1 or cells[0].startswith("# "):
+            return True
+        remark = cells[0].endswith(":") or (bool(_REMARK.match(cells[0])) and self._header.usual_filled > 2)
+        few = filled(cells) * 2 <= self._header.usual_filled and bool(self._held)
+        return (filled(cells) == 2 and remark) or (few and filled(cells) <= 3)
+
+    def _may_head(self, cells: Row) -> bool:
+        if filled(cells) < 2 or any(kind(cell) == "number" for cell in cells):
+            return False
+        shared = len(set(cells) & set(self._header.names) - {""})
+        return self._after_gap() or (shared > 1 and shared * 2 > filled(cells))
+
+    def _starts_table(self, cells: Row, below: list[Row]) -> bool:
+        figures = [
+            row for row in below if filled(row) > 1 and any(kind(c) not in ("text", "blank") for c in row)
+        ]
+        if not figures or not heads(cells, below):
+            return False
+        over_figures = any(
+            i < len(cells) and cells[i] and kind(c) == "number" for i, c in enumerate(figures[0])
+        )
+        return (
+            (over_figures and "year" not in map(kind, cells))
+            or not self._fits(cells)
+            or (over_figures and len(cells) > 2 and all(kind(cell) == "year" for cell in cells[1:]))
+        )
+
+    def _split(self, item: Numbered, ahead: list[Numbered]) -> list[Numbered]:
+        """Held rows after the first gap are the next table's titles."""
+        gap = next((i for i, (_, cells) in enumerate(self._held_cells()) if not cells), 0)
+        self._held, titles = self._held[:gap], self._held[gap:]
+        self._end()
+        return [*titles, item, *ahead]
+
+    def _fits(self, row: Row) -> bool:
+        return all(kind(row[i]) != "text" for i in self._header.typed if i < len(row))
+
+    def _keep(self, row: Row) -> None:
+        self._write(row)
+        self._last = row
+        self.rows += 1
+        self.may_have_totals = self.may_have_totals or may_be_total(row)
+
+    def _place(self, number: int, row: Row) -> None:
+        width, cells = self._width, trimmed(row)
+        if len(row) not in (self._header.fields, width) or len(cells) > width:
+            overflows = len(cells) > width
+            if not may_be_total(row) and (
+                not self._fits(row) or (overflows and width - 1 in self._header.typed)
+            ):
+                self._record("damaged", number, cells)
+                return
+            self._record("short" if len(row) < width else "long", number, cells)
+            if overflows:
+                row = [*row[: width - 1], self._separator.join(row[width - 1 : len(cells)])]
+        elif len(row) < len(trimmed(self._header.names)):
+            self._record("short", number, cells)
+        self._keep(row[:width] + [""] * (width - len(row)))
+
+    def _release(self) -> None:
+        """More data came, so the held rows are inside the table."""
+        for number, row in self._held:
+            cells = trimmed(row)
+            if not cells:
+                self._record("blank", number, cells)
+            elif cells[0].startswith("# ") or (filled(cells) == 1 and not self._fits(cells)):
+                self._record("remark", number, cells)
+            else:
+                if len(cells) == 1 and self._header.usual_filled > 2 and kind(cells[0]) == "text":
+                    self._record("heading", number, cells)
+                self._place(number, row)
+        self._held = []
+
+    def _end(self) -> None:
+        """The held rows are data down to the first that can't be, and footnotes from there on."""
+        held, first = self._held_cells(), len(self._held)
+        for i, (_, cells) in enumerate(held):
+            text = next(filter(None, cells), "")
+            alone = len(self._held[i][1]) == 1 and self._header.fields > 2
+            prose = kind(text) == "text" and (alone or len(text.split()) > 5 or text.endswith(":"))
+            if not cells or prose or _REMARK.match(text) or not self._fits(cells):
+                first = i
+                break
+        self._held = self._held[:first]
+        self._release()
+        for number, cells in held[first:]:
+            if cells:
+                figures = any(kind(cell) == "number" for cell in cells)
+                self._record("summary" if figures else "footnote", number, cells)
+        last = trimmed(self._last)
+        self.may_have_totals = self.may_have_totals or (bool(last) and not last[0])
+
+    def _record(self, event: str, number: int, cells: Row) -> None:
+        self._counts[event] += 1
+        if len(self._examples[event]) < 3:
+            self._examples[event].append((number, cells))
+
+    def notes(self) -> list[Note]:
+        damaged = self._counts["damaged"]
+        if damaged > max(2, self.rows // 10):
+            raise Unreadable(
+                f"{damaged} rows don't line up with the header's {self._width} fields, the first being row "
+                f"{self._examples['damaged'][0][0]}. Export it again with quotes around text."
+            )
+        notes = []
+        for event, count in self._counts.items():
+            template, matters = _REPORTS[event]
+            examples = self._examples[event]
+            where = "row " + ", ".join(str(number) for number, _ in examples) + "…" * (count > len(examples))
+            text = listed((" ".join(filter(None, cells)) for _, cells in examples), limit=80)
+            notes.append(Note(template.format(rows=counted(count, "row"), where=where, text=text), matters))
+        return notes
+
+
+def read_grid(grid: Iterable[Row], folder: Path, separator: str = " ") -> Iterator[RawTable]:
+    """Yield each table in a file's or a sheet's rows. Each must be stored before the next is asked for."""
+    rest: Iterator[Numbered] = enumerate(grid, 1)
+    unread: list[Numbered] = []
+    path = folder / "rows.csv"
+    for index in range(MAX_TABLES_IN_FILE + 1):
+        rows = chain(waiting := iter(unread), rest)
+        first = next((item for item in rows if trimmed(item[1])), None)
+        if first is None:
+            return
+        head = [first, *islice(rows, HEAD_ROWS)]
+        header = find_header([row for _, row in head])
+        below = iter(head[header.end :])
+        with staging(path) as write:
+            body = Body(header, write, separator)
+            unread = [*body.take(chain(below, rows)), *below, *waiting]
+        notes = header.notes + body.notes()
+        if body.may_have_totals:
+            notes += remove_totals(path, header.typed)
+        if index:
+            notes.append(
+                Note(f"a further table in the same file or sheet, from row {first[0]}", matters=True)
+            )
+        elif unread:
+            notes.append(Note(f"ends before row {unread[0][0]}, where another table starts", matters=True))
+        yield staged_table(path, header.names, notes)
+    raise Unreadable(f"it seems to hold over {MAX_TABLES_IN_FILE} tables. Save the one that you need alone.")

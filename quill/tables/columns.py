@@ -1,0 +1,121 @@
+"""Decide each column's type from the values seen in it, and from its neighbours."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from quill.contract.tables import ReadOptions
+from quill.tables.dates import Moment, Order, parse_date, read_dates, shown_order
+from quill.tables.numbers import Number, are_codes, parse_number, read_numbers, shown_mark
+from quill.tables.quoting import listed, literal
+from quill.tables.raw import Mark, Note, RawTable
+from quill.tables.readings import CELL, MISSING_WORDS, Reading, guarded, kept_as_text
+
+T = TypeVar("T")
+
+_LOOKS_MISSING = frozenset({"n/a", "#n/a", "null", "none", "nan", "\\n", "?"})
+
+
+@dataclass(frozen=True)
+class Column:
+    """The distinct values seen in a column, sorted into kinds."""
+
+    name: str
+    values: list[str]
+    missing: list[str]
+    padded: bool
+    numbers: list[Number]
+    """Empty unless every value is a number; `moments` likewise."""
+    moments: list[Moment]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to convert a column. In each piece of SQL, `CELL` is the cell as in the file."""
+
+    reading: Reading
+    cleaned: str
+    expected: tuple[str, ...]
+    """The missing-value words that the notes already name."""
+    padded: bool
+
+
+def _all(parse: Callable[[str], T | None], values: Iterable[str]) -> list[T]:
+    parsed = []
+    for value in values:
+        if (item := parse(value)) is None:
+            return []
+        parsed.append(item)
+    return parsed
+
+
+def sort_values(name: str, cells: Iterable[str]) -> Column:
+    distinct = dict.fromkeys(cells)
+    stripped = [value for value in dict.fromkeys(cell.strip() for cell in distinct) if value]
+    values = [value for value in stripped if value.lower() not in MISSING_WORDS]
+    missing = [value for value in stripped if value.lower() in MISSING_WORDS]
+    padded = any(cell != cell.strip() for cell in distinct)
+    return Column(name, values, missing, padded, _all(parse_number, values), _all(parse_date, values))
+
+
+def _agreed(verdicts: Iterable[T | None]) -> T | None:
+    distinct = set(verdicts) - {None}
+    return distinct.pop() if len(distinct) == 1 else None
+
+
+def plan_columns(columns: Sequence[Column], table: RawTable, options: ReadOptions) -> list[Plan]:
+    columns = [replace(c, numbers=[]) if c.numbers and are_codes(c.name, c.numbers) else c for c in columns]
+    marks = _agreed(shown_mark(c.numbers) for i, c in enumerate(columns) if i not in table.native)
+    order = _agreed(shown_order(column.moments) for column in columns)
+    plans = []
+    for index, column in enumerate(columns):
+        settled: Mark | None = "point" if index in table.native else options.decimal or marks
+        plans.append(plan_column(column, _read(column, settled, table.mark, options.dates, order)))
+    return plans
+
+
+def plan_column(column: Column, reading: Reading) -> Plan:
+    notes = list(reading.notes)
+    cleaned = CELL
+    if reading.type == "text":
+        cleaned = f"nullif(trim({CELL}), '')"
+        if column.padded:
+            notes.append(Note("spaces around values removed"))
+        if words := [word for word in column.missing if word.lower() in _LOOKS_MISSING]:
+            notes.append(Note(f"{listed(words)} kept as text, not counted as missing"))
+    elif column.missing:
+        notes.append(Note(f"{listed(column.missing)} read as missing", matters=True))
+    if column.padded and (reading.parse or not column.values):
+        blank = literal("^[\\s\\pZ]+|[\\s\\pZ]+$")
+        cleaned = f"nullif(regexp_replace({CELL}, {blank}, '', 'g'), '')"
+    return Plan(replace(reading, notes=tuple(notes)), cleaned, tuple(column.missing), column.padded)
+
+
+def _read(
+    column: Column, settled: Mark | None, implied: Mark | None, chosen: Order | None, order: Order | None
+) -> Reading:
+    if not column.values:
+        return Reading("text", "NULL")
+    if column.numbers:
+        return read_numbers(column.numbers, settled, implied)
+    if column.moments:
+        return read_dates(column.moments, chosen, order)
+    if all(value.lower() in ("true", "false") for value in column.values):
+        return Reading("boolean", guarded("(?i)true|false", f"lower({CELL}) = 'true'"))
+    return _read_text(column.values)
+
+
+def _read_text(values: list[str]) -> Reading:
+    """A few odd cells make a column of numbers text, whose maximum and order then mislead: say so."""
+    tried = values[:60] + values[60:][-40:]
+    if any(re.fullmatch(r"0[0-9]+", value) for value in tried):
+        return Reading("text")
+    for kind, parse in (("numbers", parse_number), ("dates", parse_date)):
+        odd = [value for value in tried if parse(value) is None]
+        if not odd and kind == "numbers" and all(map(parse, values)):
+            return kept_as_text("it looks like codes, not amounts")
+        if len(odd) * 2 <= len(tried):
+            odd = odd or [value for value in values if parse(value) is None]
+            return kept_as_text(f"mostly {kind}, but also {listed(odd[:3])}")
+    return Reading("text")

@@ -1,0 +1,76 @@
+"""DuckDB, set up to fit the sandbox."""
+
+import os
+import shutil
+import uuid
+from pathlib import Path
+
+import duckdb
+from duckdb.sqltypes import DuckDBPyType
+
+from quill.contract.tables import ColumnType
+from quill.tables.quoting import identifier, literal
+from quill.tables.raw import MB
+
+DATABASE = "tables.duckdb"
+_LIBRARIES = 190 * MB
+"""What Python, DuckDB, pandas and matplotlib take before they hold any data."""
+
+
+def spare_memory(memory: int) -> int:
+    """The bytes left for data, which DuckDB and the model's DataFrames share equally."""
+    return max(memory - _LIBRARIES, 128 * MB)
+
+
+def connect(memory: int, threads: int, scratch: Path | None = None) -> duckdb.DuckDBPyConnection:
+    """Open an empty database in memory, to which the stored tables can be attached."""
+    db = duckdb.connect(
+        config={
+            "memory_limit": f"{spare_memory(memory) // 2}B",
+            # Each thread buffers a row group of its own.
+            "threads": max(1, min(threads, spare_memory(memory) // (200 * MB))),
+            "temp_directory": str(_spill_folder(scratch)) if scratch else "",
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+        }
+    )
+    db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    return db
+
+
+def _spill_folder(scratch: Path) -> Path:
+    """One for each connection; what a killed process left is removed."""
+    for folder in scratch.glob("spill-*-*"):
+        try:
+            os.kill(int(folder.name.split("-")[1]), 0)
+        except OSError:
+            shutil.rmtree(folder, ignore_errors=True)
+    return scratch / f"spill-{os.getpid()}-{uuid.uuid4().hex[:8]}"
+
+
+def attach(db: duckdb.DuckDBPyConnection, scratch: Path, *, writable: bool) -> None:
+    # Writing holds a block for each column, so the default of 256 KB would not fit a wide table.
+    how = "BLOCK_SIZE 16384, RECOVERY_MODE no_wal_writes" if writable else "READ_ONLY"
+    db.execute(f"ATTACH {literal(scratch / DATABASE)} AS stored ({how})")
+    if not writable:
+        db.execute("SET search_path = 'memory.main,stored.main'")
+
+
+def stored(name: str) -> str:
+    return f"stored.main.{identifier(name)}"
+
+
+def column_type(kind: DuckDBPyType) -> ColumnType:
+    if kind.id.endswith(("int", "integer")):
+        return "integer"
+    if kind.id.startswith("timestamp"):
+        return "datetime"
+    named: dict[str, ColumnType] = {
+        "float": "number",
+        "double": "number",
+        "decimal": "number",
+        "date": "date",
+        "boolean": "boolean",
+    }
+    return named.get(kind.id, "text")

@@ -1,0 +1,162 @@
+"""Read each input by its format into the database, and say how it was read."""
+
+import csv
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import duckdb
+
+from quill.contract.tables import Caveat, DataProfile, InputFile, ReadError, ReadOptions, TableProfile
+from quill.tables.delimited import read_delimited
+from quill.tables.engine import stored
+from quill.tables.errors import NoTable, Unreadable
+from quill.tables.joins import find_joins
+from quill.tables.names import as_identifier, file_stems, split_suffix, unused
+from quill.tables.profiling import profile_table
+from quill.tables.progress import reporting
+from quill.tables.quoting import listed, printable
+from quill.tables.raw import MAX_ROW_BYTES, MB, Note, RawTable
+from quill.tables.store import StoredTable, store_parquet, store_text
+from quill.tables.text import as_utf8, unpacked
+
+_ANNOUNCED_BYTES = 5 * MB
+_BINARY_FORMATS = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".ods"), "a workbook"),
+    **dict.fromkeys((".sqlite", ".sqlite3", ".db"), "a SQLite database"),
+    ".parquet": "a Parquet file",
+}
+
+
+def _magic(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(16)
+
+
+class Loader:
+    def __init__(
+        self, db: duckdb.DuckDBPyConnection, scratch: Path, options: ReadOptions, memory: int, head: int
+    ) -> None:
+        self._db, self._scratch, self._options, self._memory, self._head = db, scratch, options, memory, head
+        keywords = "FROM duckdb_keywords() WHERE keyword_category IN ('reserved', 'type_function')"
+        self._reserved = {word for word, _ in db.execute(keywords).fetchall()}
+        self._taken: set[str] = set()
+
+    def load(self, files: Sequence[InputFile], progress: Callable[[str], None]) -> DataProfile:
+        tables: list[TableProfile] = []
+        errors: list[ReadError] = []
+        skipped: list[ReadError] = []
+        for file, stem in zip(files, file_stems([file.name for file in files]), strict=True):
+            before = set(self._taken)
+            try:
+                tables += self._load_file(file, stem, progress)
+            except Unreadable as error:
+                for name in self._taken - before:
+                    self._db.execute(f"DROP TABLE IF EXISTS {stored(name)}")
+                self._taken = before
+                report = ReadError(file=file.name, message=printable(f"Can't read {file.name}: {error}"))
+                (skipped if file.scanned and isinstance(error, NoTable) else errors).append(report)
+        return DataProfile(tables=tables, errors=errors, skipped=skipped, joins=find_joins(self._db, tables))
+
+    def _load_file(self, file: InputFile, stem: str, progress: Callable[[str], None]) -> list[TableProfile]:
+        try:
+            size = Path(file.path).stat().st_size
+            label = printable(f"Loading {file.name} ({size / MB:,.0f} MB)")
+            with (
+                tempfile.TemporaryDirectory(dir=self._scratch) as folder,
+                reporting(label, progress, at_once=size > _ANNOUNCED_BYTES),
+            ):
+                tables = list(self._tables(file, stem, Path(folder)))
+        except UnicodeError as error:
+            encoding = getattr(error, "encoding", "text")
+            raise Unreadable(f"it is not all valid {encoding}. Name its encoding with --encoding.") from None
+        except (duckdb.OutOfMemoryException, MemoryError):
+            raise Unreadable("reading it needs more memory. Raise --memory.") from None
+        except RecursionError:
+            raise Unreadable("its values are nested too deeply.") from None
+        except OSError as error:
+            raise Unreadable(f"{error.strerror or error}.") from None
+        except (duckdb.Error, csv.Error) as error:
+            if "line size" in str(error).lower() or "field limit" in str(error):
+                raise Unreadable(
+                    f"it has a row of over {MAX_ROW_BYTES // MB} MB, which is the limit."
+                ) from None
+            cause = str(error).splitlines()[0].replace(file.path, file.name)[:200]
+            raise Unreadable(f"it is damaged, cut short or encrypted ({cause}). Export it again.") from None
+        if not tables:
+            raise NoTable("it is empty.")
+        return tables
+
+    def _tables(self, file: InputFile, stem: str, folder: Path) -> Iterator[TableProfile]:
+        path = Path(file.path)
+        if _magic(path).startswith(b"\x1f\x8b"):
+            path = unpacked(path, folder)
+        if _magic(path).startswith((b"PAR1\x15", b"PAR1\x19")):
+            name = self._name(stem, "")
+            yield self._profile(file, name, store_parquet(self._db, name, path))
+        elif _magic(path):
+            tables, notes = self._read(file, path, folder)
+            for name, table in self._store(stem, tables):
+                yield self._profile(file, name, replace(table, notes=notes + table.notes))
+
+    def _read(self, file: InputFile, path: Path, folder: Path) -> tuple[Iterator[RawTable], list[Note]]:
+        """The content decides the format where it can: many an `.xls` export is really text."""
+        magic, suffix = _magic(path), split_suffix(file.name)[1]
+        if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            from quill.tables.workbooks import read_workbook
+
+            return read_workbook(
+                path, folder, max(self._memory - 120 * MB, 64 * MB), zipped=magic[0] == 0x50
+            ), []
+        if magic == b"SQLite format 3\0":
+            from quill.tables.records import read_sqlite
+
+            return read_sqlite(path, folder), []
+        if suffix in _BINARY_FORMATS:
+            raise NoTable(
+                f"it is not {_BINARY_FORMATS[suffix]}, or it is damaged or encrypted. Export it again."
+            )
+        path, notes = as_utf8(path, folder, self._options.encoding)
+        if suffix in (".json", ".jsonl", ".ndjson"):
+            from quill.tables.records import read_json
+
+            return read_json(path, folder, lines=suffix != ".json", scanned=file.scanned), notes
+        return read_delimited(self._db, path, folder, may_be_prose=file.scanned and suffix == ".txt"), notes
+
+    def _store(self, stem: str, tables: Iterator[RawTable]) -> Iterator[tuple[str, StoredTable]]:
+        for table in tables:
+            name = self._name(stem, table.part)
+            try:
+                result = store_text(self._db, name, table, self._options)
+            except duckdb.Error:
+                if table.careful is None:
+                    raise
+                self._taken.remove(name.lower())
+                yield from self._store(stem, table.careful())
+            else:
+                yield name, result
+
+    def _name(self, stem: str, part: str) -> str:
+        name = as_identifier(f"{stem}_{part}")
+        name = unused(f"{name}_" if name.lower() in self._reserved else name, self._taken)
+        self._taken.add(name.lower())
+        return name
+
+    def _profile(self, file: InputFile, name: str, table: StoredTable) -> TableProfile:
+        columns_by_note: dict[Note, list[str]] = defaultdict(list)
+        for column, notes in table.column_notes.items():
+            for note in notes:
+                columns_by_note[note].append(column)
+        entries: list[tuple[Note, list[str]]] = [(note, []) for note in table.notes]
+        entries += [(replace(n, text=f"{listed(c, 4, 60)}: {n.text}"), c) for n, c in columns_by_note.items()]
+        return profile_table(self._db, stored(name), name, self._head, table.units).model_copy(
+            update={
+                "file": file.name,
+                "notes": [note.text for note, _ in entries],
+                "caveats": [
+                    Caveat(text=note.text, columns=columns) for note, columns in entries if note.matters
+                ],
+            }
+        )

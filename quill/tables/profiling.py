@@ -1,0 +1,76 @@
+"""Measure a table: missing counts, ranges, and the values of small categories."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from quill.contract.tables import Cell, ColumnProfile, TableProfile
+from quill.tables.engine import column_type
+
+MAX_CATEGORY = 12
+_MAX_VALUE = 200
+_EXACT_ROWS = 100_000
+_BATCH = 50
+
+
+def _cell(value: object) -> Cell:
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else str(value)
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def _aggregates(db: DuckDBPyConnection, source: str, expressions: Sequence[str]) -> Iterator[Any]:
+    """In batches, since each column that a query scans takes memory."""
+    for start in range(0, len(expressions), _BATCH):
+        yield from db.execute(
+            f"SELECT {', '.join(expressions[start : start + _BATCH])} FROM {source}"
+        ).fetchall()[0]
+
+
+def profile_table(
+    db: DuckDBPyConnection, source: str, name: str, head: int, units: Mapping[str, str | None]
+) -> TableProfile:
+    result = db.execute(f"FROM {source} LIMIT {max(head, 20)}")
+    names = [column[0] for column in result.description]
+    types = [column_type(column[1]) for column in result.description]
+    first = [list(map(_cell, row)) for row in result.fetchall()]
+
+    measures = ["count(*)"]
+    for n, kind in enumerate(types, 1):
+        measures += [f"count(#{n})"]
+        measures += [f"approx_count_distinct(#{n})"] if kind == "text" else [f"min(#{n})", f"max(#{n})"]
+    measured = _aggregates(db, source, measures)
+    rows = next(measured)
+    facts: list[dict[str, Any]] = []
+    wanted = {}
+    for i, kind in enumerate(types):
+        facts.append({"missing": rows - next(measured)})
+        if kind != "text":
+            facts[i] |= {"low": _cell(next(measured)), "high": _cell(next(measured))}
+        elif next(measured) <= 2 * MAX_CATEGORY:
+            wanted[i] = f"histogram(#{i + 1}::VARCHAR)"
+        elif rows * len(types) <= 10 * _EXACT_ROWS and rows <= _EXACT_ROWS:
+            wanted[i] = f"list_unique(list(hash(#{i + 1})) FILTER (#{i + 1} IS NOT NULL))"
+    for i, found in zip(wanted, _aggregates(db, source, list(wanted.values())), strict=True):
+        if isinstance(found, int):
+            facts[i]["distinct"] = found
+        elif found:
+            common = sorted(found, key=found.get, reverse=True)
+            facts[i] |= {
+                "distinct": len(found),
+                "values": sorted(common) if len(found) <= MAX_CATEGORY else common[:3],
+            }
+
+    columns = []
+    for i, (column, kind) in enumerate(zip(names, types, strict=True)):
+        if kind == "text":
+            examples = list(dict.fromkeys(str(row[i]) for row in first if row[i] is not None))[:3]
+            facts[i]["values"] = [value[:_MAX_VALUE] for value in facts[i].get("values", examples)]
+        columns.append(ColumnProfile(name=column, type=kind, unit=units.get(column), **facts[i]))
+    return TableProfile(name=name, file="", rows=rows, columns=columns, head=first[:head])

@@ -1,0 +1,86 @@
+"""A table whose layout is settled and whose cells are still text: what every format is read into."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from quill.tables.errors import Unreadable
+from quill.tables.quoting import literal
+
+MB = 1024 * 1024
+MAX_COLUMNS = 2000
+MAX_ROW_BYTES = 2 * MB
+MAX_TABLES_IN_FILE = 200
+SAMPLE_ROWS = 1000
+SAMPLE_CELLS = 40_000
+
+Row = list[str]
+Mark = Literal["point", "comma"]
+
+csv.field_size_limit(MAX_ROW_BYTES)
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    matters: bool = False
+    """It can change an answer, so it belongs in the caveats of a report that used the table or column."""
+
+
+@dataclass(frozen=True)
+class RawTable:
+    names: list[str]
+    """As in the file: perhaps blank or repeated."""
+    source: str
+    """A SQL relation with the text columns c0, c1…"""
+    sample: list[Row]
+    notes: list[Note] = field(default_factory=list)
+    part: str = ""
+    """The sheet's or table's name, where the file has several."""
+    mark: Mark | None = None
+    """The decimal mark that the format implies, where the numbers themselves don't show it."""
+    native: frozenset[int] = frozenset()
+    """Columns whose fractions were stored as numbers, so that their point is a decimal point."""
+    careful: Callable[[], Iterator["RawTable"]] | None = None
+    """Reads the file again row by row, should `source` prove less regular than its two ends."""
+
+
+def csv_source(path: Path, width: int, dialect: str) -> str:
+    if width > MAX_COLUMNS:
+        raise Unreadable(f"it has {width} columns, and the limit is {MAX_COLUMNS}. Keep those that you need.")
+    columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(width))
+    return (
+        f"read_csv({path_literal(path)}, columns={{{columns}}}, auto_detect=false, header=false, {dialect}, "
+        """quote='"', escape='"', compression='none', hive_partitioning=false, """
+        f"max_line_size={MAX_ROW_BYTES}, buffer_size={2 * MAX_ROW_BYTES})"
+    )
+
+
+def path_literal(path: Path) -> str:
+    """DuckDB takes a path as a glob, so `sales[1].csv` would name `sales1.csv`."""
+    return literal("".join(f"[{c}]" if c in "*?[" else c for c in str(path.absolute())))
+
+
+@contextmanager
+def staging(path: Path) -> Iterator[Callable[[Iterable[object]], object]]:
+    """Give a function that adds a row to a file in the one dialect that `staged_table` reads."""
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        yield csv.writer(file).writerow
+
+
+def staged_rows(path: Path) -> Iterator[Row]:
+    with path.open(encoding="utf-8", newline="") as file:
+        yield from csv.reader(file)
+
+
+def sample_of(rows: Iterable[Row], width: int) -> list[Row]:
+    return list(islice(rows, min(SAMPLE_ROWS, SAMPLE_CELLS // width)))
+
+
+def staged_table(path: Path, names: list[str], notes: list[Note]) -> RawTable:
+    source = csv_source(path, len(names), r"delim=',', new_line='\r\n'")
+    return RawTable(names, source, sample_of(staged_rows(path), len(names)), notes)

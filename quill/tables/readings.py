@@ -1,0 +1,48 @@
+"""A verdict on one column of text: its type, and the SQL that converts it."""
+
+import re
+from dataclasses import dataclass
+
+from quill.contract.tables import ColumnType
+from quill.tables.quoting import literal
+from quill.tables.raw import Note
+
+CELL = "\0"
+"""Stands for the cell in a reading's SQL."""
+
+# fmt: off
+MISSING_WORDS = frozenset({
+    "na", "n/a", "n.a.", "n.a", "n/d", "n.d.", "nd", "k.a.", "nan", "nat", "<na>", "null", "(null)", "\\n",
+    "none", "nil", "missing", "unknown", "undefined", "not available", "not applicable", "no data",
+    "(blank)", "tbd",
+    "-", "--", "---", "–", "—", "?", ".", "..", "...", "…", ":", "*", "**", "x", "(x)", "(na)", "(d)", "(s)",
+    "suppressed", "[x]", "[c]", "[z]", "[u]", "$-", "$ -", "0000-00-00", "0000-00-00 00:00:00",
+    "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#spill!", "#calc!",
+})
+# fmt: on
+"""Missing only among numbers, dates or booleans: in a column of text, `NA` is Namibia."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    type: ColumnType
+    parse: str | None = None
+    """SQL that is NULL for a cell that contradicts this verdict; for any type but text, it gives the value.
+
+    None if no cell could change the verdict.
+    """
+    notes: tuple[Note, ...] = ()
+    unit: str | None = None
+
+
+def guarded(pattern: str, value: str = CELL) -> str:
+    """`pattern` must mean the same to Python and to RE2."""
+    return f"CASE WHEN regexp_full_match({CELL}, {literal(pattern)}) THEN {value} END"
+
+
+def escaped(text: str) -> str:
+    return re.sub(r"[.^$*+?()\[\]{}|\\]", r"\\\g<0>", text)
+
+
+def kept_as_text(reason: str, parse: str | None = None) -> Reading:
+    return Reading("text", parse, (Note(f"kept as text: {reason}", matters=True),))
