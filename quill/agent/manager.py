@@ -54,9 +54,12 @@ class Manager(CodeAgent):
         self._system = self._question = ""
         self._planned_reply: ChatMessage | None = None
         self._repeated = False
-        self._draft: Draft
+        self.draft: Draft
+        """The answer that passed Quill's own checks, for the checks that follow."""
         self.briefings: list[Callable[[str], str]] = []
         """Each gives text that goes with a question, such as the definitions that it needs."""
+        self.amendments: list[Callable[[Draft], Draft]] = []
+        """Each has the last word on a question's draft."""
         super().__init__(
             executor=self._executor,
             prompt_templates=EMPTY_PROMPT_TEMPLATES,
@@ -79,9 +82,11 @@ class Manager(CodeAgent):
                 briefings = (briefing(task) for briefing in self.briefings)
                 self._question = "\n\n".join([*filter(None, briefings), f"Question: {task}"])
                 super().run(task, reset=True, additional_args=additional_args)
-            draft = self._draft.model_copy(update={"steps": self._workspace.steps})
+            draft = self.draft.model_copy(update={"steps": self._workspace.steps})
         except QuestionOver as reason:
             draft = self._workspace.failure(str(reason))
+        for amend in self.amendments:
+            draft = amend(draft)
         self._turns.append(history.Turn(task, draft))
         return draft
 
@@ -214,7 +219,7 @@ class Manager(CodeAgent):
             raise ValueError("\n".join(verdict.refusals[:4]))
         code = "\n".join(step.code for step in verdict.script)
         about_data = caveats(profile, set(verdict.tables), code)
-        self._draft = Draft(
+        self.draft = Draft(
             status=verdict.status,
             findings=verdict.findings,
             chart_paths=verdict.chart_paths,
