@@ -12,11 +12,12 @@ from launcher.errors import UnavailableError
 from launcher.image import host
 from launcher.image.base import ensure_base
 
+COLOUR = re.compile(r"\x1b\[\d+m")
 SLOW_STEPS = {
     "RUN sh /build/packages": "Installing Debian's packages",
     "RUN sh /build/system": "Finishing the system",
     "RUN sh /build/venv": "Installing Python packages",
-    "RUN [": "Installing the target's own packages",
+    "RUN [": "Finishing the Python packages",
     "COPY . ": "Adding Quill's source",
     "COPY --from=system": "Copying the system into the image",
     "COPY --from=venv": "Copying the Python packages into the image",
@@ -46,6 +47,7 @@ def build(
     )
     stages: list[str] = []
     log: deque[str] = deque(maxlen=15)
+    announcement = ""
     for event in events:
         if "error" in event:
             raise UnavailableError(
@@ -55,12 +57,17 @@ def build(
             )
         if "aux" in event:
             stages.append(event["aux"]["ID"])
-        for line in filter(str.strip, event.get("stream", "").splitlines()):
+        for line in filter(str.strip, COLOUR.sub("", event.get("stream", "")).splitlines()):
             log.append(line)
             if step := re.match(r"Step (\d+/\d+) : (.*)", line):
-                for start, doing in SLOW_STEPS.items():
-                    if step[2].startswith(start):
-                        progress(f"{doing} (step {step[1]})")
+                doing = next((text for start, text in SLOW_STEPS.items() if step[2].startswith(start)), "")
+                announcement = doing and f"{doing} (step {step[1]})"
+                # A RUN says at once whether it is cached. A COPY says nothing until it is done.
+                if step[2].startswith("RUN"):
+                    continue
+            if announcement and "Using cache" not in line:
+                progress(announcement)
+            announcement = ""
     return stages[:-1]
 
 
