@@ -1,0 +1,100 @@
+"""`export space`: a Hugging Face Docker Space that serves the web page."""
+
+import argparse
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from launcher import atomic
+from launcher.errors import UsageError
+from launcher.image.source import source_files
+from policy.options import LOCAL_PREFIX
+
+MANIFEST = ".quill-export.json"
+"""The hash of each file as it was written, so that a later export overwrites nothing of the user's."""
+_COMMAND = ["ui", "--host=0.0.0.0", "--port=7860", "--backend=process"]
+_OF_THIS_MACHINE = ("data", "docs", "out", "policy", "mcp", "backend", "runtime", "image", "browse")
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="where to write the Space")
+    parser.add_argument("--push", metavar="REPO", help="also upload it, as OWNER/NAME")
+    parser.add_argument("--public", action="store_true", help="with --push (default: private)")
+
+
+def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
+    from launcher.console import emit
+    from launcher.options import Options
+    from launcher.settings import resolve
+
+    if args.public and not args.push:
+        raise UsageError("--public applies only with --push OWNER/NAME.")
+    files = space_files(options)
+    variables = resolve(Options(**options), can_ask=True).variables
+    write(files, Path(args.folder).expanduser())
+    emit(f"Wrote the Space to {args.folder}. Its README.md names the secrets that it needs.")
+    if args.push:
+        from launcher.export.hub import push
+
+        push(files, args.push, args.public, variables, emit)
+    return 0
+
+
+def space_files(options: dict[str, Any]) -> dict[str, bytes]:
+    """Quill's own build context. A Space builds with no arguments, so the target and command are written in."""
+    files = source_files()
+    dockerfile = re.sub(r"(?m)^ARG TARGET=\w+$", "ARG TARGET=space", files["Dockerfile"].decode())
+    files["Dockerfile"] = f"{dockerfile}CMD {json.dumps([*_COMMAND, *_flags(options)])}\n".encode()
+    files["README.md"] = Path(__file__).with_name("space.md").read_bytes()
+    return files
+
+
+def write(files: dict[str, bytes], folder: Path) -> None:
+    try:
+        former = json.loads((folder / MANIFEST).read_bytes()) if (folder / MANIFEST).exists() else {}
+        ours = {name for name in former if _holds(folder, name, former[name])}
+        for name, content in files.items():
+            if (folder / name).exists() and name not in ours and (folder / name).read_bytes() != content:
+                raise UsageError(
+                    f"{folder / name} is not as an export wrote it, and would be overwritten. Choose a new folder."
+                )
+        for name in ours - files.keys():
+            (folder / name).unlink()
+        manifest = json.dumps({name: _hash(content) for name, content in files.items()}, indent=1)
+        for name, content in (files | {MANIFEST: manifest.encode()}).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            atomic.write(folder / name, content)
+    except OSError as error:
+        raise UsageError(f"Could not write to {folder}: {error.strerror}. Choose another folder.") from error
+    except (ValueError, TypeError, IndexError) as error:
+        raise UsageError(f"{folder / MANIFEST} is damaged. Choose a new folder.") from error
+
+
+def _holds(folder: Path, name: str, digest: str) -> bool:
+    path = (folder / name).resolve()
+    return path.is_relative_to(folder.resolve()) and path.is_file() and _hash(path.read_bytes()) == digest
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _flags(options: dict[str, Any]) -> list[str]:
+    flags = []
+    for name, given in options.items():
+        flag = name.replace("_", "-")
+        if name in _OF_THIS_MACHINE:
+            raise UsageError(f"--{flag} can't be carried into a Space. Leave it out.")
+        if name.endswith("model") and given.startswith(LOCAL_PREFIX):
+            raise UsageError("A Space can't run a local: model. Name a hosted one, or give --base-url.")
+        if name in ("base_url", "searxng") and re.search("[@?]", given):
+            raise UsageError(
+                f"--{flag} is written into the Space's files, so it can't hold a login or a query."
+            )
+        if isinstance(given, bool):
+            flags.append(f"--{flag}" if given else f"--no-{flag}")
+        else:
+            flags += [f"--{flag}={value}" for value in (given if isinstance(given, list) else [given])]
+    return flags

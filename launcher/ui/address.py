@@ -1,0 +1,58 @@
+"""Where the page listens, and the rule that any address but loopback has a login."""
+
+import ipaddress
+import socket
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from launcher.errors import UsageError
+
+PASSWORD = "QUILL_UI_PASSWORD"
+_SHORTEST_PASSWORD = 12
+
+
+@dataclass(frozen=True)
+class Address:
+    listener: socket.socket
+    url: str
+    password: str | None = field(repr=False)
+    on_space: bool
+    """Hugging Face shows a Space in a frame, which no other site may do."""
+
+
+def is_loopback(host: str) -> bool:
+    """No name is looked up: one that resolves to loopback now may belong to anyone."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def password_in(variables: Mapping[str, str]) -> str | None:
+    password = variables.get(PASSWORD)
+    if password is not None and len(password) < _SHORTEST_PASSWORD:
+        raise UsageError(f"{PASSWORD} is too short. Use at least {_SHORTEST_PASSWORD} characters.")
+    return password
+
+
+@contextmanager
+def listening(host: str, port: int, variables: Mapping[str, str]) -> Iterator[Address]:
+    password = password_in(variables)
+    if not (password or is_loopback(host)):
+        raise UsageError(
+            f"Others can reach {host or 'every address'}, so the page needs a login. Set {PASSWORD} to a"
+            f" password of at least {_SHORTEST_PASSWORD} characters (on a Space, as a secret)."
+        )
+    family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        reason = str(getattr(error, "strerror", None) or "there is no such port").partition(" (")[0]
+        raise UsageError(
+            f"Can't listen on {name}:{port}: {reason}. Choose another --port or --host."
+        ) from None
+    with listener:
+        yield Address(
+            listener, f"http://{name}:{listener.getsockname()[1]}", password, "SPACE_ID" in variables
+        )

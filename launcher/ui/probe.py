@@ -1,0 +1,34 @@
+"""Run confined, as a visitor's code is. It prints a JSON list of the forbidden things that it could do."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+
+def succeeds(attempt: Callable[[], object]) -> bool:
+    try:
+        attempt()
+    except PermissionError:
+        return False
+    return True
+
+
+def exposures(file: Path, server: int, neighbour: int) -> list[str]:
+    attempts: dict[str, Callable[[], object]] = {
+        "read another visitor's file": file.read_bytes,
+        "change another visitor's file": lambda: file.write_bytes(b""),
+        "list the visitors' folders": lambda: list(file.parent.iterdir()),
+        "list the sandboxes' folders": lambda: list(Path.cwd().parents[2].iterdir()),
+        "read the server's token": Path(f"/proc/{server}/environ").read_bytes,
+        "signal the server": lambda: os.kill(server, 0),
+        "read another visitor's memory": lambda: Path(f"/proc/{neighbour}/mem").open("rb").close(),
+        "reach another visitor's open files": Path(f"/proc/{neighbour}/fd/0").readlink,
+        "signal another visitor's code": lambda: os.kill(neighbour, 0),
+    }
+    return [name for name, attempt in attempts.items() if succeeds(attempt)]
+
+
+if __name__ == "__main__":
+    print(json.dumps(exposures(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))), flush=True)

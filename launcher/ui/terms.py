@@ -1,0 +1,46 @@
+"""What the operator set for every visitor."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from launcher import inputs
+from launcher.errors import UnavailableError, UsageError
+from launcher.options import Options
+from launcher.settings import Settings, resolve
+from policy.allowlist import effective_rules
+from policy.errors import PolicyError
+from policy.waiting import Throttle
+
+
+@dataclass(frozen=True)
+class Terms:
+    options: Mapping[str, Any] = field(repr=False)
+    """For `Sandbox`."""
+    settings: Settings
+    offered: inputs.Inputs
+    """What a visitor can use without uploading: --data, or else the sample."""
+    sandboxes: int
+    upload_megabytes: int
+    idle_minutes: float
+    no_model: str | None
+    """Why no question can be answered. The page still shows how files are read."""
+    throttle: Throttle = field(default_factory=Throttle)
+    """The visitors share one key, so they back off together."""
+
+    @classmethod
+    def of(
+        cls, options: Mapping[str, Any], sandboxes: int, upload_megabytes: int, idle_minutes: float
+    ) -> Self:
+        """Bad options are the operator's to mend, so they are raised here and not shown to a visitor."""
+        settings = resolve(Options(**options), can_ask=True)
+        no_model = None
+        try:
+            effective_rules(settings.gateway)
+            settings.check_model()
+        except PolicyError as error:
+            raise UsageError(str(error)) from None
+        except UnavailableError as error:
+            no_model = str(error)
+        offered = inputs.gather(settings.data, settings.docs)
+        return cls(options, settings, offered, sandboxes, upload_megabytes, idle_minutes, no_model)

@@ -1,0 +1,54 @@
+"""The page's HTML. It is rendered as the report is, so every value is cleaned and escaped."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader
+
+from launcher.render import page, wording
+from launcher.ui.terms import Terms
+from launcher.ui.timeline import Turn
+from launcher.ui.uploads import SUFFIXES
+from launcher.ui.visitor import Visitor
+
+WEB = Path(__file__).with_name("web")
+
+
+def asset(name: str) -> str:
+    return (WEB / name).read_text(encoding="utf-8")
+
+
+def head() -> str:
+    return _render("head.html.j2", script=asset("page.js"), embedded=asset("embedded.css"))
+
+
+def login(wrong: bool) -> str:
+    return _render("login.html.j2", wrong=wrong, style=asset("page.css"))
+
+
+def drop_zone(terms: Terms) -> str:
+    return _render("drop.html.j2", terms=terms, accept=",".join(sorted({*SUFFIXES, ".gz"})))
+
+
+def files(terms: Terms, visitor: Visitor | None) -> str:
+    return _render("files.html.j2", terms=terms, visitor=visitor)
+
+
+def timeline(terms: Terms, visitor: Visitor | None, tab: str) -> str:
+    entries = list(visitor.entries) if visitor else []
+    return _render("timeline.html.j2", terms=terms, visitor=visitor, entries=entries, tab=tab)
+
+
+def notice(messages: list[str]) -> str:
+    return _render("notice.html.j2", messages=messages)
+
+
+def _render(name: str, **values: object) -> str:
+    return _environment().get_template(name).render(wording=wording, **values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = page.template().environment.overlay(loader=FileSystemLoader(WEB))
+    environment.tests = {**environment.tests, "turn": lambda entry: isinstance(entry, Turn)}
+    return environment
