@@ -39,7 +39,7 @@ def push(
                 api.add_space_secret(repo, name, value)
         folders = {name.partition("/")[0] for name in files}
         stale = [name for name in sorted(present - files.keys()) if name.partition("/")[0] in folders]
-        operations = [
+        operations: list[CommitOperationAdd | CommitOperationDelete] = [
             *map(CommitOperationDelete, stale),
             *(CommitOperationAdd(*file) for file in files.items()),
         ]

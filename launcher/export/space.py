@@ -43,7 +43,7 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
 
 
 def space_files(options: dict[str, Any]) -> dict[str, bytes]:
-    """Quill's own build context. A Space builds with no arguments, so the target and command are written in."""
+    """Quill's build context. A Space builds with no arguments, so its target and command are written in."""
     files = source_files()
     dockerfile = re.sub(r"(?m)^ARG TARGET=\w+$", "ARG TARGET=space", files["Dockerfile"].decode())
     files["Dockerfile"] = f"{dockerfile}CMD {json.dumps([*_COMMAND, *_flags(options)])}\n".encode()
@@ -58,7 +58,7 @@ def write(files: dict[str, bytes], folder: Path) -> None:
         for name, content in files.items():
             if (folder / name).exists() and name not in ours and (folder / name).read_bytes() != content:
                 raise UsageError(
-                    f"{folder / name} is not as an export wrote it, and would be overwritten. Choose a new folder."
+                    f"{folder / name} has content of yours that would be lost. Choose a new folder."
                 )
         for name in ours - files.keys():
             (folder / name).unlink()

@@ -1,4 +1,4 @@
-"""Stands before every request: which routes exist, who may call them, and what a browser may do with replies."""
+"""Stands before every request: which routes exist, who may call them, and what a reply may do."""
 
 import re
 
@@ -15,7 +15,7 @@ _STATIC = re.compile(r"GET /(theme\.css|favicon\.ico|(assets|static/js|svelte)(/
 _ROUTES = re.compile(r"GET /|POST /login|POST /gradio_api/run/predict|(GET|POST|PUT) /visit/.+")
 _MOST_BODY_BYTES = 1 << 20
 _PAGE_POLICY = (
-    # Gradio starts from inline scripts and compiles its templates. Nothing may come from, or go to, elsewhere.
+    # Gradio starts from inline scripts and compiles its templates. No other host may be reached.
     "default-src 'self'; script-src 'self' 'unsafe-inline' 'unsafe-eval'; style-src 'self' 'unsafe-inline';"
     " img-src 'self' data:; manifest-src 'none'; object-src 'none'; base-uri 'self'; form-action 'self'"
 )

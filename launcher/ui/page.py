@@ -78,7 +78,7 @@ class Page:
 
     def refresh(self, ticket: str, seen: str, request: gr.Request) -> Updates:
         try:
-            caller = caller_of(request.request, ticket)
+            caller = _caller(request, ticket)
         except QuillError as error:
             return {self._notice: view.notice([str(error)])}
         updates = self._show(caller, seen)
@@ -134,7 +134,7 @@ class Page:
     def _act(self, ticket: str, seen: str, request: gr.Request, action: Callable[[Caller], None]) -> Updates:
         caller, messages = None, []
         try:
-            action(caller := caller_of(request.request, ticket))
+            action(caller := _caller(request, ticket))
         except QuillError as error:
             messages = [str(error)]
         return (self._show(caller, seen) if caller else {}) | {self._notice: view.notice(messages)}
@@ -154,6 +154,11 @@ class Page:
             self._ask: gr.Button(visible=not asking),
             self._stop: gr.Button(visible=asking),
         }
+
+
+def _caller(request: gr.Request, ticket: str) -> Caller:
+    assert request.request
+    return caller_of(request.request, ticket)
 
 
 def _panel(name: str, html: str, script: str = "quill.show(element, trigger, props, watch)") -> gr.HTML:

@@ -1,4 +1,4 @@
-"""A visitor's files, in and out. Every address holds a ticket, which counts only in the browser that made it."""
+"""A visitor's files, in and out. Each address holds a ticket, good only in the browser that made it."""
 
 import re
 from collections.abc import Awaitable, Callable

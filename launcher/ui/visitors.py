@@ -76,7 +76,7 @@ class Visitors:
                 if len(self._seats) + sum(t.is_alive() for t in self._leaving) >= self.terms.sandboxes:
                     raise UnavailableError(
                         f"Quill is full: it serves {counted(self.terms.sandboxes, 'visitor')} at once. Close"
-                        " another of its tabs, or try again in a few minutes; --max-sandboxes raises the limit."
+                        " another of its tabs, or try again later; --max-sandboxes raises the limit."
                     )
                 self._seats[caller] = _Seat(Visitor(self.terms, self.folder))
             visitor = self.find(caller)
