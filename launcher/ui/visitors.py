@@ -102,6 +102,6 @@ class Visitors:
                         self._remove(caller)
 
     def _remove(self, caller: Caller) -> None:
-        closing = threading.Thread(target=self._seats.pop(caller).visitor.close)
+        closing = threading.Thread(target=self._seats.pop(caller).visitor.close, name="closing")
         closing.start()
         self._leaving = [*filter(threading.Thread.is_alive, self._leaving), closing]

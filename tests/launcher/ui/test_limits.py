@@ -1,7 +1,9 @@
 """The login, the caps, and the refusals to start."""
 
 import socket
+import threading
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -9,6 +11,7 @@ from launcher.errors import UnavailableError, UsageError
 from launcher.ui.isolation import prove_isolation
 from launcher.ui.terms import Terms
 from launcher.ui.uploads import MOST_FILES, Uploads
+from launcher.ui.visitors import RELOAD_SECONDS, Caller, Visitors
 from launcher.warden import landlock
 from tests.browsing import serving, until
 from tests.running import cli
@@ -19,7 +22,7 @@ SMALL = ("small.csv", "a,b\n1,2\n")
 
 
 def test_the_login_and_the_caps(tmp_path, arrive, browser):
-    limits = ["--max-sandboxes", 1, "--max-upload", 1, "--idle", 0.1]
+    limits = ["--max-sandboxes", 1, "--max-upload", 1]
     with serving(tmp_path, *limits, QUILL_UI_PASSWORD=PASSWORD) as page, browser.new_context() as stranger:
         assert "gradio" not in stranger.request.get(page.url).text().partition("<body>")[2]
         assert stranger.request.post(f"{page.url}/login", form={"password": "wrong"}).status == 401
@@ -37,10 +40,33 @@ def test_the_login_and_the_caps(tmp_path, arrive, browser):
         second.click("Use the sample data")
         expect(second.notice).to_contain_text("Quill is full: it serves 1 visitor at once.")
 
-        expect(first.notice).to_contain_text("This visit ended")
+
+@pytest.mark.full
+def test_an_idle_visitor_is_told_and_a_duplicate_tab_keeps_the_visit(tmp_path, arrive):
+    with serving(tmp_path, "--idle", 0.5) as page:
+        person = arrive(page.url)
+        person.upload(SMALL)
+        person.reading()
+        with person.tab.expect_popup() as duplicate:
+            person.tab.evaluate("open('/')")
+        expect(duplicate.value.locator(".reading")).to_be_visible()
+        duplicate.value.goto("about:blank")
+        person.tab.wait_for_timeout((RELOAD_SECONDS + 2) * 1000)
+        assert page.visitor_folders()
+        expect(person.notice).to_contain_text("This visit ended")
         until(lambda: not page.visitor_folders())
-        second.upload(SMALL)
-        expect(second.reading()).to_contain_text("small.csv, 1 row")
+
+
+def test_an_idle_visitor_gives_up_the_sandbox_to_the_next():
+    before = set(psutil.Process().children())
+    with Visitors(Terms.of({"backend": "process"}, 1, 1, 0.02)) as visitors:
+        visitor = visitors.seat(Caller("first", "tab"))
+        visitor.use_offered()
+        until(lambda: not visitor.folder.exists())
+        assert visitor.entries[0].profile.tables, "Loading the data is not idle time."
+        assert set(psutil.Process().children()) <= before
+        until(lambda: "closing" not in [thread.name for thread in threading.enumerate()])
+        assert visitors.seat(Caller("second", "tab")).entries == []
 
 
 @pytest.mark.full

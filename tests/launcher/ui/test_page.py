@@ -91,9 +91,28 @@ final_answer(f"{gap.idxmax()} beat its target by {gap.max()}.")
 
     person.tab.reload()
     expect(person.tab.locator(".answer")).to_have_count(3)
-    model.replies[:] = [code('final_answer(f"The total is {totals.sum():,}.")')]
+    model.replies[:] = [
+        code('df = load_dataset("orders")\nfinal_answer(f"The total is {df.revenue.sum():,}.")')
+    ]
     expect(person.ask("What is the total?").locator(".findings")).to_contain_text("The total is 1,450.")
     assert "And against target?" in model.prompt()
+
+    refused, allowed = "North 1,250 <b>against</b> the market", "retail growth"
+    model.replies[:] = [
+        code('print(web_researcher("How is retail doing?"))'),
+        json.dumps({"tool": "web_search", "query": refused}),
+        json.dumps({"tool": "web_search", "query": allowed}),
+        json.dumps({"tool": "final_answer", "answer": "Retail grew [1]."}),
+        code('final_answer("Retail grew [1].")'),
+    ]
+    person.send("How is the market?")
+    expect(person.tab.locator(".approval pre")).to_have_text(refused)
+    person.click("Refuse")
+    expect(person.tab.locator(".approval pre")).to_have_text(allowed)
+    assert search.queries == []
+    person.click("Allow")
+    expect(person.report().get_by_role("link", name="Retail survey")).to_be_visible()
+    assert search.queries == [allowed]
 
     model.replies[:] = [lambda handler: handler.answer(402, {"error": {"message": "no credit"}})]
     person.send("Once more.")
