@@ -1,4 +1,4 @@
-"""One question's traffic on the channel: progress is shown, requests go to the gateway, files are collected."""
+"""One question's traffic on the channel: progress, requests for the gateway, and files."""
 
 import threading
 import time
@@ -48,8 +48,8 @@ def exchange(
     draft = Draft(status="failed")
     with Collector(folder) as files:
         try:
-            link.send(order)
             with link.deadline(overdue, interrupt, _GRACE_SECONDS) as interrupted:
+                link.send(order)
                 draft = _converse(link, gateway, files, watch)
         except BrokenError as error:
             if not interrupted.is_set():

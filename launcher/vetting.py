@@ -16,7 +16,15 @@ def vetted(draft: Draft, inputs: Inputs, retrieved: Callable[[str], bool]) -> Dr
     if draft.status == "failed":
         reason = shorten(clean(draft.error or "The sandbox gave no answer."), 2000)
         return Draft(status="failed", error=reason, steps=draft.steps[:_MOST_ITEMS])
-    lists: tuple[Sized, ...] = (draft.findings, draft.caveats, draft.sources, draft.steps, draft.script, *draft.evidence)
+    lists: tuple[Sized, ...] = (
+        draft.findings,
+        draft.caveats,
+        draft.sources,
+        draft.steps,
+        draft.script,
+        draft.evidence,
+        *draft.evidence,
+    )
     if (
         max(map(len, lists)) > _MOST_ITEMS
         or sum(map(len, (*draft.findings, *draft.caveats))) > _MOST_CHARACTERS

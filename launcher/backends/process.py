@@ -1,6 +1,7 @@
 """The team as a confined child of the launcher: how plain `docker run` works."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -9,16 +10,23 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 
 from launcher import assets
 from launcher.backends.box import Box, Order
 from launcher.errors import UnavailableError
 from launcher.inputs import Input
+from launcher.warden import landlock
 from launcher.warden.orders import REFUSED
 from quill.contract.linux import hide_memory
 
 _INHERITED = ("PATH", "LANG", "TZ", "MPLCONFIGDIR", "SMOLAGENTS_VENV", "SMOLAGENTS_PYTHON", "QUILL_TEAM")
+_OWN_CODE = (str(assets.PACKAGES), sys.prefix)
+_ENGINE_MOUNTS = re.compile(
+    r"/|/(proc|sys|dev)(/.*)?|/etc/(hosts|hostname|resolv.conf)|.*/docker-init|/run/\.containerenv"
+)
+_SAMPLED = 20
 _SAFE_COMMAND = (
     "Quill will not run it here. Use the launcher, which keeps the token and your folders outside the"
     ' container: ./quill-sandbox --backend docker --data PATH "question"'
@@ -29,7 +37,7 @@ _SAFE_COMMAND = (
 def start(order: Order) -> Iterator[Box]:
     if sys.platform != "linux" or not all(map(find_spec, ("smolagents", "pyseccomp"))):
         raise UnavailableError(
-            "The process backend needs Linux and the team's packages, as in Quill's image. Use --backend docker."
+            "The process backend needs Linux and the team's packages, as in the image. Use --backend docker."
         )
     hide_memory()
     parent = Box.scratch if assets.IN_IMAGE and os.access(Box.scratch, os.W_OK) else None
@@ -45,6 +53,32 @@ def start(order: Order) -> Iterator[Box]:
             box.close()
 
 
+def _user_mounts(work: Path) -> list[str]:
+    """What `docker run -v` added. Landlock hides all that it is not told of, so there none need be named."""
+    if landlock.version() or not assets.IN_IMAGE:
+        return []
+    import psutil
+
+    mounts = [
+        mount for mount in psutil.disk_partitions(all=True) if not _ENGINE_MOUNTS.fullmatch(mount.mountpoint)
+    ]
+    return [mount.mountpoint for mount in mounts if Path(mount.mountpoint) != work.parent]
+
+
+def _private(inputs: set[str], mounts: list[str]) -> Iterator[str]:
+    """What the warden must prove unreadable, besides the files that hold keys."""
+    yield f"/proc/{os.getpid()}/environ"
+    if not assets.IN_IMAGE:
+        if not landlock.version():
+            yield str(Path.home())
+        return
+    # Under `docker run --init` or a wrapping shell, these hold the token too.
+    yield from (f"/proc/{pid}/environ" for pid in {1, os.getppid()})
+    for mount in map(Path, mounts):
+        files = (str(path) for path in (mount.rglob("*") if mount.is_dir() else [mount]) if path.is_file())
+        yield from islice((file for file in files if file not in inputs and os.access(file, os.R_OK)), 1)
+
+
 class _Child(Box):
     def __init__(self, order: Order, work: Path) -> None:
         self.outputs, self.scratch = str(work / "outputs"), str(work / "scratch")
@@ -53,12 +87,12 @@ class _Child(Box):
         files = tuple(str(file.path) for file in order.inputs.files)
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         fonts = environment.get("MPLCONFIGDIR")
+        mounts = _user_mounts(work)
         orders = order.warden_orders(sys.executable, self)._replace(
             confine=True,
             readable=(*files, fonts) if fonts else files,
-            # Outside the image, the user's whole home is within reach.
-            secret=order.secret if assets.IN_IMAGE else (*order.secret, str(Path.home().resolve()), "/home"),
-            guarded=(*order.guarded, *files[:20], *order.inputs.folders),
+            secret=(*order.secret, *_private(set(files), mounts)),
+            guarded=(*order.guarded, *files[:_SAMPLED], *order.inputs.folders, *mounts, *_OWN_CODE),
             remove=str(work),
         )
         self._stream, theirs = socket.socketpair()
@@ -68,7 +102,7 @@ class _Child(Box):
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 stderr=subprocess.PIPE,
-                env=environment | {"PYTHONPATH": str(Path(__file__).parents[2])},
+                env=environment | {"PYTHONPATH": str(assets.PACKAGES)},
                 start_new_session=True,
                 bufsize=0,
             )
@@ -100,7 +134,7 @@ class _Child(Box):
 
     def close(self) -> None:
         self.hang_up()
-        self._listener.join(10)
+        self._listener.join(30)
         self._warden.kill()
         self._warden.wait()
         self._stream.close()

@@ -1,6 +1,7 @@
 """Start the team, relay the launcher's messages to it, and end it when the launcher goes."""
 
 import os
+import resource
 import select
 import signal
 import sys
@@ -41,6 +42,10 @@ def _become_team(orders: Orders, channel: int) -> NoReturn:
         home = Path(orders.scratch, "home")
         home.mkdir(exist_ok=True)
         os.chdir(home)
+        # The disk is only watched, and one call can allocate more than it holds.
+        for limit, most in ((resource.RLIMIT_FSIZE, orders.disk), (resource.RLIMIT_CORE, 0)):
+            with suppress(ValueError):
+                resource.setrlimit(limit, (most, most))
         if orders.confine:
             from launcher.warden.confine import confine
 
@@ -115,9 +120,9 @@ def _kill_all() -> None:
 
 
 def _remove(folder: str) -> None:
-    import shutil
-
-    shutil.rmtree(folder, ignore_errors=True)
+    """The team can leave folders that its user may not list, or that are too deep for `shutil`."""
+    for tool in (("chmod", "-R", "u+rwX"), ("rm", "-rf")):
+        os.waitpid(os.posix_spawnp(tool[0], [*tool, "--", folder], {}), 0)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """The caps that the warden holds, for where an engine sets none or can't (scratch disk)."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from launcher.warden.orders import Orders
@@ -20,11 +22,14 @@ class Caps:
     def breach(self, unread: int) -> str | None:
         """Why the sandbox must end now, if it must. `unread` is the bytes held for the team."""
         orders = self._orders
-        used = footprint(descendants(os.getpid()))
+        team = descendants(os.getpid())
+        used = footprint(team)
+        # An engine counts shared memory itself, and only once.
+        memory = used.memory + unread + (sum(map(_shared_bytes, team)) if orders.confine else 0)
         disk = disk_bytes(Path(orders.scratch)) + disk_bytes(Path(orders.outputs))
         share, cap = max(
             (
-                (used.memory + unread) / orders.memory,
+                memory / orders.memory,
                 f"{orders.memory >> 20} MB of memory; --memory raises it",
             ),
             (used.threads / orders.processes, f"{orders.processes} processes"),
@@ -34,3 +39,10 @@ class Caps:
         if self._strikes >= _PATIENCE or (share > _HOPELESS and self._strikes > 1):
             return f"It went past its limit of {cap}."
         return None
+
+
+def _shared_bytes(pid: int) -> int:
+    with suppress(OSError):
+        if line := re.search(rb"^RssShmem:\s*(\d+)", Path(f"/proc/{pid}/status").read_bytes(), re.MULTILINE):
+            return int(line[1]) * 1024
+    return 0

@@ -13,7 +13,7 @@ from launcher.warden.orders import Orders
 
 _SYSTEM = (
     "/usr /bin /lib /lib64 /proc /sys/devices/system /sys/fs/cgroup /dev/urandom /dev/zero /etc/ld.so.cache "
-    "/etc/passwd /etc/localtime /etc/mime.types /etc/fonts /var/cache/fontconfig /etc/chromium.d"
+    "/etc/passwd /etc/localtime /etc/mime.types /etc/fonts /var/cache/fontconfig"
 )
 _CAPABILITY_VERSION = 0x20080522
 
@@ -56,8 +56,7 @@ def _exposures(orders: Orders) -> Iterator[str]:
         except OSError:
             continue
         yield "use the network"
-    # Under `docker run --init`, process 1 holds the token in its environment.
-    for path in (*orders.secret, "/proc/1/environ"):
+    for path in orders.secret:
         if _opens(path, os.O_RDONLY):
             yield f"read {path}"
     for path in orders.guarded:

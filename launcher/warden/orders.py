@@ -26,8 +26,9 @@ class Orders(NamedTuple):
     """A folder to remove at the end, even if the launcher was killed."""
 
     def command_line(self, python: str) -> list[str]:
-        return [python, "-P", "-m", "launcher.warden", *(json.dumps(field) for field in self)]
+        """The inputs' paths come one to an argument, since together they can pass the limit for one."""
+        return [python, "-P", "-m", "launcher.warden", json.dumps(self._replace(readable=())), *self.readable]
 
     @classmethod
     def parse(cls, arguments: list[str]) -> "Orders":
-        return cls(*map(json.loads, arguments))
+        return cls(*json.loads(arguments[0]))._replace(readable=tuple(arguments[1:]))
