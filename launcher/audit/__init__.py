@@ -1,0 +1,1 @@
+"""What really holds in a sandbox, as seen from inside it."""

@@ -1,0 +1,36 @@
+"""Run one of this package's scripts in a real sandbox, in the team's place."""
+
+import inspect
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from types import ModuleType
+from typing import Any
+
+from launcher import backends
+from launcher.backends.box import Box, Order
+from launcher.errors import UnavailableError
+from launcher.link import Link, after
+from launcher.render.text import one_line, shorten
+from quill.contract.wire import MAX_LINE
+
+_SECONDS = 120
+# It waits to be hung up on, since a backend may still be copying the data in.
+_MAIN = "import json, sys\nprint(json.dumps(look(**json.loads(input()))), flush=True)\nsys.stdin.read()"
+
+
+def visit(
+    backend: str, order: Order, script: ModuleType, arguments: Callable[[Box], dict[str, Any]] = lambda _: {}
+) -> Any:
+    """Return what the script's `look` returns. Its source is sent along, so any image with Python will do."""
+    order = replace(order, arguments=("-P", "-c", f"{inspect.getsource(script)}\n{_MAIN}"))
+    with backends.start(backend, order) as box, Link(box).deadline(after(_SECONDS)):
+        reply = bytearray()
+        try:
+            box.send(json.dumps(arguments(box)).encode() + b"\n")
+            while b"\n" not in reply and len(reply) < MAX_LINE and (data := box.receive()):
+                reply += data
+            return json.loads(reply)
+        except (OSError, ValueError):
+            reason = shorten(one_line(box.last_words()), 500) or "Check --image and --runtime."
+            raise UnavailableError(f"The sandbox did not answer. {reason}") from None

@@ -1,0 +1,28 @@
+"""Start a sandbox, and report what really holds in it."""
+
+import argparse
+from typing import Any
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "It needs no model. Pass the options of a real run. The exit status is 1 if a check fails."
+    )
+
+
+def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
+    from launcher.audit.checks import present
+    from launcher.audit.sandbox import audit
+    from launcher.errors import UsageError
+    from launcher.options import Options
+    from launcher.progress import Display
+    from launcher.settings import resolve
+    from policy.errors import PolicyError
+
+    settings = resolve(Options(**options))
+    try:
+        with Display(args) as display:
+            checks = audit(settings, display)
+    except PolicyError as error:
+        raise UsageError(str(error)) from None
+    return present(checks, args.json, backend=settings.backend)

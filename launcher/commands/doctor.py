@@ -1,0 +1,18 @@
+"""Check the set-up."""
+
+import argparse
+from typing import Any
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The model is not called. The exit status is 1 if a check fails."
+
+
+def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
+    from launcher.audit.checks import present
+    from launcher.audit.setup import diagnose
+    from launcher.options import Options
+    from launcher.settings import resolve
+
+    settings = resolve(Options(**options))
+    return present(diagnose(settings), args.json, backend=settings.backend)
