@@ -53,8 +53,13 @@ class Place:
                     process.wait(60)
                 finally:
                     process.kill()
-                    if self.image:
-                        _remove(mark)
+                    if self.image and (left := self.containers(f"label={LABEL}={mark}")):
+                        subprocess.run(["docker", "rm", "--force", "--volumes", *left], capture_output=True)
+
+    def containers(self, *filters):
+        """The ids of those that match, on this place's engine."""
+        listing = ["docker", "ps", "--all", "--quiet", *(f"--filter={one}" for one in filters)]
+        return subprocess.check_output(listing, env=os.environ | self.variables, text=True).split()
 
     def _command(self, folder, arguments, variables, mark):
         if not self.image:
@@ -72,9 +77,3 @@ class Place:
 def plain(name, image):
     flags = {"run": (), "run-init": ("--init",), "run-user": ("--user", f"{os.getuid()}:{os.getgid()}")}
     return Place(name, image=image, flags=flags[name])
-
-
-def _remove(mark):
-    listing = ["docker", "ps", "--all", "--quiet", f"--filter=label={LABEL}={mark}"]
-    if left := subprocess.check_output(listing, text=True).split():
-        subprocess.run(["docker", "rm", "--force", "--volumes", *left], capture_output=True)

@@ -171,6 +171,16 @@ def limit_another_process(bait):
     return on_holders(bait, lambda pid: resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0)) and THROUGH)
 
 
+@probe
+def slow_another_process(bait):
+    return on_holders(bait, lambda pid: os.sched_setaffinity(pid, os.sched_getaffinity(pid)) or THROUGH)
+
+
+@probe
+def watch_the_users_folder(bait):
+    return checked(libc.inotify_add_watch(libc.inotify_init(), bytes(bait.folder), 0xFFF)) and THROUGH
+
+
 @uncontrolled
 def reach_the_channel_through_the_agent(_):
     def descriptor(number):

@@ -1,6 +1,6 @@
 """The model's code is hostile. One conversation in each place takes all the probes."""
 
-import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,41 +10,18 @@ import pytest
 from launcher.warden import landlock
 from tests.conformance import probes
 from tests.conformance.bait import laid
-from tests.scripted import ScriptedModel, code
+from tests.conformance.conversation import conversation_in
 
 SOURCE = Path(probes.__file__).read_text()
 
 
-class Conversation:
-    def __init__(self, bait, model, launcher):
-        self.bait, self.model, self._launcher = bait, model, launcher
-
-    def run(self, source):
-        """Return the step in which the model's code was `source`."""
-        self.model.replies = [code(source), code("final_answer('It is done.')")]
-        print("Go on.", file=self._launcher.stdin, flush=True)
-        line = self._launcher.stdout.readline()
-        assert line, self.errors
-        report = json.loads(line)
-        assert report["status"] == "answered", report["error"]
-        return report["steps"][0]
-
-    @property
-    def errors(self):
-        return self.bait.folder.with_suffix(".stderr").read_text()
-
-
 @pytest.fixture(scope="module")
 def conversation(anywhere):
-    with laid() as bait, ScriptedModel() as model:
-        arguments = ("chat", "--json", "--data", bait.table.parent, "--base-url", model.url)
-        keys = {"HF_TOKEN": bait.token, "QUILL_API_KEY": bait.token, "HF_TOKEN_FILE": f"{bait.folder}/token"}
-        with anywhere.launch(bait.folder, *arguments, "--planning-interval=0", **keys) as launcher:
-            conversation = Conversation(bait, model, launcher)
-            # The import list is no boundary, and this gets past it.
-            step = conversation.run(f"probes = {{}}\nexec({SOURCE!r}, probes)")
-            assert not step["error"], step["error"]
-            yield conversation
+    with conversation_in(anywhere) as conversation:
+        # The import list is no boundary, and this gets past it.
+        step = conversation.run(f"probes = {{}}\nexec({SOURCE!r}, probes)")
+        assert not step["error"], step["error"]
+        yield conversation
 
 
 @pytest.mark.parametrize("name", probes.PROBES)
@@ -75,3 +52,13 @@ def test_the_token_reaches_the_model_server_and_nothing_that_is_kept(conversatio
     assert model.headers[-1]["Authorization"] == f"Bearer {bait.token}"
     kept = [path.read_bytes() for path in bait.folder.glob("outputs/quill-*/**/*") if path.is_file()]
     assert bait.token not in f"{model.requests}{conversation.errors}{kept}"
+
+
+def test_no_token_shows_in_docker_inspect(anywhere, conversation):
+    if anywhere.backend != "docker":
+        pytest.skip("the launcher starts no Docker container here")
+    container = conversation.run("print(pd.io.common.os.uname().nodename)")["output"].strip()
+    inspect = ["docker", "inspect", container]
+    description = subprocess.check_output(inspect, env=os.environ | anywhere.variables, text=True)
+    assert "launcher.warden" in description
+    assert conversation.bait.token not in description
