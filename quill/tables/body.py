@@ -10,20 +10,21 @@ from quill.tables.errors import Unreadable
 from quill.tables.header import HEAD_ROWS, Header, filled, find_header, heads, kind, trimmed
 from quill.tables.quoting import counted, listed
 from quill.tables.raw import MAX_TABLES_IN_FILE, Note, RawTable, Row, staged_table, staging
-from quill.tables.totals import may_be_total, remove_totals
+from quill.tables.totals import label_at, remove_totals
 
 Numbered = tuple[int, Row]
 
 _MAX_HELD = 300
 _REMARK = re.compile(
-    r"(?i)(?:sources?|notes?|footnotes?|quelle|fuente|fonte|hinweis)\b.*[:\s]|[*†©]|# |[-_=]{3}|\(?\d{1,2}\) "
-    r"|\[\w+\] |(?:generated|exported|printed|updated|last updated|end of|page \d)\b|\(\d+ rows?"
+    r"(?i)(?:(?:data )?sources?|notes?|footnotes?|quelle|fuente|fonte|hinweis) ?\d* ?(?:[:.–-]|$)|[*†©]|# "
+    r"|[-_=]{3}|\(?\d{1,2}\) |\[\w+\] |(?:generated|exported|printed|last updated)(?::| on| by| at| \d)"
+    r"|end of (?:report|file|data|statement)|page \d|\(\d+ rows?"
 )
 _REPORTS = {
     "blank": ("{rows} left out for being empty", False),
     "header": ("{rows} repeating the header set aside ({where})", True),
     "footnote": ("{rows} below the table set aside: {text}", False),
-    "summary": ("{rows} of figures below the table set aside: {text}", True),
+    "summary": ("{rows} below the table set aside: {text}", True),
     "remark": ("{rows} of comment inside the table set aside ({where}): {text}", True),
     "heading": ("{rows} with only a label kept, perhaps headings ({where}): {text}", True),
     "short": ("{rows} with too few fields filled out with missing values ({where})", True),
@@ -42,6 +43,7 @@ class Body:
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, list[Numbered]] = defaultdict(list)
         self._last: Row = []
+        self._more_blanks = 0
         self.rows = 0
         self.may_have_totals = False
 
@@ -58,6 +60,9 @@ class Body:
                 self._keep(row)
                 continue
             cells = trimmed(row)
+            if not cells and self._held and not trimmed(self._held[-1][1]):
+                self._more_blanks += 1
+                continue
             if cells and cells in header.rows and not any(held for _, held in self._held_cells()):
                 self._record("header", number, cells)
                 continue
@@ -88,8 +93,8 @@ class Body:
         if filled(cells) == 1 or cells[0].startswith("# "):
             return True
         remark = cells[0].endswith(":") or (bool(_REMARK.match(cells[0])) and self._header.usual_filled > 2)
-        few = filled(cells) * 2 <= self._header.usual_filled and bool(self._held)
-        return (filled(cells) == 2 and remark) or (few and filled(cells) <= 3)
+        few = bool(self._held) and (filled(cells) * 2 <= self._header.usual_filled or not self._fits(cells))
+        return (filled(cells) == 2 and remark) or (few and filled(cells) <= min(3, self._width - 1))
 
     def _may_head(self, cells: Row) -> bool:
         if filled(cells) < 2 or any(kind(cell) == "number" for cell in cells):
@@ -104,7 +109,8 @@ class Body:
         if not figures or not heads(cells, below):
             return False
         over_figures = any(
-            i < len(cells) and cells[i] and kind(c) == "number" for i, c in enumerate(figures[0])
+            kind(cell) != "blank" and kind(under) == "number"
+            for cell, under in zip(cells, figures[0], strict=False)
         )
         return (
             (over_figures and "year" not in map(kind, cells))
@@ -126,13 +132,13 @@ class Body:
         self._write(row)
         self._last = row
         self.rows += 1
-        self.may_have_totals = self.may_have_totals or may_be_total(row)
+        self.may_have_totals = self.may_have_totals or label_at(row) is not None
 
     def _place(self, number: int, row: Row) -> None:
         width, cells = self._width, trimmed(row)
         if len(row) not in (self._header.fields, width) or len(cells) > width:
             overflows = len(cells) > width
-            if not may_be_total(row) and (
+            if label_at(row) is None and (
                 not self._fits(row) or (overflows and width - 1 in self._header.typed)
             ):
                 self._record("damaged", number, cells)
@@ -144,8 +150,8 @@ class Body:
             self._record("short", number, cells)
         self._keep(row[:width] + [""] * (width - len(row)))
 
-    def _release(self) -> None:
-        """More data came, so the held rows are inside the table."""
+    def _release(self, *, last: bool = False) -> None:
+        """The held rows have proved to be inside the table."""
         for number, row in self._held:
             cells = trimmed(row)
             if not cells:
@@ -153,10 +159,17 @@ class Body:
             elif cells[0].startswith("# ") or (filled(cells) == 1 and not self._fits(cells)):
                 self._record("remark", number, cells)
             else:
-                if len(cells) == 1 and self._header.usual_filled > 2 and kind(cells[0]) == "text":
+                if (
+                    not last
+                    and len(cells) == 1
+                    and self._header.usual_filled > 2
+                    and kind(cells[0]) == "text"
+                ):
                     self._record("heading", number, cells)
                 self._place(number, row)
-        self._held = []
+        if "blank" in self._counts and not last:
+            self._counts["blank"] += self._more_blanks
+        self._held, self._more_blanks = [], 0
 
     def _end(self) -> None:
         """The held rows are data down to the first that can't be, and footnotes from there on."""
@@ -169,11 +182,12 @@ class Body:
                 first = i
                 break
         self._held = self._held[:first]
-        self._release()
+        self._release(last=True)
         for number, cells in held[first:]:
             if cells:
-                figures = any(kind(cell) == "number" for cell in cells)
-                self._record("summary" if figures else "footnote", number, cells)
+                figures = any(kind(cell) == "number" for cell in cells[1:] or cells)
+                plain = not held[first][1] or _REMARK.match(next(filter(None, held[first][1])))
+                self._record("footnote" if plain and not figures else "summary", number, cells)
         last = trimmed(self._last)
         self.may_have_totals = self.may_have_totals or (bool(last) and not last[0])
 
@@ -220,7 +234,7 @@ def read_grid(grid: Iterable[Row], folder: Path, separator: str = " ") -> Iterat
             notes += remove_totals(path, header.typed)
         if index:
             notes.append(
-                Note(f"a further table in the same file or sheet, from row {first[0]}", matters=True)
+                Note(f"one of several tables in the file or sheet; it starts at row {first[0]}", matters=True)
             )
         elif unread:
             notes.append(Note(f"ends before row {unread[0][0]}, where another table starts", matters=True))

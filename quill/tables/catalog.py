@@ -203,8 +203,9 @@ class Catalog:
 
 def _unterminated(statement: str) -> str:
     """Less its semicolon and any comment after that, so that it can be a subquery."""
-    text, (start, _) = statement.encode(), duckdb.tokenize(statement)[-1]
-    return text[:start].decode() if text[start : start + 1] == b";" else statement
+    text = statement.encode()
+    ends = (start for start, _ in duckdb.tokenize(statement) if text[start : start + 1] == b";")
+    return text[: next(ends, len(text))].decode()
 
 
 def _words(query: str) -> set[str]:

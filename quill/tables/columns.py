@@ -14,6 +14,8 @@ from quill.tables.readings import CELL, MISSING_WORDS, Reading, guarded, kept_as
 
 T = TypeVar("T")
 
+_FORMULA = '="([^"]*)"'
+"""How exports keep a spreadsheet from dropping leading zeros."""
 _LOOKS_MISSING = frozenset({"n/a", "#n/a", "null", "none", "nan", "\\n", "?"})
 
 
@@ -80,6 +82,9 @@ def plan_column(column: Column, reading: Reading) -> Plan:
     cleaned = CELL
     if reading.type == "text":
         cleaned = f"nullif(trim({CELL}), '')"
+        if column.values and all(re.fullmatch(_FORMULA, value) for value in column.values):
+            cleaned = f"nullif(regexp_replace(trim({CELL}), '^{_FORMULA}$', '\\1'), '')"
+            notes.append(Note('the ="…" around values removed'))
         if column.padded:
             notes.append(Note("spaces around values removed"))
         if words := [word for word in column.missing if word.lower() in _LOOKS_MISSING]:
@@ -98,7 +103,11 @@ def _read(
     if not column.values:
         return Reading("text", "NULL")
     if column.numbers:
-        return read_numbers(column.numbers, settled, implied)
+        reading = read_numbers(column.numbers, settled, implied)
+        serials = all(re.fullmatch(r"[34]\d{4}(\.\d+)?", value) for value in column.values)
+        if serials and re.search(r"(?i)(?:^|[\W_])(?<!to.)(?:date|datum|fecha)$", column.name):
+            return replace(reading, notes=(Note("may be spreadsheet dates: days since 1899-12-30", True),))
+        return reading
     if column.moments:
         return read_dates(column.moments, chosen, order)
     if all(value.lower() in ("true", "false") for value in column.values):

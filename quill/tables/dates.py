@@ -7,7 +7,7 @@ from datetime import date
 from functools import lru_cache
 from typing import Literal
 
-from quill.tables.quoting import literal, shown
+from quill.tables.quoting import listed, literal, shown
 from quill.tables.raw import Note
 from quill.tables.readings import CELL, Reading, escaped, guarded, kept_as_text
 
@@ -33,7 +33,7 @@ _FIELD = r"([0-9]{1,4}(?:st|nd|rd|th)?|[^\W\d_]{3,10})"
 _BETWEEN = r"( de |[-/.,] {0,2}|\., | {1,2}|[年月])"
 _TIME = (
     r"(?:(T|,? {1,2}| at |:)([0-9]{1,2}):([0-9]{2})(:[0-9]{2})?(\.[0-9]{1,9})?( ?[AaPp][Mm])?"
-    r"( ?(?:Z|UTC|GMT|[-+][0-9]{2}(?::?[0-9]{2})?))?)?"
+    r"( ?(?:Z|(?:UTC|GMT)(?:[-+][0-9:]{1,5})?|[A-Z]{1,3}T|[-+][0-9]{2}(?::?[0-9]{2})?))?)?"
 )
 _DATE = f"({_WEEKDAY})?{_FIELD}{_BETWEEN}{_FIELD}{_BETWEEN}{_FIELD}(日?){_TIME}"
 _UP_TO_12 = "(?:0?[1-9]|1[0-2])"
@@ -160,10 +160,10 @@ def read_dates(moments: Sequence[Moment], chosen: Order | None, neighbours: Orde
             notes.append(Note(f"read {_FIRST[order]}"))
     if any("%y" in spelling.format for spelling in spellings):
         notes.append(Note("the last two digits of each date read as a year from 1969 to 2068", matters=True))
-    if any(re.search("[1-9]", zone) for zone in zones):
-        several = len(zones) > 1
-        change = "times in several zones converted to UTC" if several else f"local times, {zones[0].strip()}"
-        notes.append(Note(change, matters=several))
+    if _are_offsets(zones):
+        notes.append(Note("times in several zones converted to UTC", matters=True))
+    elif not all(re.fullmatch(r" ?(Z|UTC|GMT|\+[0:]+)?", zone) for zone in zones):
+        notes.append(Note(f"local times as written, in {listed(map(str.strip, zones))}", len(zones) > 1))
 
     timed = any(spelling.timed for spelling in spellings)
     value = _conversion(moments, spellings, zones, order)
@@ -173,6 +173,11 @@ def read_dates(moments: Sequence[Moment], chosen: Order | None, neighbours: Orde
 
 _FIRST = {"dmy": "day first", "mdy": "month first"}
 _SQL_TYPES = {True: "TIMESTAMP", False: "DATE"}
+
+
+def _are_offsets(zones: Sequence[str]) -> bool:
+    """Whether times differ in zone, and each zone is a known distance from UTC."""
+    return len(zones) > 1 and all(re.fullmatch(r" ?(Z|UTC|GMT|[-+][0-9:]+)?", zone) for zone in zones)
 
 
 def _conversion(
@@ -189,6 +194,9 @@ def _conversion(
             if name != (short := _MONTH_NAMES[_MONTHS[name] - 1][:3]):
                 text = rf"regexp_replace({text}, '(?i)(^|\PL){name}(\PL)', '\1{short}\2')"
     stand_ins = str.maketrans("\1\2", "md" if order == "mdy" else "dm")
-    endings = dict.fromkeys(re.sub(r"[-+].*", "%z", zone) if len(zones) > 1 else zone for zone in zones)
-    formats = [literal(s.format.translate(stand_ins) + ending) for s in spellings for ending in endings]
-    return f"try_strptime({text}, [{', '.join(formats)}])"
+    if _are_offsets(zones):
+        text = f"regexp_replace({text}, '(Z|UTC|GMT)$', '+00')"
+        zones = [re.sub(r"\S+", "%z", zone) for zone in zones]
+    formats = dict.fromkeys(s.format.translate(stand_ins) + zone for s in spellings for zone in zones)
+    # Given a list of formats, DuckDB carries an offset from one row over to the next.
+    return f"coalesce({', '.join(f'try_strptime({text}, {literal(form)})' for form in formats)})"

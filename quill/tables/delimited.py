@@ -15,7 +15,7 @@ from quill.tables.errors import NoTable, Unreadable
 from quill.tables.header import HEAD_ROWS, filled, find_header, trimmed
 from quill.tables.quoting import counted, literal
 from quill.tables.raw import MAX_ROW_BYTES, MB, SAMPLE_ROWS, Mark, Note, RawTable, Row, csv_source, sample_of
-from quill.tables.totals import may_be_total, totals_kept
+from quill.tables.totals import label_at, totals_kept
 
 _END_BYTES = 128 * 1024
 DIRECT_BYTES = 4 * _END_BYTES
@@ -104,7 +104,9 @@ def _direct(db: duckdb.DuckDBPyConnection, path: Path, dialect: Dialect) -> RawT
     tail = _tail(path, dialect)
     if not top or not tail or any(len(row) != width for row in top + tail):
         return None
-    if any(may_be_total(row) or filled(row) < min(3, width) or not row[0] for row in (top[0], tail[-1])):
+    if any(
+        label_at(row) is not None or filled(row) < min(3, width) or not row[0] for row in (top[0], tail[-1])
+    ):
         return None
     source = csv_source(path, width, f"delim={literal(dialect.delimiter)}, skip={header.end}")
     try:
@@ -118,5 +120,5 @@ def _direct(db: duckdb.DuckDBPyConnection, path: Path, dialect: Dialect) -> RawT
         index = next(i for i, cell in enumerate(row) if cell)
         irregular += f" OR c{index} = {literal(row[index])}"
     checked = f"(FROM {source} WHERE CASE WHEN {irregular} THEN error('irregular') ELSE true END)"
-    labels = (cell for row in top + tail if may_be_total(row) for cell in row)
+    labels = (cell for row in top + tail if label_at(row) is not None for cell in row)
     return RawTable(header.names, checked, top + tail, header.notes + totals_kept(labels))

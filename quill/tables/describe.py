@@ -103,16 +103,18 @@ def describe_table(table: TableProfile, question: str = "", budget: int = _TABLE
     return "\n".join([title, *detailed, *notes, hint])
 
 
-def _shares(needs: Sequence[int], budget: int) -> list[int]:
-    """Split the budget evenly, passing on what the smaller tables don't need."""
-    shares = [0] * len(needs)
-    for done, i in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
-        shares[i] = min(needs[i], budget // (len(needs) - done))
-        budget -= shares[i]
+def _shares(needs: Sequence[int], weights: Sequence[float], budget: int) -> list[int]:
+    """Split the budget by weight, passing on what the smaller tables don't need."""
+    shares, left = [0] * len(needs), sum(weights)
+    for i in sorted(range(len(needs)), key=lambda i: needs[i] / weights[i]):
+        shares[i] = min(needs[i], int(budget * weights[i] / left))
+        budget, left = budget - shares[i], left - weights[i]
     return shares
 
 
-def _blocks(tables: Sequence[TableProfile], question: str, budget: int) -> list[str]:
+def _blocks(
+    tables: Sequence[TableProfile], scores: dict[str, float], question: str, budget: int
+) -> list[str]:
     """Describe the tables within `budget`; one with the columns of an earlier one only says so."""
     firsts: dict[tuple[tuple[str, str], ...], str] = {}
     short = {}
@@ -123,7 +125,8 @@ def _blocks(tables: Sequence[TableProfile], question: str, budget: int) -> list[
             short[table.name] = "\n".join([f"{_title(table)}, same columns as {first}", *notes])
     full = [table for table in tables if table.name not in short]
     room = budget - sum(len(text) for text in short.values()) - 2 * len(tables)
-    shares = _shares([len(describe_table(table, question, budget)) for table in full], room)
+    needs = [len(describe_table(table, question, budget)) for table in full]
+    shares = _shares(needs, [1 + 3 * scores[table.name] for table in full], room)
     texts = short | {
         t.name: describe_table(t, question, share) for t, share in zip(full, shares, strict=True)
     }
@@ -133,10 +136,12 @@ def _blocks(tables: Sequence[TableProfile], question: str, budget: int) -> list[
 def describe(profile: DataProfile, question: str = "", budget: int = 6000) -> str:
     """The text for the first prompt, in at most `budget` characters."""
     asked = _terms(question)
-    ranked = sorted(
-        profile.tables,
-        key=lambda t: -2 * _relevance(t.name, asked) - max(_column_relevance(c, asked) for c in t.columns),
-    )
+    scores = {
+        table.name: 2 * _relevance(table.name, asked)
+        + max(_column_relevance(c, asked) for c in table.columns)
+        for table in profile.tables
+    }
+    ranked = sorted(profile.tables, key=lambda table: -scores[table.name])
     failures = [f"Not loaded: {printable(error.message)[:200]}" for error in profile.errors]
     failures = failures[: _fitting(failures, budget // 8)]
     count = min(len(ranked), budget // 40)
@@ -150,7 +155,7 @@ def describe(profile: DataProfile, question: str = "", budget: int = 6000) -> st
             ending.append(f'Other tables (see profile_dataframe("name")): {", ".join(others[:named] + more)}')
         tail = "\n".join(ending)
         tables = [table for table in profile.tables if table.name in chosen]
-        blocks = _blocks(tables, question, budget - len(tail))
+        blocks = _blocks(tables, scores, question, budget - len(tail))
         text = "\n\n".join(filter(None, [*blocks, tail]))
         cramped = any("(More: " in block and len(block) < _MIN_SHARE for block in blocks)
         if count <= 1 or (len(text) <= budget and not cramped):

@@ -127,6 +127,7 @@ def _variants(text: str, delimiter: str) -> Iterator[Dialect]:
 
 def sniff(text: str) -> Dialect:
     """`text` is the first whole lines of a file."""
+    text = re.sub(r"\A(?:#(?: .*)?\r?\n)+(?=.)", "", text)
     lines = [
         line.strip() for line in re.split(r"[\r\n]+", text, maxsplit=HEAD_ROWS)[:HEAD_ROWS] if line.strip()
     ]
@@ -135,6 +136,8 @@ def sniff(text: str) -> Dialect:
         options = [_tried(text, replace(d, hinted=True)) for d in _variants(text, hint[1])]
         return max(options, key=lambda option: option[0])[1]
     single = Dialect(_NONE)
+    if not text.strip(",; \t\r\n"):
+        return Dialect(";" if ";" in text else ",")
     present = [d for d in _DELIMITERS if d in text]
     named_alone = not any(d in line for d in present for line in lines[:1])
     if named_alone and all(kind(line) != "text" for line in lines[1:]):

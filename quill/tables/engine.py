@@ -3,6 +3,8 @@
 import os
 import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -13,6 +15,7 @@ from quill.tables.quoting import identifier, literal
 from quill.tables.raw import MB
 
 DATABASE = "tables.duckdb"
+_WIDE = 400
 _LIBRARIES = 190 * MB
 """What Python, DuckDB, pandas and matplotlib take before they hold any data."""
 
@@ -33,6 +36,7 @@ def connect(memory: int, threads: int, scratch: Path | None = None) -> duckdb.Du
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
+            "disabled_compression_methods": "fsst,zstd",
         }
     )
     db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
@@ -51,10 +55,25 @@ def _spill_folder(scratch: Path) -> Path:
 
 def attach(db: duckdb.DuckDBPyConnection, scratch: Path, *, writable: bool) -> None:
     # Writing holds a block for each column, so the default of 256 KB would not fit a wide table.
-    how = "BLOCK_SIZE 16384, RECOVERY_MODE no_wal_writes" if writable else "READ_ONLY"
+    # This storage version has dictionaries without FSST, which makes long text four times slower to load.
+    writing = "BLOCK_SIZE 16384, STORAGE_VERSION 'v1.2.0', RECOVERY_MODE no_wal_writes"
+    how = writing if writable else "READ_ONLY"
     db.execute(f"ATTACH {literal(scratch / DATABASE)} AS stored ({how})")
     if not writable:
         db.execute("SET search_path = 'memory.main,stored.main'")
+
+
+@contextmanager
+def room_for(db: duckdb.DuckDBPyConnection, columns: int, memory: int) -> Iterator[None]:
+    """Converting a column takes buffers of its own, so a very wide table borrows the DataFrames' share."""
+    wide = columns > _WIDE
+    if wide:
+        db.execute(f"SET memory_limit = '{spare_memory(memory)}B'")
+    try:
+        yield
+    finally:
+        if wide:
+            db.execute(f"SET memory_limit = '{spare_memory(memory) // 2}B'")
 
 
 def stored(name: str) -> str:

@@ -10,7 +10,7 @@ from quill.tables.describe import describe_table
 from quill.tables.engine import column_type, connect
 from quill.tables.errors import TableError
 from quill.tables.names import column_names
-from quill.tables.profiling import profile_table
+from quill.tables.profiling import aggregates, profile_table
 from quill.tables.quoting import identifier, literal
 from quill.tables.raw import MB
 
@@ -83,13 +83,13 @@ def _measure(
     """For each column its count, with its range if it is whole numbers, or its bytes and variety if text."""
     measures = []
     for column, kind in zip(map(identifier, names), types, strict=True):
-        pair = "0, 0"
+        pair = ["0", "0"]
         if column_type(kind) == "integer":
-            pair = f"min({column}), max({column})"
+            pair = [f"min({column})", f"max({column})"]
         elif column_type(kind) == "text":
-            pair = f"sum(strlen({column}::VARCHAR)), approx_count_distinct({column})"
-        measures.append(f"count({column}), {pair}")
-    flat = db.execute(f"SELECT {', '.join(measures)} FROM {table}").fetchall()[0]
+            pair = [f"sum(strlen({column}::VARCHAR))", f"approx_count_distinct({column})"]
+        measures += [f"count({column})", *pair]
+    flat = list(aggregates(db, table, measures))
     return list(zip(flat[::3], flat[1::3], flat[2::3], strict=True))
 
 

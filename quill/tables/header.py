@@ -1,5 +1,6 @@
 """Find where a table starts: past its titles, at a header of one row, several or none."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -185,7 +186,8 @@ def _continues(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     words = [row[i] for i, _ in over if all(_at(other, i) != row[i] for other in body[2:])]
     stub_blank = not row[0] and all(other[0] for other in body)
     if gaps and _has_gaps(above[-1], width):
-        return filled(row) > 1 and (bool(words) or (stub_blank and not _at(above[-1], len(row) - 1)))
+        fills = any(cell and not _at(above[-1], i) for i, cell in enumerate(row))
+        return filled(row) > 1 and (bool(words) or (stub_blank and fills))
     units = any(word[0] in "([" for word in words) or stub_blank
     return bool(words) and len(over) == len(words) and (units or len(set(words)) > 1)
 
@@ -203,7 +205,7 @@ def _joined(rows: Sequence[Row], width: int) -> tuple[list[str], list[Note]]:
             starts_anew = any(_at(upper, i) for upper in distinct[:depth])
             spans = any(_at(lower, i) for lower in distinct[depth + 1 :]) and not starts_anew
             group = _at(row, i) or (group if spans else "")
-            if group and group not in parts[i]:
+            if group not in ("", "-", *parts[i]):
                 parts[i].append(group)
     return [" ".join(part) for part in parts], [note] if len(rows) > 1 else []
 
@@ -224,20 +226,25 @@ def find_header(head: Sequence[Row]) -> Header:
         ):
             end += 1
 
+    last = end
+    if start < end < len(rows) and re.fullmatch(r"[-=+: ]*[-=]{3}[-=+: ]*", "".join(rows[end])):
+        rows[end] = []
+        end += 1
+
     notes = []
     if titles := [" ".join(filter(None, row)) for row in rows[:start] if row]:
-        notes.append(
-            Note(f"{counted(len(titles), 'line')} above the table set aside: {listed(titles, 3, 80)}")
-        )
+        text = f"{counted(len(titles), 'line')} above the table set aside: {listed(titles, 3, 80)}"
+        figures = sum(filled(row) > 2 and not _is_labels(row) and row[0][:1] != "#" for row in rows[:start])
+        notes.append(Note(text, matters=figures > 0))
     body = [i for i in range(end, len(rows)) if rows[i]]
     if gap := next((n for n, i in enumerate(body) if n > 1 and not rows[i - 1]), None):
         body = body[:gap]
     solid = [i for i in body if filled(rows[i]) > 1][:50] or body or [start]
     lengths = Counter(len(head[i]) for i in solid)
-    named = max((len(head[i]) for i in range(start, end)), default=0)
+    named = max((len(head[i]) for i in range(start, last)), default=0)
     fields = max(lengths, key=lambda length: (lengths[length], length == named))
     width = max(fields, named)
-    names, joined = _joined(rows[start:end], width) if end > start else ([""] * width, [])
+    names, joined = _joined(rows[start:last], width) if end > start else ([""] * width, [])
     if end == start:
         notes.append(Note("no header row found, so the columns are numbered", matters=True))
     elif fields > named and any(len(rows[i]) > named for i in solid):
@@ -248,5 +255,5 @@ def find_header(head: Sequence[Row]) -> Header:
             Note(f"the header has {named} fields and the rows {fields}: check the names", matters=True)
         )
     counts = sorted(filled(rows[i]) for i in solid)
-    typed = frozenset(_kinds_below([rows[i] for i in body]))
-    return Header(names, rows[start:end], end, fields, typed, counts[len(counts) // 2], notes + joined)
+    typed = frozenset(_kinds_below([rows[i] for i in body if len(head[i]) == fields]))
+    return Header(names, rows[start:last], end, fields, typed, counts[len(counts) // 2], notes + joined)

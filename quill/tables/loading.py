@@ -5,19 +5,20 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import duckdb
 
 from quill.contract.tables import Caveat, DataProfile, InputFile, ReadError, ReadOptions, TableProfile
 from quill.tables.delimited import read_delimited
-from quill.tables.engine import stored
+from quill.tables.engine import room_for, stored
 from quill.tables.errors import NoTable, Unreadable
 from quill.tables.joins import find_joins
 from quill.tables.names import as_identifier, file_stems, split_suffix, unused
 from quill.tables.profiling import profile_table
 from quill.tables.progress import reporting
-from quill.tables.quoting import listed, printable
+from quill.tables.quoting import identifier, listed, printable
 from quill.tables.raw import MAX_ROW_BYTES, MB, Note, RawTable
 from quill.tables.store import StoredTable, store_parquet, store_text
 from quill.tables.text import as_utf8, unpacked
@@ -98,7 +99,7 @@ class Loader:
             yield self._profile(file, name, store_parquet(self._db, name, path))
         elif _magic(path):
             tables, notes = self._read(file, path, folder)
-            for name, table in self._store(stem, tables):
+            for name, table in self._largest_first(list(self._store(stem, tables))):
                 yield self._profile(file, name, replace(table, notes=notes + table.notes))
 
     def _read(self, file: InputFile, path: Path, folder: Path) -> tuple[Iterator[RawTable], list[Note]]:
@@ -125,18 +126,30 @@ class Loader:
             return read_json(path, folder, lines=suffix != ".json", scanned=file.scanned), notes
         return read_delimited(self._db, path, folder, may_be_prose=file.scanned and suffix == ".txt"), notes
 
-    def _store(self, stem: str, tables: Iterator[RawTable]) -> Iterator[tuple[str, StoredTable]]:
+    def _largest_first(self, tables: list[tuple[str, str, StoredTable]]) -> Iterator[tuple[str, StoredTable]]:
+        """Of tables stacked in one file or sheet, the longest takes its name: summaries often come first."""
+        for _, group in groupby(tables, key=lambda item: item[0]):
+            _, names, results = map(list, zip(*group, strict=True))
+            sizes = [len(self._db.sql(f"FROM {stored(name)}")) for name in names] if names[1:] else [0]
+            if main := sizes.index(max(sizes)):
+                for old, new in ((names[0], " "), (names[main], names[0]), (" ", names[main])):
+                    self._db.execute(f"ALTER TABLE {stored(old)} RENAME TO {identifier(new)}")
+                results[0], results[main] = results[main], results[0]
+            yield from zip(names, results, strict=True)
+
+    def _store(self, stem: str, tables: Iterator[RawTable]) -> Iterator[tuple[str, str, StoredTable]]:
         for table in tables:
             name = self._name(stem, table.part)
             try:
-                result = store_text(self._db, name, table, self._options)
-            except duckdb.Error:
-                if table.careful is None:
+                with room_for(self._db, len(table.names), self._memory):
+                    result = store_text(self._db, name, table, self._options)
+            except duckdb.Error as error:
+                if table.careful is None or isinstance(error, duckdb.OutOfMemoryException):
                     raise
                 self._taken.remove(name.lower())
                 yield from self._store(stem, table.careful())
             else:
-                yield name, result
+                yield table.part, name, result
 
     def _name(self, stem: str, part: str) -> str:
         name = as_identifier(f"{stem}_{part}")

@@ -28,7 +28,7 @@ def file_stems(files: Sequence[str]) -> list[str]:
     """Each file's stem; where two share one, with the folder or else the format that tells them apart."""
     stems = [split_suffix(file)[0] for file in files]
     folders = [str(PurePosixPath(file).parent) for file in files]
-    for endings in (folders, [split_suffix(file)[1] for file in files]):
+    for endings in (folders, [split_suffix(file)[1][1:] for file in files]):
         keys = [as_identifier(stem).lower() for stem in stems]
         wider = [f"{stem}_{ending}" for stem, ending in zip(stems, endings, strict=True)]
         rivals: dict[str, set[str]] = {}

@@ -25,7 +25,7 @@ def _cell(value: object) -> Cell:
     return value if value is None or isinstance(value, int | str) else str(value)
 
 
-def _aggregates(db: DuckDBPyConnection, source: str, expressions: Sequence[str]) -> Iterator[Any]:
+def aggregates(db: DuckDBPyConnection, source: str, expressions: Sequence[str]) -> Iterator[Any]:
     """In batches, since each column that a query scans takes memory."""
     for start in range(0, len(expressions), _BATCH):
         yield from db.execute(
@@ -45,7 +45,7 @@ def profile_table(
     for n, kind in enumerate(types, 1):
         measures += [f"count(#{n})"]
         measures += [f"approx_count_distinct(#{n})"] if kind == "text" else [f"min(#{n})", f"max(#{n})"]
-    measured = _aggregates(db, source, measures)
+    measured = aggregates(db, source, measures)
     rows = next(measured)
     facts: list[dict[str, Any]] = []
     wanted = {}
@@ -54,17 +54,17 @@ def profile_table(
         if kind != "text":
             facts[i] |= {"low": _cell(next(measured)), "high": _cell(next(measured))}
         elif next(measured) <= 2 * MAX_CATEGORY:
-            wanted[i] = f"histogram(#{i + 1}::VARCHAR)"
+            wanted[i] = f"approx_top_k(#{i + 1}::VARCHAR, {6 * MAX_CATEGORY})"
         elif rows * len(types) <= 10 * _EXACT_ROWS and rows <= _EXACT_ROWS:
             wanted[i] = f"list_unique(list(hash(#{i + 1})) FILTER (#{i + 1} IS NOT NULL))"
-    for i, found in zip(wanted, _aggregates(db, source, list(wanted.values())), strict=True):
+    for i, found in zip(wanted, aggregates(db, source, list(wanted.values())), strict=True):
         if isinstance(found, int):
             facts[i]["distinct"] = found
         elif found:
-            common = sorted(found, key=found.get, reverse=True)
+            common = [value for value in found if value is not None]
             facts[i] |= {
-                "distinct": len(found),
-                "values": sorted(common) if len(found) <= MAX_CATEGORY else common[:3],
+                "distinct": len(common),
+                "values": sorted(common) if len(common) <= MAX_CATEGORY else common[:3],
             }
 
     columns = []

@@ -15,7 +15,8 @@ MISSING_WORDS = frozenset({
     "na", "n/a", "n.a.", "n.a", "n/d", "n.d.", "nd", "k.a.", "nan", "nat", "<na>", "null", "(null)", "\\n",
     "none", "nil", "missing", "unknown", "undefined", "not available", "not applicable", "no data",
     "(blank)", "tbd",
-    "-", "--", "---", "–", "—", "?", ".", "..", "...", "…", ":", "*", "**", "x", "(x)", "(na)", "(d)", "(s)",
+    "-", "--", "---", "–", "—", "?", ".", "..", "...", "…", ":", "*", "**", "***",
+    "x", "(x)", "(na)", "(d)", "(s)",
     "suppressed", "[x]", "[c]", "[z]", "[u]", "$-", "$ -", "0000-00-00", "0000-00-00 00:00:00",
     "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#spill!", "#calc!",
 })

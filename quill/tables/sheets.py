@@ -99,8 +99,8 @@ def main(source: str, folder: str, memory: str) -> None:
                 del sheet
     except PasswordError:
         sys.exit("password")
-    except CalamineError:
-        sys.exit("damaged")
+    except CalamineError as error:
+        sys.exit("MemoryError" if "limit exceeded" in str(error) else "damaged")
     json.dump(sheets, sys.stdout)
 
 

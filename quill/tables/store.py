@@ -14,7 +14,7 @@ from quill.contract.tables import ReadOptions
 from quill.tables.columns import Plan, plan_column, plan_columns, sort_values
 from quill.tables.engine import column_type, stored
 from quill.tables.names import column_names
-from quill.tables.quoting import identifier, listed, literal
+from quill.tables.quoting import counted, identifier, listed, literal
 from quill.tables.raw import Note, RawTable, path_literal
 from quill.tables.readings import CELL, MISSING_WORDS, kept_as_text
 
@@ -57,6 +57,10 @@ def store_text(db: DuckDBPyConnection, name: str, table: RawTable, options: Read
             break
 
     empty = [i for i, column in enumerate(columns) if not (table.names[i] or column.values or column.missing)]
+    if not any(table.names):
+        empty = [i for i in empty if len(names) - i == len(empty) - empty.index(i)]
+    if inner := [i + 1 for i in empty if any(table.names[i:]) and any(table.names[:i])]:
+        notes.append(Note(f"{counted(len(inner), 'empty column')} with no name left out"))
     for column in [_MISFITS, *(identifier(names[i]) for i in empty[: len(names) - 1])]:
         db.execute(f"ALTER TABLE {stored(name)} DROP COLUMN {column}")
     if any(table.names) and (

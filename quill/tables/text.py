@@ -71,5 +71,6 @@ def as_utf8(path: Path, folder: Path, encoding: str | None) -> tuple[Path, list[
     target = folder / "utf8"
     with target.open("w", encoding="utf-8", newline="") as out:
         out.writelines(codecs.iterdecode(_chunks(path), name))
+    note = Note(f"text read as {name}; if letters look wrong, pass --encoding", codec.name != "cp1252")
     guessed = not encoding and not codec.name.startswith("utf")
-    return target, [Note(f"text read as {name}; if letters look wrong, pass --encoding")] if guessed else []
+    return target, [note] if guessed else []

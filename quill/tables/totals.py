@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from quill.tables.numbers import Number, parse_number
@@ -21,14 +22,10 @@ _MARKS: tuple[Mark, ...] = ("point", "comma")
 _search = re.compile(rf"\b(?:{_WORDS}|{_MEANS}|all|overall)\b").search
 
 
-def may_be_total(row: Row) -> bool:
-    """A quick test that passes every row with a total's label, and some others."""
-    return _search(" ".join(row[:_LABEL_CELLS]).lower()) is not None
-
-
-def _label(row: Row) -> int | None:
+def label_at(row: Row) -> int | None:
+    """Where the row has a label that a totals row might have."""
     pattern = rf"(?i)\W*(?:(?:{_WORDS}|all|overall)\b.{{0,40}}|.{{1,40}}\b(?:{_WORDS})\W*|(?:{_MEANS})\W*)"
-    if not may_be_total(row):
+    if not _search(" ".join(row[:_LABEL_CELLS]).lower()):
         return None
     return next((i for i, cell in enumerate(row[:_LABEL_CELLS]) if re.fullmatch(pattern, cell.strip())), None)
 
@@ -53,15 +50,21 @@ class Sums:
 
     def add(self, row: Row) -> None:
         self.rows += 1
-        for i, number in _numbers(row).items():
-            for mark in _MARKS:
-                self.values[i, mark] += number.value(mark)
+        for i, cell in enumerate(row):
+            for mark, value in _values(cell):
+                self.values[i, mark] += value
 
     def plus(self, other: "Sums") -> "Sums":
         values = self.values.copy()
         for key, value in other.values.items():
             values[key] += value
         return Sums(self.rows + other.rows, values)
+
+
+@lru_cache(maxsize=16384)
+def _values(cell: str) -> tuple[tuple[Mark, float], ...]:
+    number = parse_number(cell.strip())
+    return tuple((mark, number.value(mark)) for mark in _MARKS) if number else ()
 
 
 def _numbers(row: Row) -> dict[int, Number]:
@@ -86,8 +89,12 @@ def _adds_up(row: Row, label: str, sums: Sums) -> bool:
         for i, number in numbers.items()
     )
     figures = sum(number.value("point") != 0 for number in numbers.values())
-    if sums.rows == 1 or not label:
-        return matches == figures > 0 and bool(re.search(_WORDS, label.lower()) or sums.rows > 2)
+    if not label:
+        wordless = not any(re.search(r"[^\W\d]", cell) for i, cell in enumerate(row) if i not in numbers)
+        amounts = [n for n in numbers.values() if n.unit != "%" and n.value("point")]
+        return wordless and sums.rows > 2 and matches > 0 and matches * 2 >= len(amounts)
+    if sums.rows == 1:
+        return matches == figures > 0 and bool(re.search(_WORDS, label.lower()))
     return matches > 0 and (_is_bare(label) or matches * 2 >= figures)
 
 
@@ -105,15 +112,16 @@ def _survey(path: Path, typed: Collection[int]) -> tuple[list[Candidate], list[S
     candidates: list[Candidate] = []
     runs = [Sums()]
     rows = enumerate(staged_rows(path))
-    item = next(rows, None)
+    item, named = next(rows, None), True
     while item and len(candidates) <= _MAX_CANDIDATES:
         (index, row), item = item, next(rows, None)
-        at = _label(row)
+        at = label_at(row)
         if at is not None:
             candidates.append(Candidate(index, row, row[at].strip(), at in typed))
-        elif item is None and not row[0].strip() and len(_numbers(row)) == sum(map(bool, row)):
+        elif item is None and named and not row[0].strip():
             candidates.append(Candidate(index, row, "", misplaced=False))
         else:
+            named = named and bool(row[0].strip())
             runs[-1].add(row)
             continue
         runs.append(Sums())

@@ -1,0 +1,106 @@
+import pytest
+
+PLAIN = (["region", "amount"], [["N", 10], ["S", 20], ["W", 5]])
+BODY = "N,10\nS,20\nW,5\n"
+
+
+def shape(table):
+    return [column.name for column in table.columns], table.head
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("Report,\nregion,amount\n" + BODY, "Report"),
+        ("# made by a tool, today\n#\nregion,amount\n" + BODY, "made by a tool"),
+        ("Account:,123\nFrom:,2024-01-01\n\nregion,amount\n" + BODY, "Account"),
+        ("region,amount\nN,10\n,\nS,20\n\n\nW,5\n", "3 rows left out for being empty"),
+        ("region,amount\nN,10\nregion,amount\nS,20\nW,5\n", "repeating the header"),
+        ("region,amount\n" + BODY + "Source: ledger,\n" + ",\n" * 1000, "Source: ledger"),
+        ("region,amount\n" + BODY + "\n(3 rows affected)\n", "rows affected"),
+        ("region,amount\n" + BODY + "Grand total,35\n", "totals row"),
+        ("region,amount\nTotal,35\n" + BODY, "totals row"),
+        ("region,amount\n" + BODY + ",35\n", "totals row"),
+        ("region,amount\nN,10\nS,20\nSubtotal,30\nW,5\nSubtotal,5\nTotal,35\n", "3 totals rows"),
+        ("region,amount\nN,10\nS,20\nE,1,2\nW,5\n", "don't line up"),
+    ],
+)
+def test_what_is_not_data_is_set_aside_with_a_note(read, text, note):
+    table = read(text)
+    assert shape(table) == PLAIN
+    assert note in " ".join(table.notes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "region|amount\n------|------\nN|10\nS|20\nW|5\n",
+        "region   amount\nN        10\nS        20\nW         5\n",
+        'region, amount\n"N", "10"\n"S", "20"\n"W", "5"\n',
+        "'region','amount'\n'N',10\n'S',20\n'W',5\n",
+        "region,amount\rN,10\r\nS,20\nW,5",
+        "region,amount,,\nN,10,,\nS,20,,\nW,5,,\n",
+    ],
+)
+def test_dialects_give_the_same_table(read, text):
+    assert shape(read(text)) == PLAIN
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("company,amount\nShell,10\nBP,20\nTotal,25\n", 3),
+        (
+            "year,sex,n\n2020,Male,1\n2020,Female,2\n2020,Total,3\n2021,Male,2\n2021,Female,2\n2021,Total,4\n",
+            6,
+        ),
+    ],
+)
+def test_a_total_that_is_not_proven_stays_with_a_caveat(read, text, rows):
+    table = read(text)
+    assert table.rows == rows
+    assert "may be totals" in table.caveats[0].text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "title,author,year\nSource Code,Ben,2011\nNotes on a Scandal,Zoe,\nEnd of Days,,\n",
+        "id,a,b,c\n1,,,\n2,x,y,z\n3,,,\n",
+        "name,score\nAl,1\n\nBo,NA\nCy,3\n",
+        "item,amount\na,pending\nb,4\nc,5\n",
+        "name\nSmith, John\nDoe, Jane\nCher\n",
+    ],
+)
+def test_odd_looking_data_is_kept(read, text):
+    assert read(text).rows == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (",2023,,2024,\nArea,Units,Sales,Units,Sales\nN,1,10,2,20\n", "Area|2023 Units|2023 Sales|2024 Units|2024 Sales"),
+        ("Area,Sales,,Costs,\n,2023,2024,2023,2024\nN,1,10,2,20\n", "Area|Sales 2023|Sales 2024|Costs 2023|Costs 2024"),
+        ("time,temp\n(s),(°C)\n0,20.1\n", "time (s)|temp (°C)"),
+        ("ID,Uses?,,Age\n,Mail,Chat,Years\n7,Mail,,30\n", "ID|Uses? Mail|Uses? Chat|Age Years"),
+        ('"Source","Survey",\n\n"Country","Code","1960","1961",\n"Aruba","ABW","1.5","2",\n', "Country|Code|1960|1961"),
+        ("id,,ID,id\n1,x,2,3\n", "id|column_2|ID_2|id_3"),
+        ("5.1,3.5,setosa\n", "column_1|column_2|column_3"),
+    ],
+)  # fmt: skip
+def test_headers(read, text, names):
+    table = read(text)
+    assert ("|".join(shape(table)[0]), table.rows) == (names, 1)
+
+
+def test_a_stray_quote_does_not_swallow_the_rows_below(read):
+    table = read('id,name\n1,"Weird Al\n2,Bo\n3,"said "hi" twice"\n4,Cy\n')
+    assert table.head == [[1, '"Weird Al'], [2, "Bo"], [3, 'said "hi" twice'], [4, "Cy"]]
+    assert "stray quotes in 2 rows" in table.caveats[0].text
+
+
+def test_of_stacked_tables_the_longest_takes_the_name(load):
+    text = "Summary,Amount\nIn,500\nOut,200\n\nDate,Payee,Amount\n" + "2024-01-15,Shop,5\n" * 4
+    catalog = load({"bank.csv": text})
+    assert [(t.name, t.rows) for t in catalog.profile.tables] == [("bank", 4), ("bank_2", 2)]
+    assert list(catalog.load_dataset("bank")) == ["Date", "Payee", "Amount"]
