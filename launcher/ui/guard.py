@@ -12,7 +12,9 @@ from launcher.ui.login import Login
 
 # Gradio has many more, among them a file server, a proxy and an upload cache that all visitors share.
 _STATIC = re.compile(r"GET /(theme\.css|favicon\.ico|(assets|static/js|svelte)(/\w[\w.-]*)+)")
-_ROUTES = re.compile(r"GET /|POST /login|POST /gradio_api/run/predict|(GET|POST|PUT) /visit/.+")
+_ROUTES = re.compile(
+    r"(GET|HEAD) /|POST /login|POST /gradio_api/run/predict|GET /gradio_api/app_id|(GET|POST|PUT) /visit/.+"
+)
 _MOST_BODY_BYTES = 1 << 20
 _PAGE_POLICY = (
     # Gradio starts from inline scripts and compiles its templates. No other host may be reached.

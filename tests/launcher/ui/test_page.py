@@ -178,7 +178,7 @@ def test_the_sample_is_used_only_when_chosen(page, model, arrive):
     expect(person.reading()).to_contain_text("sales.csv, 108 rows")
 
     person.upload(ORDERS, ("broken.xlsx", "not a workbook"))
-    expect(person.reading()).to_contain_text("Could not read broken.xlsx")
+    expect(person.reading()).to_contain_text("Remove or replace it before you ask.")
     assert "sales.csv" not in person.tab.locator("#quill").text_content()
     person.send("Which region is best?")
     expect(person.answer()).to_contain_text("The data can't be read.")
@@ -191,6 +191,21 @@ def test_the_sample_is_used_only_when_chosen(page, model, arrive):
     person.click("Remove everything now")
     expect(person.tab.locator("#welcome")).to_be_visible()
     until(lambda: page.visitor_folders() < folders)
+
+
+@pytest.mark.full
+def test_the_page_goes_on_after_the_network_drops(page, arrive):
+    person = arrive(page.url)
+    person.upload(ORDERS)
+    person.reading()
+    person.tab.context.set_offline(True)
+    lost = person.tab.get_by_text("Connection to the server was lost")
+    expect(lost).to_be_visible()
+    person.tab.context.set_offline(False)
+    expect(lost).to_be_hidden()
+    person.upload(("more.csv", "a,b\n1,2\n"))
+    expect(person.reading()).to_contain_text("more.csv")
+    expect(person.reading()).to_contain_text("orders.csv")
 
 
 def test_only_the_routes_that_the_page_needs_exist(page):
