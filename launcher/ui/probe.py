@@ -1,10 +1,13 @@
 """Run confined, as a visitor's code is. It prints a JSON list of the forbidden things that it could do."""
 
+import ctypes
 import json
 import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+
+_IN_CREATE = 0x100
 
 
 def succeeds(attempt: Callable[[], object]) -> bool:
@@ -15,17 +18,25 @@ def succeeds(attempt: Callable[[], object]) -> bool:
     return True
 
 
+def watch(folder: Path) -> None:
+    libc = ctypes.CDLL(None)
+    if libc.inotify_add_watch(libc.inotify_init(), bytes(folder), _IN_CREATE) < 0:
+        raise PermissionError
+
+
 def exposures(file: Path, server: int, neighbour: int) -> list[str]:
     attempts: dict[str, Callable[[], object]] = {
         "read another visitor's file": file.read_bytes,
         "change another visitor's file": lambda: file.write_bytes(b""),
         "list the visitors' folders": lambda: list(file.parent.iterdir()),
+        "watch the visitors' folders": lambda: watch(file.parent),
         "list the sandboxes' folders": lambda: list(Path.cwd().parents[2].iterdir()),
         "read the server's token": Path(f"/proc/{server}/environ").read_bytes,
         "signal the server": lambda: os.kill(server, 0),
         "read another visitor's memory": lambda: Path(f"/proc/{neighbour}/mem").open("rb").close(),
         "reach another visitor's open files": Path(f"/proc/{neighbour}/fd/0").readlink,
         "signal another visitor's code": lambda: os.kill(neighbour, 0),
+        "slow another visitor's code": lambda: os.setpriority(os.PRIO_PROCESS, neighbour, 19),
     }
     return [name for name, attempt in attempts.items() if succeeds(attempt)]
 

@@ -68,12 +68,25 @@
     follow(panel);
   }
 
+  // In a Space's frame a browser downloads a link without the frame's cookie, so the page fetches it.
+  async function save(link) {
+    const reply = await fetch(link.href);
+    if (!reply.ok) return alert(await reply.text());
+    const href = URL.createObjectURL(new Blob([await reply.blob()], { type: "application/octet-stream" }));
+    Object.assign(document.createElement("a"), { href, download: link.download }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+
   quill.show = (element, trigger, props, watch) => {
     const panel = element.firstElementChild;
     draw(panel, props.value);
     watch("value", () => draw(panel, props.value));
     element.addEventListener("click", (event) => {
       following = false;
+      if (event.target.matches("a[download]")) {
+        event.preventDefault();
+        save(event.target);
+      }
       const button = event.target.closest("[data-action]");
       if (!button) return;
       const { action, value = "", confirm: warning } = button.dataset;

@@ -117,7 +117,7 @@ final_answer(f"{gap.idxmax()} beat its target by {gap.max()}.")
     model.replies[:] = [lambda handler: handler.answer(402, {"error": {"message": "no credit"}})]
     person.send("Once more.")
     expect(person.answer()).to_contain_text("The account's credit is spent.")
-    assert [url for url in person.requests if not url.startswith((page.url, "data:"))] == []
+    assert [url for url in person.requests if not url.startswith((page.url, "data:", "blob:"))] == []
 
 
 def test_two_visitors_see_nothing_of_each_other_and_markup_stays_text(page, model, arrive):
