@@ -1,0 +1,39 @@
+import json
+
+import pytest
+
+from tests.running import cli, table
+from tests.scripted import ScriptedModel
+
+
+def doctor(folder, *arguments, **variables):
+    done = cli(folder, "doctor", "--json", *arguments, **variables)
+    checks = json.loads(done.stdout)["checks"]
+    failed = {check["name"]: check["evidence"][0] for check in checks if check["verdict"] == "fail"}
+    assert done.returncode == bool(failed)
+    return failed, done.stdout
+
+
+def test_a_good_set_up_passes_without_calling_the_model(image, tmp_path):
+    with ScriptedModel() as model:
+        flags = ("--backend=docker", f"--image={image}", f"--base-url={model.url}")
+        failed, printed = doctor(tmp_path, *flags, QUILL_API_KEY="dummy-key")
+    assert (failed, model.requests) == ({}, [])
+    assert "backend starts" in printed and "dummy-key" not in printed
+
+
+def test_every_fault_is_listed_at_once_with_what_to_do(tmp_path):
+    file = table(tmp_path, "file", "version: 7")
+    flags = ("--backend=docker", "--data=absent.csv", f"--out={file}", f"--policy={file}")
+    failed, _ = doctor(tmp_path, *flags, DOCKER_HOST=f"unix://{tmp_path}/none")
+    assert list(failed) == ["allow-list", "model", "data", "outputs", "engine"]
+    assert "three ways" in failed["model"] and "Start Docker" in failed["engine"]
+    assert "doctor" not in failed["engine"]
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize(
+    ("flag", "check"), [("--runtime=absent", "engine"), ("--image=quill-absent", "image")]
+)
+def test_what_the_engine_lacks_is_named(tmp_path, flag, check):
+    assert "absent" in doctor(tmp_path, "--backend=docker", flag)[0][check]
