@@ -35,8 +35,7 @@ class Chart:
 
 
 def choose_charts(
-    answer: QuillReport, record: Record, charts: Mapping[str, Chart]
-) -> tuple[list[str], list[str]]:
+    answer: QuillReport, record: Record, charts: Mapping[str, Chart], unanswerable: bool) -> tuple[list[str], list[str]]:
     """The answer's charts, and the reasons to refuse them."""
     typed = {entry.step.number for entry in record.current if entry.trace.typed_chart}
     listed = [path if path in charts else PurePosixPath(path).name for path in answer.chart_paths]
@@ -59,7 +58,7 @@ def choose_charts(
             refusals.append(
                 f"The chart {name!r} shows values that you typed. Plot what load_dataset() or sql() returns."
             )
-    if not names and not answer.unanswerable and _ASKED.search(_NOT_ASKED.sub("", record.questions[-1])):
+    if not names and not unanswerable and _ASKED.search(_NOT_ASKED.sub("", record.questions[-1])):
         refusals.append(
             "The question asks for a chart. Draw it with plt, call save_chart(), then answer again."
         )

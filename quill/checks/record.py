@@ -1,13 +1,17 @@
 """The manager's steps through a whole conversation, and which of them an answer needs."""
 
 import ast
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from quill.checks.figures import Figure, find_figures
+from quill.checks.figures import Pool
 from quill.checks.trace import Trace
 from quill.contract.report import Step
+
+_ROW_NUMBERS = re.compile(r"^(?: +[^\d\s].*\n|(?=0  ))(?:(?:\d+|\.\.+) +\S.*\n?)+", re.MULTILINE)
+"""A printed table or series whose index has no name, and so only numbers the rows."""
 
 
 @dataclass(frozen=True)
@@ -19,8 +23,9 @@ class Entry:
     """Steps share variables only if they ran in the same kernel."""
 
     @cached_property
-    def figures(self) -> list[Figure]:
-        return find_figures(self.trace.shown)
+    def values(self) -> Pool:
+        """The computed numbers that the step showed."""
+        return Pool.of([_ROW_NUMBERS.sub(lambda rows: re.sub(r"(?m)^\d+", "", rows[0]), self.trace.shown)])
 
 
 class Record:

@@ -1,15 +1,27 @@
 """Accepts an answer, or says what the model must change."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from quill.checks.charts import Chart, choose_charts
 from quill.checks.citations import MARK, Retrieved, cite
+from quill.checks.findings import Examiner, Verdict
 from quill.checks.record import Record
+from quill.checks.trace import COMPUTED
+from quill.checks.wording import has_direction, says_unanswerable
 from quill.contract.report import QuillReport, Source, Status, Step
 from quill.contract.tables import DataProfile
 
 __all__ = ["Chart", "Retrieved", "Review", "review"]
+
+_REFUSALS = 4
+"""More at once would swamp a small model."""
+_LENGTH = 20_000
+_UNREAD = (
+    "The answer does not rest on the data. Compute it from load_dataset() or sql(); never type a table yourself. "
+    "If the data can't answer, say so and why."
+)
 
 
 @dataclass(frozen=True)
@@ -38,20 +50,70 @@ def review(
     retrieved: Sequence[Retrieved],
 ) -> Review:
     """Judge the answer that the record's last step gave."""
-    citations = cite(answer, [list(MARK.finditer(finding)) for finding in answer.findings], retrieved)
-    chart_paths, refusals = choose_charts(answer, record, charts)
-    if refusals := refusals + citations.refusals:
-        return Review(refusals)
-    script = record.entries
+    if not any(finding.strip() for finding in answer.findings):
+        return Review(["The answer is empty. Give the result in a sentence: final_answer(f\"... {value}\")."])
+    if sum(map(len, answer.findings)) > _LENGTH:
+        return Review(["The answer is too long. Give a few sentences, and save a long table with save_table()."])
+    answer = answer.model_copy(update={"findings": [text for text in answer.findings if text.strip()]})
+    last = record.entries[-1]
+    typed = [last.trace.typed.get(finding, finding) for finding in answer.findings]
+    sources = max(len(retrieved), len(answer.sources))
+    marks = [_marks(finding, own, sources) for finding, own in zip(answer.findings, typed, strict=True)]
+    citations = cite(answer, marks, retrieved)
+    unanswerable = answer.unanswerable or says_unanswerable(answer.findings, typed)
+    chart_paths, chart_refusals = choose_charts(answer, record, charts, unanswerable)
+
+    examiner = Examiner(record, profile, retrieved, [text for texts in citations.texts for text in texts])
+    verdicts = list(map(examiner.examine, answer.findings, typed, marks, citations.texts))
+    refusals = [f"Finding {n} {reason}" for n, verdict in enumerate(verdicts, 1) for reason in verdict.refusals]
+    if not unanswerable and not citations.sources and not citations.refusals:
+        if not any(entry.trace.read_data for entry in record.entries):
+            refusals = [_UNREAD + (" If it comes from a passage or page, cite that as [n]." if retrieved else "")]
+        elif not refusals and not chart_paths and _is_guess(record, typed):
+            refusals = ["You typed this before seeing any result. Print the result first, or put it in an f-string."]
+    if refusals := citations.refusals + refusals + chart_refusals:
+        return Review(refusals[:_REFUSALS])
+
+    shown = {entry.step.number: entry for verdict in verdicts for entry in verdict.shown_by}
+    drawn = {charts[name].step for name in chart_paths}
+    saved = {entry.step.number for entry in record.current if entry.trace.saved_table}
+    script = record.needed_by({last.step.number, *shown, *drawn, *saved})
+    relied_on = [entry for entry in script if entry.step.number in {*shown, *drawn}]
+    mistakes = last.trace.answer_caveats + [text for entry in relied_on for text in entry.trace.shown_caveats]
     return Review(
         refusals=[],
-        status="unanswerable" if answer.unanswerable else "answered",
+        status="unanswerable" if unanswerable else "answered",
         findings=citations.findings,
         sources=citations.sources,
         chart_paths=chart_paths,
-        caveats=answer.caveats,
-        evidence=[[script[-1].step.number] for _ in answer.findings],
+        caveats=list(dict.fromkeys(answer.caveats + [_for_the_reader(text) for text in mistakes])),
+        evidence=[_evidence(record, verdict, own) for verdict, own in zip(verdicts, typed, strict=True)],
         script=[entry.step for entry in script],
-        typed_findings=[True for _ in answer.findings],
+        typed_findings=[verdict.fixed for verdict in verdicts],
         tables=sorted({table for entry in script for table in entry.trace.tables}),
+        read_clock=any(entry.trace.read_clock for entry in script),
     )
+
+
+def _marks(finding: str, typed: str, sources: int) -> list[re.Match[str]]:
+    """The citation marks. A computed list is none, and nor is an interval such as [10, 20]."""
+    marks = [mark for mark in MARK.finditer(finding) if COMPUTED not in typed[mark.start() + 1 : mark.end() - 1]]
+    return [m for m in marks if m[1].isdigit() or all(0 < int(n) <= sources for n in re.findall(r"\d+", m[1]))]
+
+
+def _is_guess(record: Record, typed: list[str]) -> bool:
+    seen = any(entry.trace.shown.strip() for entry in record.entries[:-1])
+    return not seen and not any(COMPUTED in text for text in typed) and any(map(has_direction, typed))
+
+
+def _evidence(record: Record, verdict: Verdict, typed: str) -> list[int]:
+    last = record.entries[-1]
+    steps = {entry.step.number for entry in verdict.shown_by}
+    if COMPUTED in typed or not steps:
+        steps.add(last.step.number)
+    return [entry.step.number for entry in record.needed_by(steps)]
+
+
+def _for_the_reader(warning: str) -> str:
+    """A guard's warning, without the advice that was meant for the model."""
+    return warning.rpartition(". ")[0] + "."

@@ -33,6 +33,8 @@ class Trace(Frozen):
     """Numbers with which the code steered a computation: thresholds, windows, factors."""
     selectors: list[str] = []
     """Strings with which it did so: labels in filters, names of methods."""
+    worked_out: list[float] = []
+    """Results of arithmetic on figures that the model retyped from earlier output."""
     typed_chart: bool = False
     """It saved a chart of values that did not come from the data."""
     saved_table: bool = False

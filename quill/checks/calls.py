@@ -1,0 +1,32 @@
+"""What common calls do with their arguments. In any other call on data, a typed argument only steers it."""
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+RECODING = _names("map replace where mask select fillna case_when")
+"""The data picks among the arguments."""
+CARRYING = RECODING | _names(
+    """
+    append extend insert update setdefault add assign get join format_map substitute concat concatenate
+    array asarray full full_like from_dict from_records dict list tuple set zip sum max min sorted next
+    float int abs merge reindex combine_first vstack hstack column_stack
+    """
+)
+"""The arguments may come out in the result."""
+COUNTING = _names("len count size shape nunique ngroups isna isnull notna notnull duplicated any all")
+"""Nothing that went in comes out."""
+DRAWING = _names(
+    """
+    plot bar barh pie hist hist2d scatter boxplot violinplot imshow matshow pcolormesh hexbin stackplot
+    fill_between errorbar stem step stairs
+    """
+)
+_COSMETIC_CALLS = _names("subplots subplot figure set_option to_string to_markdown text annotate ljust rjust")
+_COSMETIC_KEYWORDS = _names("figsize fontsize rotation dpi axis color linewidth lw marker decimals ndigits title")
+
+
+def is_cosmetic(name: str, argument: int | str) -> bool:
+    """Whether an argument, by position or keyword, affects only how the result looks."""
+    return name in _COSMETIC_CALLS or argument in _COSMETIC_KEYWORDS or (name, argument) == ("round", 1)

@@ -1,0 +1,260 @@
+"""The origin of an expression, from its syntax and what the probes noted."""
+
+import ast
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from quill.checks import calls
+from quill.checks.figures import Pool, find_figures
+from quill.checks.origin import DATA, TYPED, Origin, join
+from quill.checks.probes import FORMATTERS, PRINTERS, Probes, rendered
+from quill.checks.queries import typed_results
+from quill.checks.syntax import MUTATORS, called, root, stored
+
+Function = ast.FunctionDef | ast.Lambda
+_UNITS = Pool([0, 1, 2, 3, 4, 7, 12, 24, 52, 60, 100, 365, 1e3, 1e6, 1e9])
+
+
+@dataclass
+class Events:
+    """What the kernel reported while the step ran."""
+
+    tables: set[str] = field(default_factory=set)
+    queries: dict[str, bool] = field(default_factory=dict)
+    """Whether each read a stored table."""
+    tools: set[str] = field(default_factory=set)
+    """Tools whose results are data, as opposed to text to be cited."""
+    mistakes: list[tuple[int, str]] = field(default_factory=list)
+    """Each with its line."""
+
+
+class Expressions(ABC):
+    def __init__(
+        self, variables: dict[str, Origin], functions: dict[str, Function], probes: Probes, events: Events, seen: Pool
+    ) -> None:
+        self.variables = variables
+        self.functions = functions
+        self._probes = probes
+        self._events = events
+        self._seen = seen
+        self.read_data = bool(events.tables or events.tools)
+        self.printed = self.drawn = self.charted = TYPED
+        self.answer: Origin | None = None
+        self.settings: set[str] = set()
+        self.worked_out: set[float] = set()
+        self.typed_chart = self._drew = False
+
+    @abstractmethod
+    def invoke(self, function: Function, args: Sequence[Origin], keywords: dict[str, Origin]) -> Origin: ...
+
+    @abstractmethod
+    def store(self, target: ast.expr | None, origin: Origin) -> None: ...
+
+    @abstractmethod
+    def controlled(self, origin: Origin) -> Origin:
+        """The origin, given the conditions under which the current statement runs."""
+
+    def origin(self, node: ast.AST | None) -> Origin:
+        origin = self._evaluate(node)
+        self.read_data |= origin.data
+        if node is None:
+            return origin
+        if not origin.data and (value := self._probes.scalars.get(node)) is not None:
+            if self._retyped(origin):
+                self.worked_out.add(value)
+            origin |= Origin(carried=frozenset({repr(value)}))
+        if texts := self._probes.texts.get(node):
+            origin = origin.shown_as(texts)
+        return origin
+
+    def iterate(self, target: ast.expr, source: ast.expr) -> Origin:
+        items = self.origin(source)
+        self.store(target, items)
+        return items
+
+    def alter(self, call: ast.Call, result: Origin) -> None:
+        if (name := root(call)) in self.variables:
+            self.variables[name] |= self.controlled(result)
+
+    @contextmanager
+    def scope(self, names: Iterable[str]) -> Iterator[None]:
+        outer = {name: self.variables.get(name) for name in names}
+        yield
+        for name, origin in outer.items():
+            self.variables.pop(name, None)
+            self.variables.update({name: origin} if origin else {})
+
+    def _evaluate(self, node: ast.AST | None) -> Origin:
+        match node:
+            case ast.Constant(value=str(text)):
+                return Origin(carried=frozenset({text}), wording=frozenset({text}))
+            case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
+                return Origin(carried=frozenset({repr(number)}))
+            case None | ast.Lambda():
+                return TYPED
+            case ast.Name(id=name):
+                return self.variables.get(name, TYPED)
+            case ast.FormattedValue(value=value):
+                return self.origin(value)
+            case ast.NamedExpr(target=target, value=value):
+                self.store(target, self.origin(value))
+                return self.origin(target)
+            case ast.Attribute(value=value, attr=name):
+                whole = self.origin(value)
+                return whole.influence if name in calls.COUNTING else _column(whole, name)
+            case ast.Subscript(value=value, slice=key):
+                whole, index = self.origin(value), self.origin(key)
+                if isinstance(key, ast.Constant):
+                    return _column(whole, str(key.value))
+                return whole.chosen_by(index) | self._steer(index)
+            case ast.Compare(left=left, comparators=others):
+                return join(self._steer(self.origin(side)) for side in (left, *others)) | self._mistakes(node)
+            case ast.IfExp(test=test, body=body, orelse=orelse):
+                return (self.origin(body) | self.origin(orelse)).chosen_by(self.origin(test))
+            case ast.Dict(keys=keys, values=values):
+                origins = list(map(self.origin, values))
+                return join([*map(self.origin, keys), *origins, *map(typed_column, keys, values, origins)])
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
+                return self._comprehension(node)
+            case ast.BinOp():
+                return self._arithmetic(node)
+            case ast.Call():
+                return self._call(node) | self._mistakes(node)
+        return join(map(self.origin, ast.iter_child_nodes(node)))
+
+    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Origin:
+        with self.scope(name for loop in node.generators for name in stored(loop.target)):
+            items = join(self.iterate(loop.target, loop.iter) for loop in node.generators)
+            tests = join(self.origin(test) for loop in node.generators for test in loop.ifs)
+            parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
+            return join(map(self.origin, parts)).chosen_by(tests) | items.influence
+
+    def _arithmetic(self, node: ast.BinOp) -> Origin:
+        sides = self.origin(node.left), self.origin(node.right)
+        both = join(sides)
+        if rendered(node) or not both.data:
+            return both
+        typed = join(side for side in sides if not side.data)
+        if not typed.wording:
+            self.settings |= typed.carried - {"100", "100.0"}
+        value = self._probes.scalars.get(node)
+        if value is None:
+            joins_text = isinstance(node.op, ast.Add | ast.Mod) or typed.wording
+            return both if joins_text else join(side for side in sides if side.data)
+        # Arithmetic makes a new number, unless the data was only there for show.
+        unchanged = frozenset(text for text in both.carried - {"100", "100.0"} if Pool.of([text]).near(abs(value)))
+        return both.influence | Origin(carried=unchanged)
+
+    def _call(self, node: ast.Call) -> Origin:
+        name = called(node)
+        receiver = self.origin(node.func.value if isinstance(node.func, ast.Attribute) else node.func)
+        args = list(map(self.origin, node.args))
+        keywords = {keyword.arg or "": self.origin(keyword.value) for keyword in node.keywords}
+        given = join([*args, *keywords.values()])
+        if isinstance(node.func, ast.Name) and name in self.functions:
+            return self.invoke(self.functions[name], args, keywords)
+        if (special := self._special(node, name, given)) is not None:
+            return special
+        if name in calls.DRAWING or (isinstance(node.func, ast.Attribute) and ".plot." in ast.unparse(node.func)):
+            self._draw(node, receiver, args, keywords)
+
+        result = receiver
+        for key, argument in [*enumerate(args), *keywords.items()]:
+            result |= self._argument(name, key, argument, steers=receiver.data or given.data)
+        for keyword in node.keywords:
+            result |= typed_column(ast.Constant(keyword.arg), keyword.value, keywords[keyword.arg or ""])
+        for operand in (*node.args, *(keyword.value for keyword in node.keywords)):
+            function = self.functions.get(operand.id) if isinstance(operand, ast.Name) else operand
+            if isinstance(function, ast.FunctionDef | ast.Lambda):
+                result |= self.invoke(function, [receiver | given] * len(function.args.args[:1]), {}).as_codes()
+        if name in calls.COUNTING:
+            return result.influence
+        if name in calls.RECODING and result.data:
+            result = result.chosen_by(DATA).as_codes()
+        if name in MUTATORS:
+            self.alter(node, result)
+        return result
+
+    def _special(self, node: ast.Call, name: str, given: Origin) -> Origin | None:
+        """The origin of a call that reads data or gives something out."""
+        if name == "sql":
+            return self._query(given)
+        if name == "load_dataset" or name in self._events.tools:
+            return DATA
+        if name.startswith("read_") and not re.search("StringIO|BytesIO", ast.unparse(node)):
+            return DATA
+        if name in PRINTERS:
+            self.printed |= self.controlled(given)
+        elif name == "final_answer":
+            self.answer = self.controlled(given) | (self.answer or TYPED)
+        elif name == "save_chart":
+            self.typed_chart |= self._drew and not self.drawn.data
+            self.charted |= self.drawn
+            self.drawn, self._drew = TYPED, False
+        else:
+            return None
+        return TYPED
+
+    def _argument(self, name: str, key: int | str, argument: Origin, steers: bool) -> Origin:
+        if calls.is_cosmetic(name, key):
+            return argument.influence
+        if argument.data or name in calls.CARRYING | FORMATTERS:
+            return argument
+        if name[:1].isupper():
+            return argument | (self._steer(argument) if isinstance(key, str) else TYPED)
+        return self._steer(argument) if steers else argument
+
+    def _query(self, text: Origin) -> Origin:
+        known = self._events.queries
+        ran = [query for query in known if query in text.wording] or list(known)
+        words = {word for query in ran for word in re.findall(r"\w+", query)}
+        frames = join(self.variables[word] for word in words & self.variables.keys())
+        reads = not ran or any(known[query] for query in ran)
+        if reads or frames.data:
+            self.settings.update(ran)
+        typed = frozenset(result for query in ran for result in typed_results(query))
+        return (DATA if reads else frames) | Origin(carried=typed, mistakes=text.mistakes | frames.mistakes)
+
+    def _draw(self, node: ast.Call, receiver: Origin, args: list[Origin], keywords: dict[str, Origin]) -> None:
+        values = [args[1]] if called(node) in {"bar", "barh", "plot", "scatter"} and len(args) > 1 else []
+        values = [value for value in values if not value.wording]
+        if not values:
+            on_table = "plot" in ast.unparse(node.func).split(".") or not args
+            table = [_column(receiver, name) for name in keywords.get("y", TYPED).wording] or [receiver]
+            values = [*(table if on_table else []), *args, *keywords.values()]
+        self.drawn |= join(values).influence
+        self._drew = True
+
+    def _steer(self, origin: Origin) -> Origin:
+        """Note a value that steers a computation, such as a threshold or the label in a filter."""
+        if not origin.data:
+            self.settings |= origin.carried
+        return origin.influence
+
+    def _mistakes(self, node: ast.expr) -> Origin:
+        lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
+        found = frozenset(text for line, text in self._events.mistakes if line in lines)
+        return Origin(mistakes=found) if found else TYPED
+
+    def _retyped(self, origin: Origin) -> bool:
+        """Whether the value is made only of figures from earlier output, and units such as 100."""
+        figures = [figure for text in origin.carried for figure in find_figures(text)]
+        own = [figure for figure in figures if not _UNITS.near(abs(figure.value))]
+        return any(len(figure.text) > 2 for figure in own) and all(
+            figure.value in self.worked_out or self._seen.holds(figure) for figure in own
+        )
+
+
+def typed_column(key: ast.expr | None, value: ast.expr, origin: Origin) -> Origin:
+    """Marks a column of numbers that the model made up, so that it is known inside a real table."""
+    numbers = not origin.data and not origin.wording and not isinstance(value, ast.Constant)
+    if isinstance(key, ast.Constant) and numbers and len(origin.carried) > 1:
+        return Origin(typed_columns=frozenset({str(key.value)}))
+    return TYPED
+
+
+def _column(whole: Origin, name: str) -> Origin:
+    return replace(whole, data=False) if name in whole.typed_columns else whole

@@ -1,0 +1,96 @@
+"""Examines one finding: each figure and label that the model typed must have something behind it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from quill.checks.citations import Retrieved, unknown_addresses
+from quill.checks.figures import Figure, find_figures
+from quill.checks.record import Entry, Record
+from quill.checks.support import Support, is_quoted
+from quill.checks.trace import COMPUTED
+from quill.checks.wording import Vocabulary, slips
+from quill.contract.tables import DataProfile
+
+_BORROWED = 6
+"""This many words in a row, shared with a web page, make a finding a claim from the web."""
+
+
+@dataclass
+class Verdict:
+    refusals: list[str] = field(default_factory=list)
+    shown_by: list[Entry] = field(default_factory=list)
+    """The steps whose output the model retyped."""
+    fixed: bool = False
+    """Its typed words hold a figure, a label or a direction, which other data could make false."""
+
+
+class Examiner:
+    def __init__(self, record: Record, profile: DataProfile, retrieved: Sequence[Retrieved], cited: list[str]) -> None:
+        self._record = record
+        self._retrieved = retrieved
+        self._support = Support(record, profile)
+        self._vocabulary = Vocabulary(record, profile, cited)
+
+    def examine(self, finding: str, typed: str, marks: list[re.Match[str]], sources: list[str]) -> Verdict:
+        """`typed` is the finding as `Trace.typed` has it, and `sources` are the texts that it may draw on."""
+        verdict = Verdict(list(slips(finding, typed)), fixed=self._vocabulary.is_fixed(typed))
+        if verdict.refusals:
+            return verdict
+        unfounded = []
+        for figure in find_figures(finding):
+            if not _is_typed(figure, typed) or any(mark.start() < figure.start < mark.end() for mark in marks):
+                continue
+            if self._support.is_method(figure, finding):
+                continue
+            verdict.fixed = True
+            if self._support.is_name(figure, finding) or (marks and is_quoted(figure, finding, sources)):
+                continue
+            if entry := self._support.step_showing(figure, finding):
+                verdict.shown_by.append(entry)
+            elif not self._support.is_given(figure) and not is_quoted(figure, finding, sources):
+                unfounded.append(figure)
+        if unfounded:
+            verdict.refusals.append(self._explain(unfounded, finding))
+        verdict.refusals += self._vocabulary.guesses(finding, typed)
+        verdict.refusals += self._uncited(typed, cited=bool(marks or sources))
+        verdict.shown_by += filter(None, map(self._vocabulary.step_showing, self._vocabulary.labels_in(typed)))
+        if not verdict.shown_by and not marks and COMPUTED not in typed:
+            # A conclusion in words alone rests on whatever the model last looked at.
+            verdict.shown_by += [entry for entry in self._record.entries[:-1] if entry.trace.shown.strip()][-1:]
+            verdict.fixed |= bool(verdict.shown_by)
+        return verdict
+
+    def _explain(self, figures: list[Figure], finding: str) -> str:
+        for number, item in enumerate(self._retrieved, 1):
+            if is_quoted(figures[0], finding, [item.text]):
+                return f"has {figures[0].text}, which is from a source that it does not cite. Add [{number}] to it."
+        listed = ", ".join(dict.fromkeys(figure.text for figure in figures[:5]))
+        return (
+            f"has {listed}, which you typed but no code computed from the data. "
+            'Compute the value from the table and put the variable in an f-string: f"... {value:,.2f}".'
+        )
+
+    def _uncited(self, typed: str, cited: bool) -> list[str]:
+        known = [*self._record.questions, *(entry.trace.shown for entry in self._record.entries)]
+        known += [text for item in self._retrieved for text in (item.source.url, item.text)]
+        if addresses := unknown_addresses(typed, "\n".join(known)):
+            return [f"gives the address {addresses[0]}, which was never opened. Remove it."]
+        if cited:
+            return []
+        if name := self._vocabulary.uncited_authority(typed):
+            return [f"credits {name!r} without a source. Cite a page that a tool returned as [n], or remove the claim."]
+        words = re.findall(r"\w+", typed.lower())
+        runs = {" ".join(words[start : start + _BORROWED]) for start in range(len(words) - _BORROWED + 1)}
+        for number, item in enumerate(self._retrieved, 1):
+            if item.source.url.startswith("http"):
+                page = " ".join(re.findall(r"\w+", item.text.lower()))
+                if any(run in page for run in runs):
+                    return [f"repeats a web page without citing it. Add [{number}] to it."]
+        return []
+
+
+def _is_typed(figure: Figure, typed: str) -> bool:
+    """Whether the model typed the number itself, and not just its sign or unit."""
+    digits = [index for index, letter in enumerate(figure.text, figure.start) if letter.isdigit()]
+    return all(typed[index] != COMPUTED for index in digits or [figure.start])
