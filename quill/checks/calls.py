@@ -24,7 +24,9 @@ DRAWING = _names(
     """
 )
 _COSMETIC_CALLS = _names("subplots subplot figure set_option to_string to_markdown text annotate ljust rjust")
-_COSMETIC_KEYWORDS = _names("figsize fontsize rotation dpi axis color linewidth lw marker decimals ndigits title")
+_COSMETIC_KEYWORDS = _names(
+    "figsize fontsize rotation dpi axis color linewidth lw marker decimals ndigits title"
+)
 
 
 def is_cosmetic(name: str, argument: int | str) -> bool:

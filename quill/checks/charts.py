@@ -35,7 +35,8 @@ class Chart:
 
 
 def choose_charts(
-    answer: QuillReport, record: Record, charts: Mapping[str, Chart], unanswerable: bool) -> tuple[list[str], list[str]]:
+    answer: QuillReport, record: Record, charts: Mapping[str, Chart], unanswerable: bool
+) -> tuple[list[str], list[str]]:
     """The answer's charts, and the reasons to refuse them."""
     typed = {entry.step.number for entry in record.current if entry.trace.typed_chart}
     listed = [path if path in charts else PurePosixPath(path).name for path in answer.chart_paths]

@@ -33,7 +33,12 @@ class Events:
 
 class Expressions(ABC):
     def __init__(
-        self, variables: dict[str, Origin], functions: dict[str, Function], probes: Probes, events: Events, seen: Pool
+        self,
+        variables: dict[str, Origin],
+        functions: dict[str, Function],
+        probes: Probes,
+        events: Events,
+        seen: Pool,
     ) -> None:
         self.variables = variables
         self.functions = functions
@@ -145,7 +150,9 @@ class Expressions(ABC):
             joins_text = isinstance(node.op, ast.Add | ast.Mod) or typed.wording
             return both if joins_text else join(side for side in sides if side.data)
         # Arithmetic makes a new number, unless the data was only there for show.
-        unchanged = frozenset(text for text in both.carried - {"100", "100.0"} if Pool.of([text]).near(abs(value)))
+        unchanged = frozenset(
+            text for text in both.carried - {"100", "100.0"} if Pool.of([text]).near(abs(value))
+        )
         return both.influence | Origin(carried=unchanged)
 
     def _call(self, node: ast.Call) -> Origin:
@@ -158,7 +165,9 @@ class Expressions(ABC):
             return self.invoke(self.functions[name], args, keywords)
         if (special := self._special(node, name, given)) is not None:
             return special
-        if name in calls.DRAWING or (isinstance(node.func, ast.Attribute) and ".plot." in ast.unparse(node.func)):
+        if name in calls.DRAWING or (
+            isinstance(node.func, ast.Attribute) and ".plot." in ast.unparse(node.func)
+        ):
             self._draw(node, receiver, args, keywords)
 
         result = receiver
@@ -169,7 +178,9 @@ class Expressions(ABC):
         for operand in (*node.args, *(keyword.value for keyword in node.keywords)):
             function = self.functions.get(operand.id) if isinstance(operand, ast.Name) else operand
             if isinstance(function, ast.FunctionDef | ast.Lambda):
-                result |= self.invoke(function, [receiver | given] * len(function.args.args[:1]), {}).as_codes()
+                result |= self.invoke(
+                    function, [receiver | given] * len(function.args.args[:1]), {}
+                ).as_codes()
         if name in calls.COUNTING:
             return result.influence
         if name in calls.RECODING and result.data:
@@ -218,7 +229,9 @@ class Expressions(ABC):
         typed = frozenset(result for query in ran for result in typed_results(query))
         return (DATA if reads else frames) | Origin(carried=typed, mistakes=text.mistakes | frames.mistakes)
 
-    def _draw(self, node: ast.Call, receiver: Origin, args: list[Origin], keywords: dict[str, Origin]) -> None:
+    def _draw(
+        self, node: ast.Call, receiver: Origin, args: list[Origin], keywords: dict[str, Origin]
+    ) -> None:
         values = [args[1]] if called(node) in {"bar", "barh", "plot", "scatter"} and len(args) > 1 else []
         values = [value for value in values if not value.wording]
         if not values:

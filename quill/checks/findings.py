@@ -26,7 +26,9 @@ class Verdict:
 
 
 class Examiner:
-    def __init__(self, record: Record, profile: DataProfile, retrieved: Sequence[Retrieved], cited: list[str]) -> None:
+    def __init__(
+        self, record: Record, profile: DataProfile, retrieved: Sequence[Retrieved], cited: list[str]
+    ) -> None:
         self._record = record
         self._retrieved = retrieved
         self._support = Support(record, profile)
@@ -39,7 +41,9 @@ class Examiner:
             return verdict
         unfounded = []
         for figure in find_figures(finding):
-            if not _is_typed(figure, typed) or any(mark.start() < figure.start < mark.end() for mark in marks):
+            if not _is_typed(figure, typed) or any(
+                mark.start() < figure.start < mark.end() for mark in marks
+            ):
                 continue
             if self._support.is_method(figure, finding):
                 continue
@@ -54,10 +58,14 @@ class Examiner:
             verdict.refusals.append(self._explain(unfounded, finding))
         verdict.refusals += self._vocabulary.guesses(finding, typed)
         verdict.refusals += self._uncited(typed, cited=bool(marks or sources))
-        verdict.shown_by += filter(None, map(self._vocabulary.step_showing, self._vocabulary.labels_in(typed)))
+        verdict.shown_by += filter(
+            None, map(self._vocabulary.step_showing, self._vocabulary.labels_in(typed))
+        )
         if not verdict.shown_by and not marks and COMPUTED not in typed:
             # A conclusion in words alone rests on whatever the model last looked at.
-            verdict.shown_by += [entry for entry in self._record.entries[:-1] if entry.trace.shown.strip()][-1:]
+            verdict.shown_by += [entry for entry in self._record.entries[:-1] if entry.trace.shown.strip()][
+                -1:
+            ]
             verdict.fixed |= bool(verdict.shown_by)
         return verdict
 
@@ -79,7 +87,9 @@ class Examiner:
         if cited:
             return []
         if name := self._vocabulary.uncited_authority(typed):
-            return [f"credits {name!r} without a source. Cite a page that a tool returned as [n], or remove the claim."]
+            return [
+                f"credits {name!r} without a source. Cite a page that a tool returned as [n], or remove the claim."
+            ]
         words = re.findall(r"\w+", typed.lower())
         runs = {" ".join(words[start : start + _BORROWED]) for start in range(len(words) - _BORROWED + 1)}
         for number, item in enumerate(self._retrieved, 1):

@@ -81,10 +81,13 @@ class Flow(Expressions):
                 self._assign(target, value)
             case ast.AugAssign(target=target, op=op, value=value):
                 self.store(target, self.controlled(self.origin(ast.BinOp(target, op, value))))
-            case ast.Expr(value=ast.Yield(value=value) | ast.YieldFrom(value=value)) | ast.Return(value=value):
+            case (
+                ast.Expr(value=ast.Yield(value=value) | ast.YieldFrom(value=value)) | ast.Return(value=value)
+            ):
                 self._returned |= self.controlled(self.origin(value))
-            case ast.Expr(value=ast.Call(func=ast.Name(id="__show__"), args=[call]) as value) | ast.Expr(
-                value=call as value
+            case (
+                ast.Expr(value=ast.Call(func=ast.Name(id="__show__"), args=[call]) as value)
+                | ast.Expr(value=call as value)
             ):
                 result = self.origin(value)
                 if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
@@ -117,7 +120,11 @@ class Flow(Expressions):
         return loop.col_offset > 16
 
     def _assign(self, target: ast.expr, value: ast.expr) -> None:
-        if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple) and len(target.elts) == len(value.elts):
+        if (
+            isinstance(target, ast.Tuple)
+            and isinstance(value, ast.Tuple)
+            and len(target.elts) == len(value.elts)
+        ):
             for part, origin in zip(target.elts, list(map(self.origin, value.elts)), strict=True):
                 self.store(part, self.controlled(origin))
             return
@@ -143,7 +150,9 @@ class Flow(Expressions):
                 origin |= self.origin(target.slice).influence if isinstance(target, ast.Subscript) else TYPED
                 whole = self.variables.get(root(target), TYPED)
                 if origin.data:
-                    whole = replace(whole, typed_columns=whole.typed_columns.difference(keys or whole.typed_columns))
+                    whole = replace(
+                        whole, typed_columns=whole.typed_columns.difference(keys or whole.typed_columns)
+                    )
                 if root(target) in self.variables:
                     self.variables[root(target)] = whole | origin
 

@@ -74,7 +74,9 @@ def join_mistakes(query: str, tables: set[str], sql: Callable[[str], Any]) -> It
     for join in plain_joins(query, tables):
         try:
             repeated = sql(join.repeated_keys_query()).iloc[0, 0]
-        except Exception:  # A name that only the model's query defines, or too little memory: nothing is known.
+        except (
+            Exception
+        ):  # A name that only the model's query defines, or too little memory: nothing is known.
             continue
         if repeated:
             yield (
@@ -103,12 +105,18 @@ def idle_changes(tree: ast.Module, namespace: Mapping[str, object]) -> Iterator[
         match part:
             case ast.Attribute(value=ast.Name(), attr=column) if column in frame.columns:
                 pass
-            case ast.Subscript(value=ast.Name() | ast.Attribute(value=ast.Name(), attr="loc" | "iloc"), slice=key):
+            case ast.Subscript(
+                value=ast.Name() | ast.Attribute(value=ast.Name(), attr="loc" | "iloc"), slice=key
+            ):
                 keys = [key, node.slice] if isinstance(node, ast.Subscript) else [key]
                 column = next((str(key.value) for key in keys if isinstance(key, ast.Constant)), "")
             case _:
                 continue
-        yield root(part), column, f"`{ast.unparse(node)}` changed only a copy, so {root(part)} is as it was. {fix}"
+        yield (
+            root(part),
+            column,
+            f"`{ast.unparse(node)}` changed only a copy, so {root(part)} is as it was. {fix}",
+        )
 
 
 def object_tests(tree: ast.Module) -> Iterator[tuple[int, str]]:
@@ -131,9 +139,13 @@ def mends(tree: ast.Module, variable: str, column: str, warning: str) -> bool:
     """Whether the code makes a change that an earlier `idle_changes` warning was about."""
     for node in ast.walk(tree):
         match node:
-            case ast.Assign(targets=[ast.Subscript(value=ast.Name() | ast.Attribute(value=ast.Name())) as target]):
+            case ast.Assign(
+                targets=[ast.Subscript(value=ast.Name() | ast.Attribute(value=ast.Name())) as target]
+            ):
                 if root(target) == variable and column in ast.unparse(target):
                     return True
-            case ast.Call(func=ast.Attribute(attr=method)) if f".{method}(...)" in warning and root(node) == variable:
+            case ast.Call(func=ast.Attribute(attr=method)) if (
+                f".{method}(...)" in warning and root(node) == variable
+            ):
                 return True
     return False

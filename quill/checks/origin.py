@@ -76,7 +76,9 @@ def typed_part(text: str, origin: Origin) -> str:
         return text
     marks = [COMPUTED] * len(text)
     figures = find_figures(text)
-    inside = {index for figure in figures for index in range(figure.start + 1, figure.end) if text[index].isdigit()}
+    inside = {
+        index for figure in figures for index in range(figure.start + 1, figure.end) if text[index].isdigit()
+    }
     inside -= {figure.start + len(figure.text) - len(figure.text.lstrip("$€£¥₹-− ")) for figure in figures}
     pieces = {piece for literal in origin.wording for piece in (literal, *_PLACEHOLDER.split(literal))}
     for piece in pieces:
@@ -84,7 +86,9 @@ def typed_part(text: str, origin: Origin) -> str:
         if not re.search(r"[^\d\s.,-]", piece) or piece in origin.vouched:
             continue
         edges = r"(?<![^\W\d])" * piece[0].isalpha(), r"(?![^\W\d])" * piece[-1].isalpha()
-        for match in re.finditer(re.escape(piece.strip() if piece.strip() == text else piece).join(edges), text):
+        for match in re.finditer(
+            re.escape(piece.strip() if piece.strip() == text else piece).join(edges), text
+        ):
             if not inside.intersection(match.span()):
                 marks[match.start() : match.end()] = match[0]
     for figure in _unvouched(figures, origin):
@@ -97,9 +101,12 @@ def computed_part(output: str, origin: Origin) -> str:
     if not origin.data:
         return ""
     typed, vouched = (
-        {line.strip() for text in texts for line in text.splitlines()} for texts in (origin.carried, origin.vouched)
+        {line.strip() for text in texts for line in text.splitlines()}
+        for texts in (origin.carried, origin.vouched)
     )
-    kept = "\n".join(line for line in output.splitlines() if line.strip() in vouched or line.strip() not in typed)
+    kept = "\n".join(
+        line for line in output.splitlines() if line.strip() in vouched or line.strip() not in typed
+    )
     return _cover(kept, _unvouched(find_figures(kept), origin), "_")
 
 

@@ -55,7 +55,9 @@ class Probes:
         self._namespace.update(__probing__=self._budgets, __text__=self._text, __scalar__=self._scalar)
         return ast.fix_missing_locations(probed)
 
-    def _visit(self, node: ast.AST, twin: ast.AST, repeats: bool, shown: tuple[ast.expr, ...] = ()) -> ast.AST:
+    def _visit(
+        self, node: ast.AST, twin: ast.AST, repeats: bool, shown: tuple[ast.expr, ...] = ()
+    ) -> ast.AST:
         if isinstance(node, ast.pattern | ast.Constant):
             return twin
         repeats = repeats or isinstance(node, _REPEATING)
@@ -74,7 +76,9 @@ class Probes:
             twin = self._probe("__scalar__", node, twin)
         if node in shown:
             # A probe that has spent its budget costs a loop one dictionary look-up, not a call.
-            wanted = ast.Compare(ast.Constant(len(self._nodes)), [ast.In()], [ast.Name("__probing__", ast.Load())])
+            wanted = ast.Compare(
+                ast.Constant(len(self._nodes)), [ast.In()], [ast.Name("__probing__", ast.Load())]
+            )
             twin = ast.copy_location(ast.IfExp(wanted, self._probe("__text__", node, twin), node), node)
         return twin
 

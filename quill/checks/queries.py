@@ -19,7 +19,9 @@ _OPERATORS: dict[type[ast.operator], Callable[[float, float], float]] = {
     ast.Div: operator.truediv,
 }
 _NAME = r'(?:\w+|"[^"]+")'
-_KEYWORD = r"(?:on|using|join|inner|left|right|full|cross|semi|anti|asof|where|group|order|limit|having|union)\b"
+_KEYWORD = (
+    r"(?:on|using|join|inner|left|right|full|cross|semi|anti|asof|where|group|order|limit|having|union)\b"
+)
 _TABLE = re.compile(
     rf"\b(?:(?P<filter>semi|anti|asof)\s+)?(?:from|join)\s+(?P<table>{_NAME})(?:\s+(?:as\s+)?(?!{_KEYWORD})(?P<alias>\w+))?"
     rf"(?:\s+using\s*\((?P<using>[^)]*)\)|\s+on\s+(?P<on>.*?)(?=\b{_KEYWORD}|\)|;|$))?",
@@ -52,10 +54,16 @@ def typed_results(query: str) -> Iterator[str]:
     for match in _RESULT.finditer(query):
         text = match["result"]
         try:
-            result = text.strip("'") if text.startswith("'") else f"{_fold(ast.parse(text, mode='eval').body):.15g}"
+            result = (
+                text.strip("'")
+                if text.startswith("'")
+                else f"{_fold(ast.parse(text, mode='eval').body):.15g}"
+            )
         except (SyntaxError, ValueError, ArithmeticError):
             continue
-        positional = re.search(r"\bby\s+[\w\s,.]*$|\bin\s*\([^)]*$", query[: match.start()][-200:], re.IGNORECASE)
+        positional = re.search(
+            r"\bby\s+[\w\s,.]*$|\bin\s*\([^)]*$", query[: match.start()][-200:], re.IGNORECASE
+        )
         if not (positional and match[0].startswith(",")):
             yield result
 
@@ -87,7 +95,11 @@ def plain_joins(query: str, tables: set[str]) -> Iterator[Join]:
         elif match["on"]:
             join = _equalities(match["on"], alias, aliases)
         previous = table
-        if join and not match["filter"] and len({side.strip('"').lower() for side in (join.left, table)} & stored) == 2:
+        if (
+            join
+            and not match["filter"]
+            and len({side.strip('"').lower() for side in (join.left, table)} & stored) == 2
+        ):
             yield join
 
 

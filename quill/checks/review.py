@@ -51,9 +51,11 @@ def review(
 ) -> Review:
     """Judge the answer that the record's last step gave."""
     if not any(finding.strip() for finding in answer.findings):
-        return Review(["The answer is empty. Give the result in a sentence: final_answer(f\"... {value}\")."])
+        return Review(['The answer is empty. Give the result in a sentence: final_answer(f"... {value}").'])
     if sum(map(len, answer.findings)) > _LENGTH:
-        return Review(["The answer is too long. Give a few sentences, and save a long table with save_table()."])
+        return Review(
+            ["The answer is too long. Give a few sentences, and save a long table with save_table()."]
+        )
     answer = answer.model_copy(update={"findings": [text for text in answer.findings if text.strip()]})
     last = record.entries[-1]
     typed = [last.trace.typed.get(finding, finding) for finding in answer.findings]
@@ -65,12 +67,18 @@ def review(
 
     examiner = Examiner(record, profile, retrieved, [text for texts in citations.texts for text in texts])
     verdicts = list(map(examiner.examine, answer.findings, typed, marks, citations.texts))
-    refusals = [f"Finding {n} {reason}" for n, verdict in enumerate(verdicts, 1) for reason in verdict.refusals]
+    refusals = [
+        f"Finding {n} {reason}" for n, verdict in enumerate(verdicts, 1) for reason in verdict.refusals
+    ]
     if not unanswerable and not citations.sources and not citations.refusals:
         if not any(entry.trace.read_data for entry in record.entries):
-            refusals = [_UNREAD + (" If it comes from a passage or page, cite that as [n]." if retrieved else "")]
+            refusals = [
+                _UNREAD + (" If it comes from a passage or page, cite that as [n]." if retrieved else "")
+            ]
         elif not refusals and not chart_paths and _is_guess(record, typed):
-            refusals = ["You typed this before seeing any result. Print the result first, or put it in an f-string."]
+            refusals = [
+                "You typed this before seeing any result. Print the result first, or put it in an f-string."
+            ]
     if refusals := citations.refusals + refusals + chart_refusals:
         return Review(refusals[:_REFUSALS])
 
@@ -97,8 +105,12 @@ def review(
 
 def _marks(finding: str, typed: str, sources: int) -> list[re.Match[str]]:
     """The citation marks. A computed list is none, and nor is an interval such as [10, 20]."""
-    marks = [mark for mark in MARK.finditer(finding) if COMPUTED not in typed[mark.start() + 1 : mark.end() - 1]]
-    return [m for m in marks if m[1].isdigit() or all(0 < int(n) <= sources for n in re.findall(r"\d+", m[1]))]
+    marks = [
+        mark for mark in MARK.finditer(finding) if COMPUTED not in typed[mark.start() + 1 : mark.end() - 1]
+    ]
+    return [
+        m for m in marks if m[1].isdigit() or all(0 < int(n) <= sources for n in re.findall(r"\d+", m[1]))
+    ]
 
 
 def _is_guess(record: Record, typed: list[str]) -> bool:

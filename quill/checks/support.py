@@ -33,7 +33,9 @@ _RANK_AFTER = _after(rf"(?:{RANKING})\b(?<!last)(?<!first)|\w+ (?:with|by) (?:th
 _WHEN = _before(
     rf"\b(?:in|for|since|until|during|through|before|after|year|early|late|mid-?|FY|[QH]\d|{MONTH}(?: \d+\w*)?,?|vs\.?)"
 )
-_COUNTED = _after(r"units|orders|rows|customers|items|records|people|users|transactions|dollars|euros|USD|EUR")
+_COUNTED = _after(
+    r"units|orders|rows|customers|items|records|people|users|transactions|dollars|euros|USD|EUR"
+)
 _CONVENTION = re.compile(
     r"(?:\bp(?:-values?)?|alpha|α|significan\w+)[^\d.]{0,25}(?:[<>≤≥]=?|below|under|above|than|at|level of|at the) ?0?\.(?:05|01|001|0001|10?)\b"
     r"|(?:alpha|α) ?(?:=|of) ?0?\.(?:05|01|10?)\b|(?:\b(?:1|5|10) ?%|0?\.(?:05|01|10?)) (?:significance|level|threshold)"
@@ -60,7 +62,9 @@ _ASSERTED = _before(
     r"\b(?:is|was|were|(?<!here )are|by|total(?:l?ed|s)?|reached|rose|fell|grew|up|down|had|has|sold|made|earned)"
     r"(?: (?:about|around|roughly|just|only))?|[:=]"
 )
-_SETTING_IS = _before(r"\b(?:threshold|cut-?off|limit|target|window|lag|alpha|level|seed|k)\b(?: \w+){0,2} ?[:=]?")
+_SETTING_IS = _before(
+    r"\b(?:threshold|cut-?off|limit|target|window|lag|alpha|level|seed|k)\b(?: \w+){0,2} ?[:=]?"
+)
 _SCALED = re.compile(r"thousand|million|billion|000s|[_( $€£](?:k|m|mn|bn|b|musd|meur)\b", re.IGNORECASE)
 
 
@@ -93,7 +97,9 @@ class Support:
         if figure.percent:
             return any(cells.near(size) for size, _ in figure.readings())
         rounded = figure.unit / 2 if abs(figure.value) >= 100 * figure.unit else 0
-        return cells.near(abs(figure.value), rounded) or (not figure.currency and counts.near(abs(figure.value)))
+        return cells.near(abs(figure.value), rounded) or (
+            not figure.currency and counts.near(abs(figure.value))
+        )
 
     def is_name(self, figure: Figure, text: str) -> bool:
         """Whether it is a year, or names something, as in "week 5"."""
@@ -120,7 +126,9 @@ class Support:
             sizes += [1 + share, abs(1 - share), abs(1 - share) / 2, 100 - abs(figure.value)]
         if not any(self._settings.near(size, 1e-12) for size in sizes):
             return False
-        if any(cue.search(before) for cue in (_LIMIT_BEFORE, _RANK_BEFORE, _SETTING_IS)) or _LIMIT_AFTER.match(after):
+        if any(
+            cue.search(before) for cue in (_LIMIT_BEFORE, _RANK_BEFORE, _SETTING_IS)
+        ) or _LIMIT_AFTER.match(after):
             return True
         supposed = re.search(r"\b(?:if|assum\w+|suppos\w+)\b[^,;]*$", before, re.IGNORECASE)
         return bool(supposed or (_METHOD.search(f"{before} {after}") and not _ASSERTED.search(before)))
@@ -138,19 +146,32 @@ class Support:
             for column in self._columns
             if re.search(r"(?:[ _]id|_no|number|code)$", column.name, re.IGNORECASE)
         ]
-        return re.compile(rf"(?<!per )(?<!this )(?<!last )\b(?:{'|'.join([_NAMED, *filter(None, keys)])}) $", re.I)
+        return re.compile(
+            rf"(?<!per )(?<!this )(?<!last )\b(?:{'|'.join([_NAMED, *filter(None, keys)])}) $", re.I
+        )
 
     @cached_property
     def _profiled(self) -> tuple[Pool, Pool]:
         tables = self._profile.tables
         counts = [len(tables), *(size for table in tables for size in (table.rows, len(table.columns)))]
-        counts += [count for column in self._columns for count in (column.missing, column.distinct) if count is not None]
+        counts += [
+            count
+            for column in self._columns
+            for count in (column.missing, column.distinct)
+            if count is not None
+        ]
         return Pool(counts), Pool.of(self._profile_texts)
 
     @cached_property
     def _profile_texts(self) -> list[str]:
-        cells = [cell for column in self._columns for cell in (column.name, column.low, column.high, *column.values)]
-        cells += [cell for table in self._profile.tables for row in (table.notes, *table.head) for cell in row]
+        cells = [
+            cell
+            for column in self._columns
+            for cell in (column.name, column.low, column.high, *column.values)
+        ]
+        cells += [
+            cell for table in self._profile.tables for row in (table.notes, *table.head) for cell in row
+        ]
         return [str(cell) for cell in (*cells, *self._profile.joins) if cell is not None]
 
     @cached_property
@@ -159,7 +180,9 @@ class Support:
         names = [table.name for table in self._profile.tables]
         years = _years_in([*self._profile_texts, *names, *self._record.questions, *shown])
         for column in self._columns:
-            if column.type in {"date", "datetime"} and (span := _years_in([str(column.low), str(column.high)])):
+            if column.type in {"date", "datetime"} and (
+                span := _years_in([str(column.low), str(column.high)])
+            ):
                 years += range(min(span), max(span))
         return Pool(years)
 

@@ -36,7 +36,11 @@ def stored(node: ast.AST) -> set[str]:
     names = set()
     for child in ast.walk(node):
         match child:
-            case ast.Name(id=name, ctx=ast.Store() | ast.Del()) | ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+            case (
+                ast.Name(id=name, ctx=ast.Store() | ast.Del())
+                | ast.FunctionDef(name=name)
+                | ast.ClassDef(name=name)
+            ):
                 names.add(name)
             case ast.alias(name=name, asname=alias):
                 names.add(alias or name.partition(".")[0])
@@ -49,7 +53,9 @@ def reads_clock(tree: ast.AST) -> bool:
             continue
         if called(node) in _CLOCKS or (called(node) in {"time", "strftime"} and root(node) == "time"):
             return True
-        if called(node) in {"Timestamp", "to_datetime", "datetime64", "date_range"} and _CLOCKS & set(strings(node)):
+        if called(node) in {"Timestamp", "to_datetime", "datetime64", "date_range"} and _CLOCKS & set(
+            strings(node)
+        ):
             return True
     return any(clock in text.lower() for text in strings(tree) for clock in _SQL_CLOCKS)
 
@@ -99,9 +105,13 @@ def _altered(node: ast.AST) -> set[str]:
             case ast.Global(names=names):
                 altered.update(names)
             # A last line is wrapped in a call that shows it.
-            case ast.Expr(value=ast.Call(func=ast.Name(id="__show__"), args=[ast.Call() as call]) | (ast.Call() as call)):
+            case ast.Expr(
+                value=ast.Call(func=ast.Name(id="__show__"), args=[ast.Call() as call]) | (ast.Call() as call)
+            ):
                 if isinstance(call.func, ast.Attribute):
-                    altered.add(_FIGURE if root(call) == "plt" and "rc" not in ast.unparse(call.func) else root(call))
+                    altered.add(
+                        _FIGURE if root(call) == "plt" and "rc" not in ast.unparse(call.func) else root(call)
+                    )
             case ast.Call() if called(child) in MUTATORS:
                 altered.add(root(child))
         if isinstance(child, ast.Attribute) and child.attr in {"plot", "hist", "boxplot", "subplots"}:

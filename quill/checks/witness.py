@@ -82,7 +82,9 @@ class Witness:
         try:
             return self._trace(output, answer, failed)
         except RecursionError:
-            return Trace(tables=sorted(self._events.tables), warnings=["The code is nested too deeply to be checked."])
+            return Trace(
+                tables=sorted(self._events.tables), warnings=["The code is nested too deeply to be checked."]
+            )
         finally:
             self._reset()
 
@@ -94,7 +96,9 @@ class Witness:
         flow.maybe_run(self._tree.body, *([[]] if failed else []))
         self._variables = flow.variables
         for variable, _, warning in idle:
-            self._variables[variable] = self._variables.get(variable, DATA) | Origin(mistakes=frozenset({warning}))
+            self._variables[variable] = self._variables.get(variable, DATA) | Origin(
+                mistakes=frozenset({warning})
+            )
 
         # Calls such as `df.info()` print without a probe.
         shown = computed_part(output, flow.printed | Origin(flow.read_data))
@@ -110,7 +114,9 @@ class Witness:
             names=names_of(self._tree, self._functions, set(self._variables), failed),
             shown=shown,
             shown_caveats=sorted(flow.printed.mistakes.union(flow.charted.mistakes, fresh)),
-            settings=sorted({figure.value for text in flow.settings for figure in find_figures(text)})[:_LIMIT],
+            settings=sorted({figure.value for text in flow.settings for figure in find_figures(text)})[
+                :_LIMIT
+            ],
             selectors=sorted(text[:2000] for text in flow.settings)[:_LIMIT],
             worked_out=sorted(value for value in flow.worked_out if abs(value) < float("inf"))[:_LIMIT],
             typed_chart=flow.typed_chart,

@@ -48,7 +48,9 @@ _LACKING = re.compile(
     r"|\bnot (?:available|recorded|present|included) in the",
     re.IGNORECASE,
 )
-_FLAWS = re.compile(r"missing|duplicat|outlier|null|blank|empty|negative|gaps?\b|errors?\b|anomal", re.IGNORECASE)
+_FLAWS = re.compile(
+    r"missing|duplicat|outlier|null|blank|empty|negative|gaps?\b|errors?\b|anomal", re.IGNORECASE
+)
 _DIRECTION = re.compile(
     r"\b(?:r[oi]se[ns]?|rising|fell|fall(?:s|en|ing)?|gr[eo]w(?:s|n|ing)?|shr[aui]nk\w*|(?:in|de)creas\w+|declin\w+"
     r"|drop(?:s|ped|ping)?|climb\w*|jump\w*|surg\w+|dipp?\w*|gain\w*|improv\w+|worsen\w*|doubl\w+|halved|tripl\w+"
@@ -57,15 +59,23 @@ _DIRECTION = re.compile(
     r"|strong(?:ly|er)?|weak(?:ly|er)?|yes|no)\b",
     re.IGNORECASE,
 )
-_RANKED = re.compile(rf"\b(?:{RANKING}|higher|lower|more|less|outperform\w*|ahead|beats?)\b|最", re.IGNORECASE)
-_CALENDAR = re.compile(rf"\b(?:{MONTH}|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[QH][1-4])\b|\b\d{{4}}-\d\d\b")
+_RANKED = re.compile(
+    rf"\b(?:{RANKING}|higher|lower|more|less|outperform\w*|ahead|beats?)\b|最", re.IGNORECASE
+)
+_CALENDAR = re.compile(
+    rf"\b(?:{MONTH}|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[QH][1-4])\b|\b\d{{4}}-\d\d\b"
+)
 _NAME = r"(?:[A-Z][\w’'-]*[a-z\d](?: [A-Z][\w-]*)*)"
 _NAME_LIST = re.compile(rf"{_NAME}(?: \([^()]*\))?(?:(?:,? and |, ){_NAME}(?: \([^()]*\))?)+")
 _CLAIMS = [
-    re.compile(rf"(?P<name>{_NAME})(?: \w+)? (?:(?:is|was|has|had|\w+ed|sold) the (?:{RANKING})|leads|led|ranks)\b"),
+    re.compile(
+        rf"(?P<name>{_NAME})(?: \w+)? (?:(?:is|was|has|had|\w+ed|sold) the (?:{RANKING})|leads|led|ranks)\b"
+    ),
     re.compile(rf"\b(?i:{RANKING})\b[\w -]{{0,40}}?(?: is| was| are| were|:) (?P<name>{_NAME})"),
 ]
-_ATTRIBUTION = re.compile(rf"\b(?:[Aa]ccording to|[Ss]ource:|reported by|published by) (?:the |an? )?({_NAME})")
+_ATTRIBUTION = re.compile(
+    rf"\b(?:[Aa]ccording to|[Ss]ource:|reported by|published by) (?:the |an? )?({_NAME})"
+)
 _COMMON = re.compile(
     r"(?:The|This|That|These|It|Its|Overall|Total|Average|Mean|Median|However|Also|Both|Each|Only|None|No|Yes|In|On|Of"
     r"|Spring|Summer|Autumn|Fall|Winter|Week\w*|Morning|Afternoon|Evening|Night|Pearson|Spearman|Kendall|Welch|Men|Women)\b"
@@ -83,7 +93,11 @@ def slips(finding: str, typed: str) -> Iterator[str]:
         if COMPUTED in typed[match.start() : match.end()] or not _FLAWS.search(finding):
             yield f"gives {word} as a value. Find out why it is missing (an empty filter?), and compute it again."
             break
-    if COMPUTED not in typed and not find_figures(finding.removeprefix("Finding ")) and _PROMISE.match(finding):
+    if (
+        COMPUTED not in typed
+        and not find_figures(finding.removeprefix("Finding "))
+        and _PROMISE.match(finding)
+    ):
         yield "is not an answer. Do the analysis now, and give its result."
 
 
@@ -110,12 +124,17 @@ class Vocabulary:
     def labels_in(self, text: str) -> list[str]:
         """The labels of the data in a text. A lone letter or a small word is too likely to be English."""
         labels = [label for label in self._labels if _stands_in(label, text) and not _COMMON.fullmatch(label)]
-        return sorted(label for label in labels if len(label) > 2 or not text.startswith(label) or label == text)
+        return sorted(
+            label for label in labels if len(label) > 2 or not text.startswith(label) or label == text
+        )
 
     def step_showing(self, label: str) -> Entry | None:
         """The latest earlier step that showed the label, or a result that was filtered by it."""
         for entry in reversed(self._earlier):
-            if any(_stands_in(label.lower(), text.lower()) for text in (entry.trace.shown, *entry.trace.selectors)):
+            if any(
+                _stands_in(label.lower(), text.lower())
+                for text in (entry.trace.shown, *entry.trace.selectors)
+            ):
                 return entry
         return None
 
@@ -126,11 +145,19 @@ class Vocabulary:
         chosen = " ".join(self._last.trace.selectors).lower()
         dated = [] if self._earlier else _CALENDAR.findall(typed)
         for label in self.labels_in(typed) + dated:
-            claim = _RANKED.search(typed) or (not has_value and len(finding.split()) <= len(label.split()) + 3)
+            claim = _RANKED.search(typed) or (
+                not has_value and len(finding.split()) <= len(label.split()) + 3
+            )
             subject = has_value and (_stands_in(label.lower(), asked) or _stands_in(label.lower(), chosen))
             # Beside a label that the data picked, a typed one sets the scene: "In Q1, {best} sold the most".
             scene = has_value and (label in dated or label.islower()) and self._names_computed(finding, typed)
-            if claim and not subject and not scene and not self.step_showing(label) and not self._quoted(label):
+            if (
+                claim
+                and not subject
+                and not scene
+                and not self.step_showing(label)
+                and not self._quoted(label)
+            ):
                 yield (
                     f"names {label!r} before any output showed it. "
                     "Take the label from the result (idxmax(), .index[0]) and put it in with an f-string."
@@ -150,7 +177,9 @@ class Vocabulary:
         return bool(self.labels_in(typed) or _DIRECTION.search(typed) or _CALENDAR.search(typed))
 
     def _names_computed(self, finding: str, typed: str) -> bool:
-        computed = "".join(letter if mark == COMPUTED else " " for letter, mark in zip(finding, typed, strict=True))
+        computed = "".join(
+            letter if mark == COMPUTED else " " for letter, mark in zip(finding, typed, strict=True)
+        )
         return bool(self.labels_in(computed) or _CALENDAR.search(computed))
 
     def _claimed_names(self, finding: str) -> Iterator[str]:
@@ -167,7 +196,9 @@ class Vocabulary:
         return any(label in text for text in self._sources)
 
     def _known(self, name: str) -> bool:
-        words = [word for word in name.split() if not _COMMON.fullmatch(word) and not _CALENDAR.fullmatch(word)]
+        words = [
+            word for word in name.split() if not _COMMON.fullmatch(word) and not _CALENDAR.fullmatch(word)
+        ]
         stems = [re.sub(r"(?:[’']s|ern|s)$", "", word.lower()) for word in words]
         return name in self._labels or all(stem in self._shown for stem in stems)
 
@@ -175,7 +206,9 @@ class Vocabulary:
     def _shown(self) -> str:
         traces = [entry.trace for entry in self._record.entries]
         texts = [text for trace in traces for text in (trace.shown, *trace.selectors, *trace.labels)]
-        return "\n".join([self._profile.model_dump_json(), *self._record.questions, *self._sources, *texts]).lower()
+        return "\n".join(
+            [self._profile.model_dump_json(), *self._record.questions, *self._sources, *texts]
+        ).lower()
 
 
 def has_direction(text: str) -> bool:
@@ -183,4 +216,6 @@ def has_direction(text: str) -> bool:
 
 
 def _stands_in(label: str, text: str) -> bool:
-    return label in text and bool(label) and bool(re.search(rf"(?<!\w){re.escape(label)}(?!\w)", text, re.ASCII))
+    return (
+        label in text and bool(label) and bool(re.search(rf"(?<!\w){re.escape(label)}(?!\w)", text, re.ASCII))
+    )
