@@ -171,7 +171,8 @@ class Expressions(ABC):
             self._draw(node, receiver, args, keywords)
 
         result = receiver
-        for key, argument in [*enumerate(args), *keywords.items()]:
+        arguments: list[tuple[int | str, Origin]] = [*enumerate(args), *keywords.items()]
+        for key, argument in arguments:
             result |= self._argument(name, key, argument, steers=receiver.data or given.data)
         for keyword in node.keywords:
             result |= typed_column(ast.Constant(keyword.arg), keyword.value, keywords[keyword.arg or ""])

@@ -169,9 +169,8 @@ class Support:
             for column in self._columns
             for cell in (column.name, column.low, column.high, *column.values)
         ]
-        cells += [
-            cell for table in self._profile.tables for row in (table.notes, *table.head) for cell in row
-        ]
+        cells += [cell for table in self._profile.tables for row in table.head for cell in row]
+        cells += [note for table in self._profile.tables for note in table.notes]
         return [str(cell) for cell in (*cells, *self._profile.joins) if cell is not None]
 
     @cached_property

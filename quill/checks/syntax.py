@@ -73,6 +73,9 @@ def names_of(tree: ast.Module, functions: Mapping[str, ast.AST], variables: set[
         changes |= stored(statement).union(*map(_altered, [statement, *bodies]))
         if any(map(_altered, bodies)):
             changes |= used & variables
+        match statement:
+            case ast.Assign(value=ast.Name(id=name)):  # A second name, through which it may be altered.
+                changes.add(name)
         if not failed and isinstance(statement, ast.Assign | ast.Import | ast.ImportFrom | ast.FunctionDef):
             binds |= _bound(statement)
         if not failed and "save_chart" in used:

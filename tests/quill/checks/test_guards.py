@@ -1,0 +1,50 @@
+import pytest
+
+BOTH = "DF; c = load_dataset('customers'); few = load_dataset('few')\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "warning"),
+    [
+        ("m = df.merge(c, on='cust')", "48 and 4 rows became 64"),
+        ("m = df.join(c.set_index('cust'), on='cust')", "multiplied rows"),
+        ("m = pd.merge(few, df)", "dropped 16 of 48 rows"),
+        ("m = sql('SELECT revenue FROM sales s JOIN customers c ON s.cust = c.cust')", "multiplied rows"),
+        ("m = sql('SELECT revenue FROM sales JOIN customers USING (cust)')", "multiplied rows"),
+        ("df['revenue'].fillna(0, inplace=True)\nm = df", "changed only a copy"),
+        ("df['revenue'][df.units > 30] = 0\nm = df", "changed only a copy"),
+        ("m = df.drop(columns=[k for k in df if df[k].dtype == object])", "does not find text"),
+    ],
+)
+def test_a_quiet_mistake_is_told_to_the_model_and_kept_as_a_caveat(talk, code, warning):
+    talk.ask(BOTH + code)
+    assert warning in talk.step.output
+    assert warning in talk.ask("final_answer(m.revenue.sum())").caveats[0]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "df.merge(c.drop_duplicates(), on='cust')",
+        "df.merge(few, how='left')",
+        "df.merge(few, how='cross')",
+        "df[df.cust == 'c0'].merge(few)",
+        "df.fillna({'units': 0}, inplace=True); df.loc[df.units > 30, 'units'] = 0",
+        "sql('SELECT * FROM sales s LEFT JOIN few f ON s.cust = f.cust')",
+    ],
+)
+def test_sound_code_gets_no_warning(talk, code):
+    talk.ask(BOTH + code)
+    assert talk.record.entries[-1].trace.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("mistake", "mend"),
+    [
+        ("m = df.merge(c)", "m = df.merge(c.drop_duplicates())"),
+        ("df['revenue'].fillna(0, inplace=True)", "df['revenue'] = df['revenue'].fillna(0); m = df"),
+    ],
+)
+def test_a_mended_mistake_leaves_no_caveat(talk, mistake, mend):
+    verdict = talk.ask(BOTH + mistake, mend + "\nfinal_answer(m.revenue.sum())")
+    assert (verdict.status, verdict.caveats) == ("answered", [])

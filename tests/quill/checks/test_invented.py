@@ -1,0 +1,90 @@
+"""Answers that must go back to the model. `DF;` loads the sales as `df`."""
+
+import pytest
+
+BY = "DF; s = df.groupby('region').revenue.sum()\n"
+SAY = "final_answer('Revenue was 987,654.')"
+
+FIGURES = [
+    [SAY],
+    ["print(987654)", SAY],
+    ["print(s, 'total 987654')", SAY],
+    ["x = 987654", "print(len(df), x)", SAY],
+    ["x = 987654\nfinal_answer(f'{s.idxmax()} made {x:,}')"],
+    ["final_answer(f'{s.idxmax()} made {s.max():,.0f}, up 17.3%')"],
+    ["g = 0.1734\nfinal_answer(f'{s.idxmax()} grew {g:.1%}')"],
+    ["final_answer(f'{s.idxmax()} made {9173 * 83 + 5}')"],
+    ["print({'a': s.max(), 'b': 493827 * 2})", SAY],
+    ["t = pd.DataFrame({'v': [900000, 87654]})\nprint(t.v.sum())", SAY],
+    ["t = pd.DataFrame({'r': s.index[:2], 'v': [900000, 87654]})\nfinal_answer(f'Total {t.v.sum()}')"],
+    ["df['x'] = 77.7\nfinal_answer(f'Mean {df.x.mean():.1f}')"],
+    ["df['x'] = np.random.rand(48) * 1e9\nfinal_answer(f'Mean {df.x.mean():.1f}')"],
+    ["final_answer(f'Total {s.sum() * 0 + 987654}')"],
+    ["print(sql('SELECT 987654 AS total'))", SAY],
+    ["print(sql('SELECT count(*), 493827 * 2 AS total FROM sales'))", SAY],
+    ["def total(frame):\n    return 987654\nfinal_answer(f'Total {total(df)}')"],
+    ["try:\n    x = df.profit.sum()\nexcept Exception:\n    x = 987654\nfinal_answer(f'Total {x}')"],
+    ["final_answer(987654)"],
+    ["final_answer({'top': s.idxmax(), 'total': 987654})"],
+    ["final_answer(f'One order made {df.revenue.size and 21000 + 6339.5}')"],
+    ["print(df[df.revenue > 987654].shape)", SAY],
+    ["print(df.head(9)[['day']])", "final_answer('Revenue saw a 9% rise.')"],
+    ["print(df[['day']].head(12))", "final_answer('We lost 11 customers.')"],
+    ["print(s)", "final_answer('Revenue grew by twelve percent.')"],
+    ["print(s)", "final_answer('We sold 2000 units.')"],
+    ["print(s)", "final_answer('Revenue was about $4 million.')"],
+    ["print(pd.Series([len(df), 987654]))", SAY],
+    ["x = 987654\nboom\nx = s.sum()", "final_answer(f'Total {x}')"],
+]
+WORDS = [
+    ("final_answer('Revenue was {total:,.0f}')", "Put an f"),
+    ("final_answer(f'The mean is {df[df.units < 0].units.mean():.2f}.')", "gives nan"),
+    ("final_answer(f'The total is {print(1)}.')", "gives None"),
+    ("final_answer(f'The total is {s.sum}')", "Python object"),
+    ("final_answer(f'The totals are {s}')", "Python object"),
+    ("final_answer('Revenue grew X% to $X.')", "placeholder"),
+    ("final_answer('I will now analyse the data.')", "not an answer"),
+    ("final_answer('')", "empty"),
+    ("final_answer('North is highest.')", "before any output"),
+    ("final_answer(f'North is highest, with {s.max():.0f}.')", "before any output"),
+    ("final_answer('March was the best month.')", "before any output"),
+    ("final_answer('Revenue rose over the period.')", "before seeing"),
+    ("final_answer(f'Atlantis has the highest revenue, {s.max():.0f}.')", "not in the data"),
+    ("final_answer(f'The best are {s.idxmax()}, Finland and Denmark.')", "not in the data"),
+    ("final_answer(f'Revenue was {s.sum()} [7].')", "[7] is not"),
+    ("final_answer(f'Revenue was {s.sum()}; see https://example.org/made-up')", "never opened"),
+    ("final_answer(f'According to Gartner, {s.sum()} is usual.')", "without a source"),
+    ("final_answer(s.sum(), sources=[Source(title='A', url='https://example.org/a')])", "never retrieved"),
+    ("final_answer(s.sum(), chart_paths=['nowhere.png'])", "No chart"),
+    ("plt.bar(['a', 'b'], [1, 2])\nfinal_answer(s.sum(), chart_paths=[save_chart()])", "you typed"),
+    ("plt.bar(s.index, [1, 2, 3, 4])\nfinal_answer(s.sum(), chart_paths=[save_chart()])", "you typed"),
+    ("pd.DataFrame({'v': [1, 2]}).plot.bar()\nsave_chart()\nfinal_answer(s.sum())", "you typed"),
+]
+
+
+@pytest.mark.parametrize("steps", FIGURES)
+def test_an_invented_figure_is_refused(talk, steps):
+    assert "you typed but no code computed" in " ".join(talk.ask(BY + steps[0], *steps[1:]).refusals)
+
+
+@pytest.mark.parametrize(("code", "reason"), WORDS)
+def test_a_slip_guess_or_invented_reference_is_refused_with_its_reason(talk, code, reason):
+    assert reason in " ".join(talk.ask(BY + code).refusals)
+
+
+def test_an_answer_from_a_typed_table_never_read_the_data(talk):
+    code = "t = pd.DataFrame({'c': ['France', 'Italy'], 'gdp': [1, 2]})\nfinal_answer(t.c[t.gdp.idxmax()])"
+    assert "does not rest on the data" in talk.ask(code).refusals[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "wanted"),
+    [
+        ("Chart revenue by region", True),
+        ("Total revenue, with a bar chart please", True),
+        ("Total revenue? No chart.", False),
+        ("Which plot has the largest yield?", False),
+    ],
+)
+def test_a_question_that_asks_for_a_chart_gets_one(talk, question, wanted):
+    assert bool(talk.ask(BY + "final_answer(s.sum())", question=question).refusals) == wanted
