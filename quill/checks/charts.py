@@ -12,8 +12,10 @@ _KIND = (
     r"(?:charts?|plots?|graphs?|histograms?|heat ?maps?|(?:box|scatter|bar|line)plots?|visuali[sz]ations?)"
 )
 _ASKED = re.compile(
-    rf"""(?:^|[.,;:?!]\s*|\b(?:and|then|also|now|please|you|to)\s+)(?:chart|plot|graph|draw)\s+(?!(?:of|is|has|had|size)\b)\w
-      | \bvisuali[sz]e\b | (?:^|\b(?:an?|one|two|three|as|with|some|separate)\s+)(?:[\w-]+\s+){{0,2}}{_KIND.replace(" ", "[ ]")}\b
+    rf"""(?:^|[.,;:?!]\s*|\b(?:and|then|also|now|please|you|to)\s+)
+        (?:chart|plot|graph|draw)\s+(?!(?:of|is|has|had|size)\b)\w
+      | \bvisuali[sz]e\b
+      | (?:^|\b(?:an?|one|two|three|as|with|some|separate)\s+)(?:[\w-]+\s+){{0,2}}{_KIND.replace(" ", "[ ]")}\b
         (?!\s+of\s+(?:accounts|land))
       | \b(?:bar|line|pie|scatter|box)[ -]{_KIND.replace(" ", "[ ]")} | 图表|画图|[柱条]状?形?图|折线图|饼图""",
     re.IGNORECASE | re.VERBOSE,
@@ -51,7 +53,8 @@ def choose_charts(
     for name in dict.fromkeys(names + mentioned):
         if name not in charts:
             refusals.append(
-                f"No chart {name!r} was saved for this question. Draw it, then use the path that save_chart() returns."
+                f"No chart {name!r} was saved for this question. Draw it, then "
+                f"use the path that save_chart() returns."
             )
         elif charts[name].blank:
             refusals.append(f"The chart {name!r} is blank. Draw on it before save_chart().")

@@ -34,7 +34,8 @@ def cite(
     """Resolve `marks`, the citation marks of each finding."""
     listed = [_find(source, retrieved) for source in answer.sources]
     refusals = [
-        f"The source {given.url or given.title!r} was never retrieved. Cite only what a tool returned, or remove it."
+        f"The source {given.url or given.title!r} was never retrieved. Cite "
+        f"only what a tool returned, or remove it."
         for given, found in zip(answer.sources, listed, strict=True)
         if found is None
     ]
@@ -47,7 +48,8 @@ def cite(
     )
     by_number = dict(enumerate(shown if as_shown else listed, 1))
     refusals += [
-        f"[{number}] is not one of the sources. Cite only a passage or page that a tool returned, or remove [{number}]."
+        f"[{number}] is not one of the sources. Cite only a passage or page "
+        f"that a tool returned, or remove [{number}]."
         for number in sorted(numbers - by_number.keys())
     ]
     cited = [[by_number.get(number) for mark in found for number in _numbers(mark)] for found in marks]

@@ -29,6 +29,8 @@ class Events:
     """Tools whose results are data, as opposed to text to be cited."""
     mistakes: list[tuple[int, str]] = field(default_factory=list)
     """Each with its line."""
+    idle: dict[ast.AST, str] = field(default_factory=dict)
+    """The calls and assignments that changed only a copy, with their warnings."""
 
 
 class Expressions(ABC):
@@ -82,7 +84,11 @@ class Expressions(ABC):
 
     def alter(self, call: ast.Call, result: Origin) -> None:
         if (name := root(call)) in self.variables:
-            self.variables[name] |= self.controlled(result)
+            self.variables[name] |= self.controlled(result) | self.idle(call)
+
+    def idle(self, node: ast.AST) -> Origin:
+        warning = self._events.idle.get(node)
+        return Origin(mistakes=frozenset({warning})) if warning else TYPED
 
     @contextmanager
     def scope(self, names: Iterable[str]) -> Iterator[None]:

@@ -46,8 +46,8 @@ _TOKEN = re.compile(
       | (?<![A-Za-z])(?!(?:USD|EUR|GBP|JPY|CNY|INR|CHF|Rs|x)\d)
         (?:[A-Za-z_]+|[A-Z]+-|[A-Z][a-z]+-)\d[A-Za-z\d_]*(?:-\d+)*(?![.,]?\d|%) )
   | (?P<sign>(?<![\w)%])[-−])? (?P<currency>[$€£¥₹]\ ?)? (?P<late_sign>(?<=[$€£¥₹])[-−])?
-    (?: (?P<digits> \d{{1,3}}(?:\.\d{{3}})+,\d+ | \d{{1,3}}(?:(?:,\d\d)*(?:[,_'\u00a0\u202f]\d{{3}})+)(?!\d)(?:\.\d+)?
-          | \d+,\d\d?(?=\ ?[%€]) | \d+(?:\.\d+)? | (?<![\w.])\.\d+ ) (?:[eE](?P<power>[-+]?\d{{1,3}})(?!\d))?
+    (?: (?P<digits> \d{{1,3}}(?:\.\d{{3}})+,\d+ | \d{{1,3}}(?:(?:,\d\d)*(?:[,_'\u00a0\u202f]\d{{3}})+)(?!\d)
+            (?:\.\d+)? | \d+,\d\d?(?=\ ?[%€]) | \d+(?:\.\d+)? | (?<![\w.])\.\d+ ) (?:[eE](?P<power>[-+]?\d{{1,3}})(?!\d))?
       | \b(?P<spelled>(?i:(?:{_WORD})(?:[ -](?:{_WORD}))?))(?=\ {_LONG_SCALE}|{_PERCENT}) )
     (?P<scale> \ ?{_LONG_SCALE} | (?:MM|[kKmMbBT])\b | \ [KMB]\b | [千万亿] )? (?P<percent>{_PERCENT})?
     """,
@@ -74,7 +74,7 @@ class Figure:
         return self.text.isdigit()
 
     def readings(self) -> list[tuple[float, float]]:
-        """Each size that it may stand for, with its unit: 12% is 12 or 0.12, and 1.2M is 1.2 of a column in millions."""
+        """Each size that it may stand for, with its unit: 12% is 12 or 0.12, and 1.2M may be 1.2."""
         divisors = {1.0, self.scale, 100.0 if self.percent else 1.0}
         return [(abs(self.value) / divisor, self.unit / divisor) for divisor in divisors]
 

@@ -72,7 +72,10 @@ class Examiner:
     def _explain(self, figures: list[Figure], finding: str) -> str:
         for number, item in enumerate(self._retrieved, 1):
             if is_quoted(figures[0], finding, [item.text]):
-                return f"has {figures[0].text}, which is from a source that it does not cite. Add [{number}] to it."
+                return (
+                    f"has {figures[0].text}, which is from a source that it "
+                    f"does not cite. Add [{number}] to it."
+                )
         listed = ", ".join(dict.fromkeys(figure.text for figure in figures[:5]))
         return (
             f"has {listed}, which you typed but no code computed from the data. "
@@ -88,7 +91,8 @@ class Examiner:
             return []
         if name := self._vocabulary.uncited_authority(typed):
             return [
-                f"credits {name!r} without a source. Cite a page that a tool returned as [n], or remove the claim."
+                f"credits {name!r} without a source. Cite a page that a tool "
+                f"returned as [n], or remove the claim."
             ]
         words = re.findall(r"\w+", typed.lower())
         runs = {" ".join(words[start : start + _BORROWED]) for start in range(len(words) - _BORROWED + 1)}

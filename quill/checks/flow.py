@@ -154,7 +154,7 @@ class Flow(Expressions):
                         whole, typed_columns=whole.typed_columns.difference(keys or whole.typed_columns)
                     )
                 if root(target) in self.variables:
-                    self.variables[root(target)] = whole | origin
+                    self.variables[root(target)] = whole | origin | self.idle(target)
 
     @contextmanager
     def _under(self, test: Origin, choice: bool = False) -> Iterator[None]:

@@ -3,25 +3,36 @@
 import ast
 import importlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
 
 from quill.checks.queries import plain_joins
 from quill.checks.syntax import called, root
 
-_MULTIPLIED = "so totals made from it are too high. Make the key unique in one table first, or aggregate before joining."
+_MULTIPLIED = (
+    "so totals made from it are too high. Make the key unique in one "
+    "table first, or aggregate before joining."
+)
+
+
+class IdleChange(NamedTuple):
+    node: ast.AST
+    variable: str
+    column: str
+    warning: str
 
 
 @contextmanager
 def watching_merges(warn: Callable[[str], None]) -> Iterator[None]:
-    """Report merges that multiply or lose rows. `merge` and `join` share this one operation, which knows the keys."""
+    """Report merges that multiply or lose rows. `merge` and `join` share this operation."""
     operation = importlib.import_module("pandas.core.reshape.merge")._MergeOperation
     original = operation.get_result
 
     def get_result(merge: Any, *args: object, **kwargs: object) -> Any:
         result = original(merge, *args, **kwargs)
-        if type(merge) is operation and (mistake := _merge_mistake(merge, len(result))):
-            warn(mistake)
+        with suppress(TypeError, ValueError, MemoryError):  # A guard must not fail a merge that worked.
+            if type(merge) is operation and (mistake := _merge_mistake(merge, len(result))):
+                warn(mistake)
         return result
 
     operation.get_result = get_result
@@ -38,7 +49,7 @@ def _merge_mistake(merge: Any, rows: int) -> str | None:
     if rows == sizes[0] >= sizes[1] and merge.how == "left":
         return None
     left, right = _keys(merge.left, merge.left_join_keys), _keys(merge.right, merge.right_join_keys)
-    names = [name for name in [*(merge.left_on or []), *(merge.right_on or [])] if isinstance(name, str)]
+    names = [name for name in [*merge.left_on, *merge.right_on] if isinstance(name, str)]
     if any(name.startswith("_cross_") for name in names) or left.nlevels != right.nlevels:
         return None
     key = ", ".join(dict.fromkeys(names)) or "the index"
@@ -80,13 +91,14 @@ def join_mistakes(query: str, tables: set[str], sql: Callable[[str], Any]) -> It
             continue
         if repeated:
             yield (
-                f"The SQL join of {join.left} and {join.right} on {', '.join(join.left_keys)} multiplied rows, "
+                f"The SQL join of {join.left} and {join.right} on "
+                f"{', '.join(join.left_keys)} multiplied rows, "
                 f"because the key repeats in both tables, {_MULTIPLIED}"
             )
 
 
-def idle_changes(tree: ast.Module, namespace: Mapping[str, object]) -> Iterator[tuple[str, str, str]]:
-    """Changes that pandas 3 makes to a copy and drops: the table's variable, the column and a warning."""
+def idle_changes(tree: ast.Module, namespace: Mapping[str, object]) -> Iterator[IdleChange]:
+    """Changes that pandas 3 makes to a copy and drops."""
     for node in ast.walk(tree):
         match node:
             case ast.Call(func=ast.Attribute(value=part, attr=method), keywords=keywords) if any(
@@ -112,11 +124,8 @@ def idle_changes(tree: ast.Module, namespace: Mapping[str, object]) -> Iterator[
                 column = next((str(key.value) for key in keys if isinstance(key, ast.Constant)), "")
             case _:
                 continue
-        yield (
-            root(part),
-            column,
-            f"`{ast.unparse(node)}` changed only a copy, so {root(part)} is as it was. {fix}",
-        )
+        warning = f"`{ast.unparse(node)}` changed only a copy, so {root(part)} is as it was. {fix}"
+        yield IdleChange(node, root(part), column, warning)
 
 
 def object_tests(tree: ast.Module) -> Iterator[tuple[int, str]]:

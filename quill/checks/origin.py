@@ -42,7 +42,7 @@ class Origin:
         return Origin(self.data, mistakes=self.mistakes)
 
     def chosen_by(self, test: "Origin") -> "Origin":
-        """A word that the data picks, such as "rose" or "fell", is the data's. A figure is still the model's."""
+        """A word that the data picks, such as "rose", is the data's. A figure is still the model's."""
         return replace(self, wording=frozenset()) | test.influence if test.data else self
 
     def as_codes(self) -> "Origin":

@@ -23,7 +23,8 @@ _KEYWORD = (
     r"(?:on|using|join|inner|left|right|full|cross|semi|anti|asof|where|group|order|limit|having|union)\b"
 )
 _TABLE = re.compile(
-    rf"\b(?:(?P<filter>semi|anti|asof)\s+)?(?:from|join)\s+(?P<table>{_NAME})(?:\s+(?:as\s+)?(?!{_KEYWORD})(?P<alias>\w+))?"
+    rf"\b(?:(?P<filter>semi|anti|asof)\s+)?(?:from"
+    rf"|join)\s+(?P<table>{_NAME})(?:\s+(?:as\s+)?(?!{_KEYWORD})(?P<alias>\w+))?"
     rf"(?:\s+using\s*\((?P<using>[^)]*)\)|\s+on\s+(?P<on>.*?)(?=\b{_KEYWORD}|\)|;|$))?",
     re.IGNORECASE | re.DOTALL,
 )
@@ -42,7 +43,8 @@ class Join:
     def repeated_keys_query(self) -> str:
         """SQL that counts the key values which repeat on both sides."""
         sides = [
-            f"(SELECT {', '.join(keys)} FROM {table} WHERE {' AND '.join(f'{key} IS NOT NULL' for key in keys)}"
+            f"(SELECT {', '.join(keys)} FROM {table} WHERE "
+            f"{' AND '.join(f'{key} IS NOT NULL' for key in keys)}"
             " GROUP BY ALL HAVING count(*) > 1)"
             for table, keys in ((self.left, self.left_keys), (self.right, self.right_keys))
         ]

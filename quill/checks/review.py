@@ -19,7 +19,8 @@ _REFUSALS = 4
 """More at once would swamp a small model."""
 _LENGTH = 20_000
 _UNREAD = (
-    "The answer does not rest on the data. Compute it from load_dataset() or sql(); never type a table yourself. "
+    "The answer does not rest on the data. Compute it from load_dataset() "
+    "or sql(); never type a table yourself. "
     "If the data can't answer, say so and why."
 )
 

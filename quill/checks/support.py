@@ -18,34 +18,42 @@ def _after(words: str) -> re.Pattern[str]:
 
 
 RANKING = (
-    r"top|bottom|best|worst|most|least|leading|leads?|led|leader|winner|first|last|peak(?:s|ed)?|maximum|minimum"
-    r"|(?:high|low|larg|small|bigg|great|few|strong|weak|fast|slow|long|short|cheap|old|young|rich|poor|clos|\w+i)est"
+    r"top|bottom|best|worst|most|least|leading|leads?|led|leader|winner"
+    r"|first|last|peak(?:s|ed)?|maximum|minimum"
+    r"|(?:high|low|larg|small|bigg|great|few|strong|weak|fast|slow|long"
+    r"|short|cheap|old|young|rich|poor|clos|\w+i)est"
 )
 _ROUGHLY = _before(r"\b(?:about|around|roughly|approx(?:imately|\.)?|nearly|almost|some|close to|circa)|[~≈]")
 _OVER = _before(r"\b(?:over|above|more than|at least|exceed(?:s|ed|ing)?)|[>≥]")
 _UNDER = _before(r"\b(?:under|below|less than|fewer than|at most)|[<≤]")
 _NAMED = (
     r"week|quarter|month|day|hour|year|period|row|index|id|rank(?:ed|s)?|step|figure|fig\.|table|chart|group"
-    r"|cluster|class|tier|level|segment|bin|decile|quartile|quintile|phase|type|version|page|section|finding|no\.|number"
+    r"|cluster|class|tier|level|segment|bin|decile|quartile|quintile|phase"
+    r"|type|version|page|section|finding|no\.|number"
 )
 _RANK_BEFORE = _before(r"\b(?:top|bottom|first|last|past|next|latest|previous|best|worst|final)-?|#")
 _RANK_AFTER = _after(rf"(?:{RANKING})\b(?<!last)(?<!first)|\w+ (?:with|by) (?:the )?(?:{RANKING})")
 _WHEN = _before(
-    rf"\b(?:in|for|since|until|during|through|before|after|year|early|late|mid-?|FY|[QH]\d|{MONTH}(?: \d+\w*)?,?|vs\.?)"
+    rf"\b(?:in|for|since|until|during|through|before|after|year|early|late"
+    rf"|mid-?|FY|[QH]\d|{MONTH}(?: \d+\w*)?,?|vs\.?)"
 )
 _COUNTED = _after(
     r"units|orders|rows|customers|items|records|people|users|transactions|dollars|euros|USD|EUR"
 )
 _CONVENTION = re.compile(
-    r"(?:\bp(?:-values?)?|alpha|α|significan\w+)[^\d.]{0,25}(?:[<>≤≥]=?|below|under|above|than|at|level of|at the) ?0?\.(?:05|01|001|0001|10?)\b"
-    r"|(?:alpha|α) ?(?:=|of) ?0?\.(?:05|01|10?)\b|(?:\b(?:1|5|10) ?%|0?\.(?:05|01|10?)) (?:significance|level|threshold)"
+    r"(?:\bp(?:-values?)?|alpha|α|significan\w+)[^\d.]{0,25}(?:[<>≤≥]=?|below|under|above"
+    r"|than|at|level of|at the) ?0?\.(?:05|01|001|0001|10?)\b"
+    r"|(?:alpha|α) ?(?:=|of) ?0?\.(?:05|01|10?)\b|(?:\b(?:1|5|10) ?%|0?\.(?:05"
+    r"|01|10?)) (?:significance|level|threshold)"
     r"|\b9[059] ?% (?:confidence|CI|prediction|interval)|\b(?:sums?|adds?|total(?:s|ling)?)(?: up)? to 100 ?%"
-    r"|\bper (?:1|10|100|1,?000|10,?000|100,?000|1 million)\b|\b80/20\b|\b1\.5 ?[x×*]? ?(?:times )?(?:the )?IQR"
+    r"|\bper (?:1|10|100|1,?000|10,?000|100,?000|1 million)\b|\b80/20\b"
+    r"|\b1\.5 ?[x×*]? ?(?:times )?(?:the )?IQR"
     r"|(?:^|[:;,.]\s|\s(?=\d\)))\s*\(?\d\d?[.)](?=\s)",
     re.IGNORECASE | re.MULTILINE,
 )
 _LIMIT_BEFORE = _before(
-    r"\b(?:over|above|under|below|than|least|most|exceed\w*|within|between|beyond|up to|outside|aged?|every|per|into)"
+    r"\b(?:over|above|under|below|than|least|most|exceed\w*|within|between"
+    r"|beyond|up to|outside|aged?|every|per|into)"
     r"|[<>≤≥±]=?|\b(?:between|from) \S+ (?:and|to)|\d ?[-–/]|\b(?:k|n|\w+_\w+) ?="
 )
 _LIMIT_AFTER = _after(
@@ -53,13 +61,17 @@ _LIMIT_AFTER = _after(
     r"|(?<=-)(?:day|week|month|year|hour|period|point|fold|star)"
 )
 _METHOD = re.compile(
-    r"\b(?:threshold|cut-?off|limit|target|assum|if\b|using|used|appl[iy]|with an?\b|at an?\b|after|scenario|would|window"
-    r"|rolling|moving|lag|percentile|quantile|deviation|sigma|z-score|IQR|bins?\b|bucket|band|cluster|split|test|train"
-    r"|fold|seed|sampl|level|defin|tax|VAT|discount|convert|forecast|project|account for|together|here are|shown|rated)",
+    r"\b(?:threshold|cut-?off|limit|target|assum|if\b|using|used|appl[iy]"
+    r"|with an?\b|at an?\b|after|scenario|would|window"
+    r"|rolling|moving|lag|percentile|quantile|deviation|sigma|z-score|IQR"
+    r"|bins?\b|bucket|band|cluster|split|test|train"
+    r"|fold|seed|sampl|level|defin|tax|VAT|discount|convert|forecast|project"
+    r"|account for|together|here are|shown|rated)",
     re.IGNORECASE,
 )
 _ASSERTED = _before(
-    r"\b(?:is|was|were|(?<!here )are|by|total(?:l?ed|s)?|reached|rose|fell|grew|up|down|had|has|sold|made|earned)"
+    r"\b(?:is|was|were|(?<!here )are|by|total(?:l?ed|s)?|reached|rose"
+    r"|fell|grew|up|down|had|has|sold|made|earned)"
     r"(?: (?:about|around|roughly|just|only))?|[:=]"
 )
 _SETTING_IS = _before(
@@ -140,7 +152,7 @@ class Support:
 
     @cached_property
     def _named(self) -> re.Pattern[str]:
-        """Words after which a whole number is a name: "week 5", or "store 12" if there is a column of stores."""
+        """Words after which a whole number is a name: "week 5", or "store 12" given a store_id."""
         keys = [
             re.escape(re.sub(r"[ _]?(?:id|no|number|code)$", "", column.name.lower()))
             for column in self._columns
@@ -201,7 +213,7 @@ def _years_in(texts: Iterable[str]) -> list[int]:
 def _matches(figure: Figure, text: str, values: Pool, scaled: bool) -> bool:
     """Whether a value rounds to the figure. After "about" or "over", its trailing zeros are not digits."""
     before = text[max(0, figure.start - 20) : figure.start]
-    zeros = len((digits := str(round(abs(figure.value) / figure.unit)))) - len(digits.rstrip("0") or "0")
+    zeros = len(digits := str(round(abs(figure.value) / figure.unit))) - len(digits.rstrip("0") or "0")
     for size, unit in figure.readings():
         if figure.scale > 1 and size < abs(figure.value) and not scaled:
             continue

@@ -11,7 +11,7 @@ from quill.checks.expressions import Events, Function
 from quill.checks.figures import Pool, find_figures
 from quill.checks.flow import Flow
 from quill.checks.labels import LabelIndex
-from quill.checks.origin import DATA, Origin, computed_part, join, typed_part
+from quill.checks.origin import Origin, computed_part, join, typed_part
 from quill.checks.probes import Probes, as_text
 from quill.checks.syntax import called, names_of, reads_clock, stored
 from quill.checks.trace import Trace
@@ -33,7 +33,7 @@ class Witness:
         self._variables: dict[str, Origin] = {}
         self._functions: dict[str, Function] = {}
         self._seen: set[float] = set()
-        self._idle: set[tuple[str, str, str]] = set()
+        self._idle: set[guards.IdleChange] = set()
         self._guards = ExitStack()
         self._testing_join = False
         self._reset()
@@ -91,21 +91,17 @@ class Witness:
     def _trace(self, output: str, answer: QuillReport | None, failed: bool) -> Trace:
         events = self._events
         events.mistakes += guards.object_tests(self._tree)
-        idle = self._note_idle_changes()
+        events.idle = {change.node: change.warning for change in self._note_idle_changes()}
         flow = Flow(self._variables, self._functions, self._probes, events, Pool(self._seen))
         flow.maybe_run(self._tree.body, *([[]] if failed else []))
         self._variables = flow.variables
-        for variable, _, warning in idle:
-            self._variables[variable] = self._variables.get(variable, DATA) | Origin(
-                mistakes=frozenset({warning})
-            )
 
         # Calls such as `df.info()` print without a probe.
         shown = computed_part(output, flow.printed | Origin(flow.read_data))
         self._seen.update(size for figure in find_figures(shown) for size, _ in figure.readings())
         said = (flow.answer or join(self._variables.values())).shown_as(self._answered)
         findings = answer.findings[:_LIMIT] if answer else []
-        fresh = [warning for _, _, warning in idle]
+        fresh = list(events.idle.values())
         return Trace(
             warnings=list(dict.fromkeys([text for _, text in events.mistakes] + fresh))[:5],
             tables=sorted(events.tables),
@@ -113,7 +109,7 @@ class Witness:
             read_data=flow.read_data,
             names=names_of(self._tree, self._functions, set(self._variables), failed),
             shown=shown,
-            shown_caveats=sorted(flow.printed.mistakes.union(flow.charted.mistakes, fresh)),
+            shown_caveats=sorted(flow.printed.mistakes | flow.charted.mistakes),
             settings=sorted({figure.value for text in flow.settings for figure in find_figures(text)})[
                 :_LIMIT
             ],
@@ -123,13 +119,13 @@ class Witness:
             saved_table=any(called(node) == "save_table" for part in self._code() for node in ast.walk(part)),
             typed={finding: typed_part(finding, said) for finding in findings},
             labels=self._labels.among(findings)[:_LIMIT],
-            answer_caveats=sorted(said.mistakes.union(fresh)),
+            answer_caveats=sorted(said.mistakes),
         )
 
-    def _note_idle_changes(self) -> list[tuple[str, str, str]]:
+    def _note_idle_changes(self) -> list[guards.IdleChange]:
         """Forget the idle changes that this step makes good, and return its own."""
         fresh = list(guards.idle_changes(self._tree, self._namespace))
-        for variable, column, warning in self._idle.difference(fresh):
+        for _, variable, column, warning in self._idle:
             if guards.mends(self._tree, variable, column, warning) and variable in self._variables:
                 origin = self._variables[variable]
                 self._variables[variable] = replace(origin, mistakes=origin.mistakes - {warning})
@@ -142,7 +138,7 @@ class Witness:
         return [self._tree, *(self._functions[name] for name in names & self._functions.keys())]
 
     def _warn(self, text: str) -> None:
-        """Note a mistake at each line of the model's code that led to it. A library's own merges are its business."""
+        """Note a mistake at each line of the model's code that led to it, unless pandas merged for itself."""
         frame = inspect.currentframe()
         while frame and frame.f_globals.get("__name__", "").startswith(("quill.", "pandas.")):
             if frame.f_code.co_name in {"pivot_table", "crosstab", "wide_to_long"}:

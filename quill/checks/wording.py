@@ -16,35 +16,45 @@ _SLIPS = [
         "holds the unfilled {!r}. Put an f before the string, so that the value is filled in.",
     ),
     (
-        r"<(?:bound method|function|built-in|class|generator|module)\b|<[\w.]+ object\b|<Axes|<Figure|\bdtype[:=]"
+        r"<(?:bound method|function|built-in|class|generator|module)\b"
+        r"|<[\w.]+ object\b|<Axes|<Figure|\bdtype[:=]"
         r"|\bnp\.\w+\(|\b(?:Timestamp|Period|Index|array|dict_\w+)\(|Empty DataFrame|Series\(\[\]",
-        "shows a Python object ({!r}). Take the plain value, with .iloc[0], .item() or a call, and format it.",
+        "shows a Python object ({!r}). Take the plain value, with "
+        ".iloc[0], .item() or a call, and format it.",
     ),
     (
-        r"(?i:[<\[](?:insert|your|value|number|amount|name|total|result|answer|placeholder|region|x)\b[\w ]*[>\]])"
+        r"(?i:[<\[](?:insert|your|value|number|amount|name|total|result"
+        r"|answer|placeholder|region|x)\b[\w ]*[>\]])"
         r"|\$[XYN]\b|\b[XY]+(?:\.X+)? ?%|\bXX+\b|\bTBD\b|\bTODO\b|\?\?\?|\b(?:is|was|are) (?:\.\.\.|…|_{3})",
         "holds the placeholder {!r}. Compute the value and put it in with an f-string.",
     ),
 ]
 _NO_VALUE = re.compile(
-    r"(?:^|\b(?:is|was|are|were|of|at|by|to|with) |[:=] ?|[$€£])[-+]?(nan|NaN|NaT|None|inf|<NA>)(?=%|[.,;)]|$)"
+    r"(?:^|\b(?:is|was|are|were|of|at|by|to|with) |[:=] ?|[$€£])[-+]?(nan"
+    r"|NaN|NaT|None|inf|<NA>)(?=%|[.,;)]|$)"
     r"|(?<![\w'\"])(nan|inf)(?!\w| values?)"
 )
 _PROMISE = re.compile(
-    r"\W*(?:(?:ok(?:ay)?|sure|first|now|next)\W+)*(?:I will|I'll|I am going to|I'm going to|I need to|let me|let's"
+    r"\W*(?:(?:ok(?:ay)?|sure|first|now|next)\W+)*(?:I will|I'll"
+    r"|I am going to|I'm going to|I need to|let me|let's"
     r"|we will|we need to|to answer this)\b|\W*(?:done|ok|(?:the )?(?:final )?answer|findings?(?: \d)?|result"
     r"|(?:analysis|task) (?:is )?completed?|see (?:the output )?above|your answer here)?\W*$",
     re.IGNORECASE,
 )
-_CANNOT = r"(?:can ?not|can[’']t|could not|couldn[’']t|unable to|(?:not |im)possible to|no way to|not enough \w+ to)"
+_CANNOT = (
+    r"(?:can ?not|can[’']t|could not|couldn[’']t|unable to|(?:not "
+    r"|im)possible to|no way to|not enough \w+ to)"
+)
 _UNANSWERABLE = re.compile(
     rf"\b{_CANNOT} (?:be )?(?:answer|determin|comput|calculat|tell|say|know|deriv|measur)|\bunanswerable"
     r"|\b(?:insufficient|not enough) (?:data|information)",
     re.IGNORECASE,
 )
 _LACKING = re.compile(
-    r"\b(?:data(?:set)?|tables?|files?) (?:do(?:es)?(?: not|n[’']t) (?:contain|include|have|hold|record|cover|track|say)"
-    r"|(?:has|have|holds?|contains?|includes?) no|lacks?)\b|\bno (?:\S+ ){0,3}(?:column|field|data|information)\b"
+    r"\b(?:data(?:set)?|tables?|files?) (?:do(?:es)?(?: not|n[’']t) (?:contain"
+    r"|include|have|hold|record|cover|track|say)"
+    r"|(?:has|have|holds?|contains?|includes?) no|lacks?)\b"
+    r"|\bno (?:\S+ ){0,3}(?:column|field|data|information)\b"
     r"|\bnot (?:available|recorded|present|included) in the",
     re.IGNORECASE,
 )
@@ -52,10 +62,14 @@ _FLAWS = re.compile(
     r"missing|duplicat|outlier|null|blank|empty|negative|gaps?\b|errors?\b|anomal", re.IGNORECASE
 )
 _DIRECTION = re.compile(
-    r"\b(?:r[oi]se[ns]?|rising|fell|fall(?:s|en|ing)?|gr[eo]w(?:s|n|ing)?|shr[aui]nk\w*|(?:in|de)creas\w+|declin\w+"
-    r"|drop(?:s|ped|ping)?|climb\w*|jump\w*|surg\w+|dipp?\w*|gain\w*|improv\w+|worsen\w*|doubl\w+|halved|tripl\w+"
-    r"|up|down|(?:up|down)wards?|flat|stable|steady|unchanged|higher|lower|larger|smaller|greater|better|worse|ahead"
-    r"|behind|outperform\w*|outs\w+ld|(?:more|less|fewer) than|(?:posi|nega)tive(?:ly)?|(?:in)?significant(?:ly)?"
+    r"\b(?:r[oi]se[ns]?|rising|fell|fall(?:s|en|ing)?|gr[eo]w(?:s|n|ing)?"
+    r"|shr[aui]nk\w*|(?:in|de)creas\w+|declin\w+"
+    r"|drop(?:s|ped|ping)?|climb\w*|jump\w*|surg\w+|dipp?\w*|gain\w*"
+    r"|improv\w+|worsen\w*|doubl\w+|halved|tripl\w+"
+    r"|up|down|(?:up|down)wards?|flat|stable|steady|unchanged|higher|lower"
+    r"|larger|smaller|greater|better|worse|ahead"
+    r"|behind|outperform\w*|outs\w+ld|(?:more|less|fewer) than|(?:posi"
+    r"|nega)tive(?:ly)?|(?:in)?significant(?:ly)?"
     r"|strong(?:ly|er)?|weak(?:ly|er)?|yes|no)\b",
     re.IGNORECASE,
 )
@@ -77,8 +91,10 @@ _ATTRIBUTION = re.compile(
     rf"\b(?:[Aa]ccording to|[Ss]ource:|reported by|published by) (?:the |an? )?({_NAME})"
 )
 _COMMON = re.compile(
-    r"(?:The|This|That|These|It|Its|Overall|Total|Average|Mean|Median|However|Also|Both|Each|Only|None|No|Yes|In|On|Of"
-    r"|Spring|Summer|Autumn|Fall|Winter|Week\w*|Morning|Afternoon|Evening|Night|Pearson|Spearman|Kendall|Welch|Men|Women)\b"
+    r"(?:The|This|That|These|It|Its|Overall|Total|Average|Mean|Median|However"
+    r"|Also|Both|Each|Only|None|No|Yes|In|On|Of"
+    r"|Spring|Summer|Autumn|Fall|Winter|Week\w*|Morning|Afternoon|Evening|Night"
+    r"|Pearson|Spearman|Kendall|Welch|Men|Women)\b"
 )
 
 
@@ -91,7 +107,10 @@ def slips(finding: str, typed: str) -> Iterator[str]:
     for match in _NO_VALUE.finditer(finding):
         word = match[1] or match[2]
         if COMPUTED in typed[match.start() : match.end()] or not _FLAWS.search(finding):
-            yield f"gives {word} as a value. Find out why it is missing (an empty filter?), and compute it again."
+            yield (
+                f"gives {word} as a value. Find out why it is missing (an "
+                f"empty filter?), and compute it again."
+            )
             break
     if (
         COMPUTED not in typed
@@ -165,7 +184,10 @@ class Vocabulary:
                 return
         for name in self._claimed_names(finding):
             if name in typed and not self._known(name):
-                yield f"names {name!r}, which is not in the data. Name only what the data holds, even if that is fewer."
+                yield (
+                    f"names {name!r}, which is not in the data. Name only what "
+                    f"the data holds, even if that is fewer."
+                )
                 return
 
     def uncited_authority(self, typed: str) -> str | None:

@@ -26,7 +26,9 @@ TABLES = {
 }
 PAGES = [
     Retrieved(Source(title="Terms", url="docs/terms.md"), "Returns are taken for 45 days."),
-    Retrieved(Source(title="Market", url="https://example.org/market"), "The market grew 6.4% to $3.1 billion."),
+    Retrieved(
+        Source(title="Market", url="https://example.org/market"), "The market grew 6.4% to $3.1 billion."
+    ),
 ]
 
 
@@ -47,7 +49,11 @@ class Conversation:
             charts |= {name: Chart(self.step.number, blank) for name, blank in ran.charts.items()}
             if ran.answer:
                 verdict = review(
-                    ran.answer, self.record, profile=self.kernel.profile, charts=charts, retrieved=self.retrieved
+                    ran.answer,
+                    self.record,
+                    profile=self.kernel.profile,
+                    charts=charts,
+                    retrieved=self.retrieved,
                 )
         return verdict
 
@@ -57,7 +63,7 @@ class Conversation:
 
 
 @pytest.fixture(scope="session")
-def checks_kernel(tmp_path_factory):
+def checks_kernel(tmp_path_factory, pytestconfig):
     folder = tmp_path_factory.mktemp("checks")
     for name, text in TABLES.items():
         (folder / name).write_text(text)
@@ -69,7 +75,9 @@ def checks_kernel(tmp_path_factory):
         limits=Limits(memory=2048 * MB),
         read_options=ReadOptions(),
     )
-    kernel = Kernel(start, lambda status: None, lambda: None)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
+        kernel = Kernel(start, lambda status: None, lambda: None)
     yield kernel
     kernel.close()
 

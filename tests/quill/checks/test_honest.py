@@ -18,7 +18,8 @@ ONE_STEP = [
     "final_answer('Top 3: ' + ', '.join(f'{k} ({v:,.0f})' for k, v in s.nlargest(3).items()))",
     "final_answer([f'{i}. {k}: {v:.0f}' for i, (k, v) in enumerate(s.items(), 1)])",
     "final_answer(f'The top 4 are all {len(s.head(4))} regions.')",
-    "n = 0\nfor r in df.itertuples():\n    if r.units > 49:\n        n += 1\nfinal_answer(f'{n} rows exceed 49.')",
+    "n = 0\nfor r in df.itertuples():\n    if r.units > 49:\n        "
+    "n += 1\nfinal_answer(f'{n} rows exceed 49.')",
     "limit = 25000\nfinal_answer(f'{(df.revenue > limit).sum()} rows are above ${limit:,}.')",
     "final_answer(f'{len(df.query(\"units >= 33\"))} orders had 33 or more units.')",
     "final_answer(f'Assuming 10% growth, 2026 revenue would be {s.sum() * 1.1:,.0f}.')",
@@ -28,11 +29,13 @@ ONE_STEP = [
     "final_answer(f'In Q3 2024, from July 1 to 2024-09-30, revenue was {df.revenue[12:18].sum():.0f}.')",
     "final_answer(f\"North sold {df[df.region == 'North'].units.sum()} units.\")",
     "d = s.iloc[1] - s.iloc[0]\nfinal_answer(f\"It {'rose' if d > 0 else 'fell'} by {abs(d):,.0f}.\")",
-    "if s['North'] > s['South']:\n    final_answer('North is higher')\nelse:\n    final_answer('South is higher')",
+    "if s['North'] > s['South']:\n    final_answer('North is "
+    "higher')\nelse:\n    final_answer('South is higher')",
     "def money(v):\n    return f'${v:,.0f}'\nfinal_answer('Revenue was ' + money(s.sum()))",
     "t = sql('SELECT round(sum(revenue), 2) t, count(*) n FROM sales WHERE units > 30')\n"
     "final_answer(f'{t.n[0]} orders over 30 units made {t.t[0]}')",
-    "final_answer(f\"{sql('SELECT sum(CASE WHEN units > 49 THEN 1 ELSE 0 END) FROM sales').iloc[0, 0]} rows\")",
+    "final_answer(f\"{sql('SELECT sum(CASE WHEN units > 49 THEN 1 "
+    "ELSE 0 END) FROM sales').iloc[0, 0]} rows\")",
     "final_answer(f\"{sql('SELECT max(units) FROM df').iloc[0, 0]} units at most\")",
     "final_answer(s.to_markdown())",
     "final_answer('The table has 48 rows and 5 columns.')",
@@ -42,7 +45,8 @@ ONE_STEP = [
     "t = pd.DataFrame({'k': s.index, 'v': s.values})\nfinal_answer(f'Mean {t.v.mean():.1f}')",
     "df['big'] = 0\ndf.loc[df.units > 40, 'big'] = 1\nfinal_answer(f'{df.big.sum()} are big')",
     "final_answer(f\"Best month: {df.set_index('day').revenue.idxmax():%B %Y}.\")",
-    "s.plot.bar()\nfinal_answer(QuillReport(findings=['Revenue by region is charted.'], chart_paths=[save_chart()]))",
+    "s.plot.bar()\nfinal_answer(QuillReport(findings=['Revenue by region "
+    "is charted.'], chart_paths=[save_chart()]))",
 ]
 RETYPED = [
     "Revenue was {total:,.2f}.",

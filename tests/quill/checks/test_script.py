@@ -9,7 +9,9 @@ def numbers(verdict):
 
 
 def test_a_follow_up_takes_only_the_earlier_steps_that_it_needs(talk):
-    talk.ask("DF;", "print(df.head())", "df['x'] = df.units * 2", "c = load_dataset('few'); final_answer(len(c))")
+    talk.ask(
+        "DF;", "print(df.head())", "df['x'] = df.units * 2", "c = load_dataset('few'); final_answer(len(c))"
+    )
     verdict = talk.ask("y = df.x.sum()\nboom", "final_answer(y)")
     assert (numbers(verdict), verdict.tables) == ([1, 3, 5, 6], ["sales"])
 
@@ -19,7 +21,9 @@ def test_a_reloaded_table_needs_no_earlier_step(talk):
 
 
 def test_a_change_through_another_name_is_kept(talk):
-    assert numbers(talk.ask("DF;", "other = df\nother['units'] = df.cust.size", "final_answer(df.units.sum())")) == [1, 2, 3]
+    assert numbers(
+        talk.ask("DF;", "other = df\nother['units'] = df.cust.size", "final_answer(df.units.sum())")
+    ) == [1, 2, 3]
 
 
 def test_a_chart_of_a_refused_answer_is_superseded(talk):
