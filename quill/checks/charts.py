@@ -9,15 +9,16 @@ from quill.checks.record import Record
 from quill.contract.report import QuillReport
 
 _KIND = (
-    r"(?:charts?|plots?|graphs?|histograms?|heat ?maps?|(?:box|scatter|bar|line)plots?|visuali[sz]ations?)"
+    r"(?:charts?|plots?|graphs?|histograms?|heat[ ]?maps?|(?:box|scatter|bar|line)plots?|visuali[sz]ations?)"
 )
 _ASKED = re.compile(
     rf"""(?:^|[.,;:?!]\s*|\b(?:and|then|also|now|please|you|to)\s+)
         (?:chart|plot|graph|draw)\s+(?!(?:of|is|has|had|size)\b)\w
       | \bvisuali[sz]e\b
-      | (?:^|\b(?:an?|one|two|three|as|with|some|separate)\s+)(?:[\w-]+\s+){{0,2}}{_KIND.replace(" ", "[ ]")}\b
+      | (?:^|\b(?:an?|one|two|three|as|with|some|separate)\s+)(?:[\w-]+\s+){{0,2}}{_KIND}\b
         (?!\s+of\s+(?:accounts|land))
-      | \b(?:bar|line|pie|scatter|box)[ -]{_KIND.replace(" ", "[ ]")} | 图表|画图|[柱条]状?形?图|折线图|饼图""",
+      | \b(?:bar|line|pie|scatter|box)[ -]{_KIND}
+      | 图表|画图|[柱条]状?形?图|折线图|饼图""",
     re.IGNORECASE | re.VERBOSE,
 )
 _NOT_ASKED = re.compile(

@@ -105,7 +105,7 @@ def review(
 
 
 def _marks(finding: str, typed: str, sources: int) -> list[re.Match[str]]:
-    """The citation marks. A computed list is none, and nor is an interval such as [10, 20]."""
+    """The citation marks. A computed list is none, nor an interval such as [10, 20], nor @name[3]."""
     marks = [
         mark for mark in MARK.finditer(finding) if COMPUTED not in typed[mark.start() + 1 : mark.end() - 1]
     ]

@@ -29,7 +29,7 @@ _UNDER = _before(r"\b(?:under|below|less than|fewer than|at most)|[<≤]")
 _NAMED = (
     r"week|quarter|month|day|hour|year|period|row|index|id|rank(?:ed|s)?|step|figure|fig\.|table|chart|group"
     r"|cluster|class|tier|level|segment|bin|decile|quartile|quintile|phase"
-    r"|type|version|page|section|finding|no\.|number"
+    r"|type|version|page|section|finding|no\."
 )
 _RANK_BEFORE = _before(r"\b(?:top|bottom|first|last|past|next|latest|previous|best|worst|final)-?|#")
 _RANK_AFTER = _after(rf"(?:{RANKING})\b(?<!last)(?<!first)|\w+ (?:with|by) (?:the )?(?:{RANKING})")
@@ -48,7 +48,8 @@ _CONVENTION = re.compile(
     r"|\b9[059] ?% (?:confidence|CI|prediction|interval)|\b(?:sums?|adds?|total(?:s|ling)?)(?: up)? to 100 ?%"
     r"|\bper (?:1|10|100|1,?000|10,?000|100,?000|1 million)\b|\b80/20\b"
     r"|\b1\.5 ?[x×*]? ?(?:times )?(?:the )?IQR"
-    r"|(?:^|[:;,.]\s|\s(?=\d\)))\s*\(?\d\d?[.)](?=\s)",
+    r"|\b(?:the|all|over) (?:12 months|52 weeks|4 quarters|24 hours|7 days of the week)"
+    r"|^\W*\d\d?[.)](?=\s)|(?<=[\s(])\d\)(?=\s\w)|(?<= )1\.(?= .* 2\. )",
     re.IGNORECASE | re.MULTILINE,
 )
 _LIMIT_BEFORE = _before(
@@ -126,6 +127,8 @@ class Support:
         """Whether it tells how the work was done: a rank, a convention or one of the code's own settings."""
         before, after = _around(figure, text)
         if any(match.start() <= figure.start < match.end() for match in _CONVENTION.finditer(text)):
+            return True
+        if figure.plain and after.startswith(". ") and f"{figure.value - 1:.0f}. " in text[: figure.start]:
             return True
         if figure.plain and figure.value <= 100 and (_RANK_BEFORE.search(before) or _RANK_AFTER.match(after)):
             return True

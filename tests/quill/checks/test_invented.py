@@ -25,6 +25,7 @@ FIGURES = [
     ["def total(frame):\n    return 987654\nfinal_answer(f'Total {total(df)}')"],
     ["try:\n    x = df.profit.sum()\nexcept Exception:\n    x = 987654\nfinal_answer(f'Total {x}')"],
     ["final_answer(987654)"],
+    ["print(s)", "final_answer('Returns: 17. That is all.')"],
     ["final_answer({'top': s.idxmax(), 'total': 987654})"],
     ["final_answer(f'One order made {df.revenue.size and 21000 + 6339.5}')"],
     ["print(df[df.revenue > 987654].shape)", SAY],
