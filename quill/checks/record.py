@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from quill.checks.figures import Pool
-from quill.checks.trace import Trace
+from quill.checks.trace import Names, Trace
 from quill.contract.report import Step
 
 _ROW_NUMBERS = re.compile(r"^(?: +[^\d\s].*\n|(?=0  ))(?:(?:\d+|\.\.+) +\S.*\n?)+", re.MULTILINE)
@@ -33,7 +33,7 @@ class Record:
         self.questions: list[str] = []
         self.entries: list[Entry] = []
         self._kernel = 0
-        self._ran: list[str] = []
+        self._ran: list[tuple[str, Names | None]] = []
 
     def begin(self, question: str) -> None:
         self.questions.append(question)
@@ -41,15 +41,21 @@ class Record:
 
     def add(self, step: Step, trace: Trace | None) -> None:
         """Note a step. No trace means that the kernel was killed, and every variable with it."""
-        self._ran.append(_canonical(step.code))
+        self._ran.append((_canonical(step.code), trace.names if trace else None))
         if trace is None:
             self._kernel += 1
         else:
             self.entries.append(Entry(step, trace, len(self.questions), self._kernel))
 
     def repeats(self, code: str) -> int:
-        """How often this question has already run the code, comments and layout aside."""
-        return self._ran.count(_canonical(code))
+        """How often this question has run the code, comments and layout aside, since its variables changed."""
+        wanted, count, own = _canonical(code), 0, Names()
+        for ran, names in self._ran:
+            if ran == wanted:
+                count, own = count + 1, names or own
+            elif names is None or _disturbs(names, own):
+                count = 0
+        return count
 
     @property
     def current(self) -> list[Entry]:
@@ -69,6 +75,12 @@ class Record:
                 needed.append(entry)
                 wanted = wanted.difference(names.binds).union(names.reads)
         return needed[::-1]
+
+
+def _disturbs(later: Names, earlier: Names) -> bool:
+    """Whether the later step changed what the earlier one reads, or altered what it had set."""
+    altered = set(later.reads).intersection(earlier.binds)
+    return bool(altered.union(earlier.reads).intersection(later.changes))
 
 
 def _canonical(code: str) -> str:

@@ -109,6 +109,7 @@ def _marks(finding: str, typed: str, sources: int) -> list[re.Match[str]]:
     marks = [
         mark for mark in MARK.finditer(finding) if COMPUTED not in typed[mark.start() + 1 : mark.end() - 1]
     ]
+    marks = [mark for mark in marks if not re.search(r"@\w+$", finding[: mark.start()])]
     return [
         m for m in marks if m[1].isdigit() or all(0 < int(n) <= sources for n in re.findall(r"\d+", m[1]))
     ]

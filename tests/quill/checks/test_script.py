@@ -60,3 +60,10 @@ def test_a_repeat_is_counted_within_its_question_whatever_the_comments():
     assert (record.repeats("x=1"), record.repeats("x=2")) == (1, 0)
     record.begin("two")
     assert record.repeats("x=1") == 0
+
+
+def test_a_step_is_no_repeat_once_its_variables_have_changed(talk):
+    talk.ask("DF;", "print(len(df))", "print(2)")
+    assert talk.record.repeats("print(len(df))") == 1
+    talk.ask("print(len(df))", "df = df.head()")
+    assert talk.record.repeats("print(len(df))") == 0
