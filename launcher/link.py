@@ -1,5 +1,6 @@
 """The launcher's end of the channel. Whatever the sandbox does, every wait here ends."""
 
+import re
 import threading
 import time
 from collections import deque
@@ -9,10 +10,12 @@ from contextlib import contextmanager, suppress
 from launcher.backends.box import Box
 from launcher.errors import QuillError
 from launcher.render.text import one_line, shorten
-from quill.contract.messages import FromSandbox, ToSandbox
+from quill.contract.messages import FromSandbox, Ready, ToSandbox
 from quill.contract.wire import MAX_LINE, ChannelError, Decoder, encode
 
 _MOST_MESSAGES = 10_000
+_MOST_VALUES = 200_000
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 _TICK_SECONDS = 0.05
 
 
@@ -20,11 +23,28 @@ class BrokenError(QuillError):
     """The sandbox has ended, or was ended for breaking the protocol."""
 
 
+class _WaryDecoder(Decoder[FromSandbox]):
+    """A tiny value takes hundreds of bytes once parsed. A profile has many, but precedes the model's code."""
+
+    _loaded = False
+
+    def _parse(self, line: bytearray) -> FromSandbox:
+        if (
+            self._loaded
+            and line.count(b",") > _MOST_VALUES
+            and _STRING.sub(b"", line).count(b",") > _MOST_VALUES
+        ):
+            raise ChannelError(f"a message of more than {_MOST_VALUES:,} values")
+        message = super()._parse(line)
+        self._loaded |= isinstance(message, Ready)
+        return message
+
+
 class Link:
     def __init__(self, box: Box) -> None:
         self.box = box
         self.alive = True
-        self._decoder: Decoder[FromSandbox] = Decoder(FromSandbox)
+        self._decoder = _WaryDecoder(FromSandbox)
         self._arrived: deque[FromSandbox] = deque()
         self._sending = threading.Lock()
 

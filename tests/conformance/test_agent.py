@@ -137,6 +137,10 @@ def test_an_answer_that_breaks_a_rule_is_refused(act, source, reason):
     assert not [path for path in Path(report.run_dir).iterdir() if path.suffix in (".png", ".csv")]
 
 
+def test_commas_within_a_text_are_not_counted_as_values(act):
+    assert act("send('progress', event='output', text='a,\"' * 250_000); done()").status == "answered"
+
+
 def test_a_saved_table_holds_no_live_formula(act):
     report = act("file('a.csv', b'a\\n=1+1\\n'); done(table_paths=['a.csv'])")
     assert Path(report.run_dir, "a.csv").read_text("utf-8-sig").split() == ["a", "'=1+1"]
@@ -160,6 +164,7 @@ def test_escapes_and_markup_stay_text(world, act):
     [
         ("raw(bytes(range(256)))", "no known kind"),
         ("raw(b'{{\"kind\": \"done\", \"draft\": ' + b'[' * 100000 + b'\\n')", "malformed"),
+        ("done(steps=[dict()] * 250_000)", "more than 200,000 values"),
         ("while True: raw(b'x' * 65536)", "longer than"),
         ("while True: send('progress', event='status')", "more than 10,000 messages"),
         ("send('ready', profile=dict())", "out of turn"),
