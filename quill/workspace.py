@@ -1,7 +1,7 @@
 """What the team shares for one conversation: the channel, the kernel, the data and the question's notes."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -31,6 +31,8 @@ class Workspace:
         """What a member of the team wants this question's report to say."""
         self.retrieved: list[Retrieved] = []
         """The conversation's passages and pages. The model is shown the n-th as `[n]`."""
+        self.openings: list[Callable[[], None]] = []
+        """Called as each question begins, before its first prompt is written."""
         self.owned = ExitStack()
         """What members keep open for the conversation."""
         self._deadline = float("inf")
@@ -50,6 +52,8 @@ class Workspace:
         self.kernel.begin()
         self._deadline = self._own_time() + self.start.limits.timeout
         try:
+            for opening in self.openings:
+                opening()
             yield
         finally:
             self._deadline = float("inf")
@@ -85,6 +89,11 @@ class Workspace:
         if item not in self.retrieved:
             self.retrieved.append(item)
         return self.retrieved.index(item) + 1
+
+    def with_caveats(self, draft: Draft) -> Draft:
+        """Add those that came after the answer was checked."""
+        caveats = list(dict.fromkeys([*draft.caveats, *self.caveats]))
+        return draft if draft.status == "failed" else draft.model_copy(update={"caveats": caveats})
 
     def failure(self, reason: str) -> Draft:
         return Draft(status="failed", error=reason, steps=self.steps)

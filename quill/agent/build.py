@@ -1,18 +1,20 @@
-"""The one place that assembles the team."""
+"""The one place that assembles the team. A member that takes no part is not imported."""
 
 import weakref
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from smolagents import Model, MultiStepAgent, Tool
+from smolagents import ActionStep, Model, MultiStepAgent, Tool
 
 from quill.agent.manager import Check, Manager
 from quill.agent.model import OUTSIDE, make_model
 from quill.contract.limits import MB, Limits
 from quill.contract.messages import Start
-from quill.contract.tables import TABLE_SUFFIXES, InputFile, ReadOptions
+from quill.contract.report import Step
+from quill.contract.tables import DOCUMENT_SUFFIXES, TABLE_SUFFIXES, InputFile, ReadOptions
 from quill.workspace import Workspace, current
 
 
@@ -31,7 +33,7 @@ def build_quill(
     """Return the manager. An argument left at None follows the launcher's options.
 
     `final_answer_checks` run after Quill's own. `planning_interval=0` never plans. Given a model, this also
-    works in a container of your own, over the tables in /data; that container is then the only boundary.
+    works in a container of your own, over /data and /docs; that container is then the only boundary.
     """
     workspace = current.get()
     if workspace is None and model is None:
@@ -40,35 +42,91 @@ def build_quill(
     workspace = workspace or _own_workspace(owned)
     team = workspace.team
     structured = use_structured_outputs_internally
-    tools, briefings = list(extra_tools), []
-    if workspace.start.docs and retrieve is not False:
-        from quill.team.retriever import Retriever
-
-        tools.append(retriever := Retriever(workspace))
-        briefings.append(retriever.briefing)
+    retriever = _retriever(workspace) if retrieve is not False and workspace.start.docs else None
+    researchers = _researchers(workspace, team.browse if browse is None else browse) if team.web else []
     manager = Manager(
         workspace,
         final_answer_checks,
         model=model or make_model("analyst"),
-        tools=tools,
-        managed_agents=list(managed_agents),
+        tools=[*filter(None, [retriever]), *extra_tools],
+        managed_agents=[*researchers, *managed_agents],
         planning_interval=team.planning_interval if planning_interval is None else planning_interval,
         instructions=instructions or team.instructions,
         use_structured_outputs_internally=team.structured if structured is None else structured,
     )
-    manager.briefings += briefings
+    for agent in managed_agents:
+        agent.step_callbacks.register(ActionStep, partial(_note, workspace))
+    if retriever:
+        manager.briefings.append(retriever.briefing)
+    _add_optional_members(workspace, manager)
+    manager.amendments.append(workspace.with_caveats)
     manager.cleanup = weakref.finalize(manager, owned.close)
     return manager
 
 
+def _retriever(workspace: Workspace) -> Tool:
+    from quill.team.retriever import Retriever
+
+    return Retriever(workspace)
+
+
+def _researchers(workspace: Workspace, browse: bool) -> list[MultiStepAgent]:
+    from quill.team.researcher import Researcher
+
+    researcher = Researcher(workspace, make_model("researcher", Researcher.NAME))
+    if not browse:
+        return [researcher]
+    from quill.team.browser import Browser
+
+    return [researcher, Browser(workspace, make_model("vision", Browser.NAME), fallback=researcher)]
+
+
+def _add_optional_members(workspace: Workspace, manager: Manager) -> None:
+    team = workspace.team
+    if team.mcp:
+        from quill.team.mcp_tools import McpServers
+
+        workspace.openings.append(McpServers(workspace, manager).connect)
+    if team.review:
+        from quill.team.chart_review import NAME, ChartReview
+
+        review = ChartReview(workspace, make_model("vision", NAME))
+        manager.final_answer_checks.append(review.check)
+        manager.amendments.append(review.amend)
+    if workspace.channel and not team.web:
+        from quill.team.offline import Offline
+
+        offline = Offline(workspace)
+        manager.briefings.append(offline.briefing)
+        manager.amendments.append(offline.amend)
+
+
+def _note(workspace: Workspace, step: ActionStep, agent: MultiStepAgent) -> None:
+    """Show and keep a step of the caller's own sub-agent, as Quill's are."""
+    code = str(step.model_output or "")
+    workspace.tell("code", code, step.step_number, agent.name)
+    error = str(step.error) if step.error else None
+    workspace.note(
+        Step(
+            number=step.step_number, agent=agent.name, code=code, output=step.observations or "", error=error
+        )
+    )
+
+
 def _own_workspace(owned: ExitStack) -> Workspace:
-    tables = sorted(path for path in Path("/data").glob("[!.]*") if path.suffix.lower() in TABLE_SUFFIXES)
+    tables = _mounted("/data", TABLE_SUFFIXES)
     start = Start(
-        data=[InputFile(name=path.name, path=str(path), scanned=True) for path in tables],
+        data=tables,
+        docs=_mounted("/docs", DOCUMENT_SUFFIXES),
         outputs=owned.enter_context(TemporaryDirectory()),
         scratch=owned.enter_context(TemporaryDirectory()),
-        scratch_bytes=1024 * MB + 2 * sum(path.stat().st_size for path in tables),
+        scratch_bytes=1024 * MB + 2 * sum(Path(file.path).stat().st_size for file in tables),
         limits=Limits(),
         read_options=ReadOptions(),
     )
     return owned.enter_context(Workspace(start, channel=None))
+
+
+def _mounted(folder: str, suffixes: frozenset[str]) -> list[InputFile]:
+    paths = sorted(path for path in Path(folder).glob("[!.]*") if path.suffix.lower() in suffixes)
+    return [InputFile(name=path.name, path=str(path), scanned=True) for path in paths]

@@ -22,6 +22,10 @@ _SPEAKERS: dict[str, Literal["system", "assistant"]] = {
 }
 
 
+class ModelUnavailableError(QuestionOver):
+    """One role's model can't be used. The question ends, unless the team can do without that role."""
+
+
 def make_model(role: Role = "analyst", agent: str = "manager") -> "ChannelModel":
     """`agent` is who the report charges for the tokens."""
     workspace = current.get()
@@ -51,7 +55,7 @@ class ChannelModel(Model):
         )
         reply = self._channel.request(request)
         if isinstance(reply, Refusal):
-            raise QuestionOver(reply.message)
+            raise ModelUnavailableError(reply.message)
         assert isinstance(reply, Completion)
         usage = TokenUsage(reply.input_tokens, reply.output_tokens)
         return ChatMessage(role=MessageRole.ASSISTANT, content=reply.text, token_usage=usage, raw=reply)

@@ -16,12 +16,14 @@ _RARE = 3
 """Passages that may hold a word for it to count as a term."""
 _MOST = 4
 _CHARACTERS = 900
-_EVERYDAY = """amount analyse analysis analyze average bar best biggest bottom breakdown calculate chart column compare
-compute count csv data day definition draw fastest few fewest file find first graph greatest group high higher
-highest large largest last least less line list low lower lowest make max maximum mean median min minimum month
-more most name number overall percent percentage pie plot rank rate report row same share small smallest source
-sum table time top total trend use value worst year"""
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n(?=\s*(?:[-*|] ?|\d+\. |[`\w]+:))")
+_EVERYDAY = """
+amount analyse analysis analyze average bar best biggest bottom breakdown calculate chart column compare
+compute count csv data day definition draw fastest few fewest file find first graph greatest group high
+higher highest large largest last least less line list low lower lowest make max maximum mean median min
+minimum month more most name number overall percent percentage pie plot rank rate report row same share
+small smallest source sum table time top total trend use value worst year
+"""
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n(?=\s*(?:[-*|] ?|\d+\. |[`\w ]{1,40}:))")
 
 
 def definitions(

@@ -6,12 +6,13 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 
-STOP_WORDS = frozenset(
-    """a about after all also an and any are as at be been before between both but by can could did do does each
-    for from get give had has have he her his how i if in into is it its many me much my no not of on one only or our
-    out over per please s she should show so some t tell than that the their them then there these they this those
-    to under up us versus vs was we were what when where which who whose why will with would you your""".split()  # noqa: SIM905
-)
+_FILLER = """
+a about after all also an and any are as at be been before between both but by can could did do does each
+for from get give had has have he her his how i if in into is it its many me much my no not of on one only
+or our out over per please s she should show so some t tell than that the their them then there these they
+this those to under up us versus vs was we were what when where which who whose why will with would you your
+"""
+_STOP_WORDS = frozenset(_FILLER.split())
 _MOST_WORDS = 64
 _SCHEMA = """
 CREATE VIRTUAL TABLE passages USING fts5(heading, body, content='', tokenize='porter unicode61');
@@ -24,7 +25,7 @@ def words(text: str) -> list[str]:
     """Those that carry meaning, in lower case. `monthly_fee` and `monthlyFee` are two each."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", text))
     found = (word for run in re.findall(r"[^\W_]+", spaced.lower()) for word in _parted(run))
-    return [word for word in found if word not in STOP_WORDS]
+    return [word for word in found if word not in _STOP_WORDS]
 
 
 def _parted(run: str) -> Iterator[str]:

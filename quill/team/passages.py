@@ -17,8 +17,10 @@ MOST_CHARACTERS = 5_000_000
 _PDF_SECONDS = 120
 _TITLE_CHARACTERS = 100
 _FENCE_OR_HEADING = re.compile(
-    r"^```(?s:.*?)(?:^```|\Z)|^ {0,3}#{1,6}[ \t]+(?P<hashed>.+)|(?<![^\n]\n)^(?P<lined>\w.*)\n(?:={3,}|-{3,}) *$",
-    re.MULTILINE,
+    r"""^```(?s:.*?)(?:^```|\Z)
+      | ^[ ]{0,3}[#]{1,6}[ \t]+(?P<hashed>.+)
+      | (?<![^\n]\n)^(?P<lined>\w.*)\n(?:={3,}|-{3,})[ ]*$""",
+    re.MULTILINE | re.VERBOSE,
 )
 
 
@@ -90,7 +92,7 @@ def _from_text(file: InputFile, room: int) -> tuple[list[Passage], str]:
     if path.stat().st_size > room:
         return [], f"was not read: documents may hold {MOST_CHARACTERS:,} characters in all. Pass fewer."
     data = path.read_bytes()
-    # Loading chardet takes 80 ms, which the sample's documents would add to every question.
+    # chardet's first use takes 80 ms, which the sample's documents would add to every question.
     encoding = "ascii" if data.isascii() and 0 not in data else _encoding(data)
     if not encoding:
         return [], "was not read: it is not text."
@@ -105,12 +107,22 @@ def _encoding(data: bytes) -> str | None:
 
 
 def _from_pdf(file: InputFile, room: int, seconds: float) -> tuple[list[Passage], str]:
-    from quill.team.pdf import read_pdf
+    from quill.team.extract import pdf_pages
 
     with Path(file.path).open("rb") as stream:
-        pdf = read_pdf(stream, room, max(seconds, 0))
-    return [
+        pdf = pdf_pages(stream, room, max(seconds, 0))
+    found = [
         Passage(Source(title=f"{file.name}, page {number}", url=f"docs/{file.name}#page={number}"), "", piece)
-        for number, page in enumerate(pdf.pages, 1)
+        for number, page in enumerate(pdf.parts, 1)
         for piece in pieces(page)
-    ], pdf.fault
+    ]
+    if pdf.fault:
+        extent = f"was read only to page {len(pdf.parts)}" if pdf.parts else "was not read"
+        return found, f"{extent}: {pdf.fault}. Save the part that matters as text or as a plain PDF."
+    if not found:
+        return [], "was not read: it has no text, as in a scan. Run OCR on it first."
+    blank = sum(not page.strip() for page in pdf.parts)
+    return (
+        found,
+        f"has no text on {blank} of its {len(pdf.parts)} pages, which may be scans." if blank else "",
+    )

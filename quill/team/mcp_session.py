@@ -1,0 +1,142 @@
+"""One MCP server's session: on stdio inside the sandbox, or through the gateway."""
+
+import os
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from concurrent.futures import wait
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TextIO, TypeVar
+
+import anyio
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+from mcp import ClientSession, McpError, StdioServerParameters, stdio_client, types
+from mcp.shared.message import SessionMessage
+from pydantic import ValidationError
+
+from quill.channel import QuestionOver
+from quill.contract.messages import McpServer
+from quill.contract.requests import Mcp, McpReply, Refusal
+from quill.workspace import Workspace
+
+REPLY_SECONDS = 120
+_GLANCE_SECONDS = 0.1
+_LAST_WORDS = 300
+T = TypeVar("T")
+
+
+class ServerError(Exception):
+    pass
+
+
+class Session:
+    """The SDK is asynchronous, so it runs in a thread of its own."""
+
+    def __init__(
+        self, workspace: Workspace, portal: BlockingPortal, client: ClientSession, log: TextIO
+    ) -> None:
+        self._workspace, self._portal, self._client, self._log = workspace, portal, client, log
+
+    def call(self, request: Callable[[ClientSession], Awaitable[T]]) -> T:
+        async def timed() -> T:
+            with anyio.fail_after(REPLY_SECONDS):
+                return await request(self._client)
+
+        pending = self._portal.start_task_soon(timed)
+        try:
+            while not wait([pending], _GLANCE_SECONDS).done:
+                self._workspace.check_time()
+            return pending.result()
+        except TimeoutError:
+            raise ServerError(f"It gave no reply in {REPLY_SECONDS} s.") from None
+        except McpError as error:
+            if error.error.code != types.CONNECTION_CLOSED:
+                raise ServerError(str(error)) from None
+            raise ServerError(self._last_words()) from None
+        except (anyio.ClosedResourceError, anyio.BrokenResourceError):
+            raise ServerError(self._last_words()) from None
+        except ValidationError:
+            raise ServerError("Its reply does not follow the protocol.") from None
+        finally:
+            pending.cancel()
+            # A request to the gateway must have its reply before the question ends.
+            wait([pending])
+
+    def _last_words(self) -> str:
+        log = self._log.fileno()
+        tail = os.pread(log, _LAST_WORDS, max(os.fstat(log).st_size - _LAST_WORDS, 0))
+        return f"It has exited. {' '.join(tail.decode(errors='replace').splitlines()[-1:])}".strip()
+
+
+@contextmanager
+def connected(server: McpServer, workspace: Workspace) -> Iterator[Session]:
+    with tempfile.TemporaryFile("w+") as log, start_blocking_portal() as portal:
+        transport = _stdio(server, workspace, log) if server.command else _relay(server.name, workspace)
+        session = portal.wrap_async_context_manager(_client(transport))
+        try:
+            client = session.__enter__()
+        except OSError as error:
+            raise ServerError(f"{server.command[0]} can't be run in the sandbox: {error.strerror}.") from None
+        try:
+            yield Session(workspace, portal, client, log)
+        finally:
+            # The SDK's tasks fail when a server has died, which its caller has already been told.
+            with suppress(ExceptionGroup):
+                session.__exit__(None, None, None)
+
+
+@asynccontextmanager
+async def _client(transport: AbstractAsyncContextManager[Any]) -> AsyncIterator[ClientSession]:
+    async with transport as streams, ClientSession(*streams) as client:
+        yield client
+
+
+def _stdio(server: McpServer, workspace: Workspace, log: TextIO) -> AbstractAsyncContextManager[Any]:
+    own = {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ.get('PATH', os.defpath)}",
+        "QUILL_SCRATCH": workspace.start.scratch,
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    program, *arguments = server.command
+    parameters = StdioServerParameters(
+        command=program, args=arguments, env={**os.environ, **own, **server.env}
+    )
+    return stdio_client(parameters, log)
+
+
+@asynccontextmanager
+async def _relay(name: str, workspace: Workspace) -> AsyncIterator[tuple[Any, Any]]:
+    deliver, incoming = anyio.create_memory_object_stream[SessionMessage](float("inf"))
+    outgoing, sent = anyio.create_memory_object_stream[SessionMessage]()
+
+    async def relay() -> None:
+        async for item in sent:
+            message = item.message.model_dump(mode="json", by_alias=True, exclude_none=True)
+            for reply in await anyio.to_thread.run_sync(_exchange, name, message, workspace):
+                await deliver.send(SessionMessage(reply))
+
+    async with deliver, sent, anyio.create_task_group() as tasks:
+        tasks.start_soon(relay)
+        yield incoming, outgoing
+        tasks.cancel_scope.cancel()
+
+
+def _exchange(name: str, message: dict[str, Any], workspace: Workspace) -> list[types.JSONRPCMessage]:
+    """A refusal becomes the request's error. After a fatal one, the next model call ends the question."""
+    assert workspace.channel
+    try:
+        reply = workspace.channel.request(Mcp(server=name, message=message))
+        if isinstance(reply, McpReply):
+            # The server's own requests are dropped: an answer could cross the channel after the question.
+            return [types.JSONRPCMessage.model_validate(m) for m in reply.messages if "method" not in m]
+        assert isinstance(reply, Refusal)
+        why = reply.message
+    except QuestionOver as reason:
+        why = str(reason)
+    except ValidationError:
+        why = "Its reply is not JSON-RPC."
+    if "id" not in message:
+        return []
+    error = types.ErrorData(code=types.INTERNAL_ERROR, message=why)
+    return [types.JSONRPCMessage(types.JSONRPCError(jsonrpc="2.0", id=message["id"], error=error))]

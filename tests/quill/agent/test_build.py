@@ -1,0 +1,173 @@
+"""Every argument of `build_quill`, in this process, with the real kernel and gateway."""
+
+import json
+import subprocess
+import sys
+import threading
+
+import pytest
+from smolagents import LogLevel, ToolCallingAgent, tool
+
+from launcher.options import Options
+from launcher.settings import resolve
+from policy.gateway import Gateway
+from quill import build_quill, make_model
+from quill.contract.limits import Limits
+from quill.contract.messages import Start, Team
+from quill.contract.tables import InputFile, ReadOptions
+from quill.workspace import Workspace, current
+from tests.running import ROOT, ask, docker_run
+from tests.scripted import ScriptedModel, code
+from tests.team import DONE
+
+
+class DirectChannel:
+    """Hands each request straight to the gateway."""
+
+    waited, stopped = 0, threading.Event()
+
+    def __init__(self, question):
+        self.request, self.send = question.handle, lambda _: None
+
+
+@pytest.fixture(scope="module")
+def sandbox(tmp_path_factory):
+    start = Start(
+        data=[InputFile(name="sales.csv", path=str(ROOT / "data/sales.csv"))],
+        docs=[InputFile(name="definitions.md", path=str(ROOT / "data/corpus/definitions.md"))],
+        outputs=str(tmp_path_factory.mktemp("outputs")),
+        scratch=str(tmp_path_factory.mktemp("scratch")),
+        scratch_bytes=1 << 30,
+        # The agent's share is this whole test process.
+        limits=Limits(memory=1 << 34, processes=10_000),
+        read_options=ReadOptions(),
+    )
+    with ScriptedModel() as model, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(ROOT))
+        roles = Options(
+            base_url=model.url, model="big", researcher_model="small", vision_model="eyes", web=False
+        )
+        with (
+            Gateway(resolve(roles).gateway) as gateway,
+            gateway.question(tmp_path_factory.mktemp("logs")) as question,
+            Workspace(start, DirectChannel(question)) as workspace,
+        ):
+            yield workspace, model
+
+
+@pytest.fixture
+def model(sandbox):
+    workspace, model = sandbox
+    workspace.team, model.replies, model.requests = Team(), [DONE], []
+    token = current.set(workspace)
+    yield model
+    current.reset(token)
+
+
+def test_outside_a_sandbox_it_points_to_ask():
+    for make in (build_quill, make_model):
+        with pytest.raises(RuntimeError, match=r"launcher\.ask"):
+            make()
+
+
+def test_a_given_model_is_used_and_each_role_has_its_own(model):
+    model.replies *= 3
+    for given in (None, make_model("researcher"), make_model("vision")):
+        assert build_quill(given).run("Hello?").status == "answered"
+    assert [request["model"] for request in model.requests] == ["big", "small", "eyes"]
+
+
+def test_instructions_reach_the_prompt_and_override_the_launchers(model):
+    current.get().team = Team(instructions="Write in French.")
+    build_quill(instructions="Write in Welsh.").run("Hello?")
+    assert "Write in Welsh." in model.prompt() and "French" not in model.prompt()
+
+
+def test_a_planning_interval_plans_before_the_first_step(model):
+    model.replies = ["First look, then answer.", DONE]
+    assert build_quill(planning_interval=2).run("Hello?").status == "answered"
+    assert "plan the rest" in model.last_turn(0) and "First look, then answer." in model.prompt()
+
+
+def test_a_check_of_the_callers_can_refuse_an_answer(model):
+    def is_polite(answer, memory, agent):
+        if "Thanks" not in answer.findings[0]:
+            raise ValueError("Say thanks.")
+        return True
+
+    model.replies = [DONE, code('final_answer("Thanks, it is done.")')]
+    assert build_quill(final_answer_checks=[is_polite]).run("Hello?").findings == ["Thanks, it is done."]
+    assert "Say thanks." in model.last_turn()
+
+
+def test_structured_outputs_send_a_schema_and_read_json(model):
+    source = """final_answer(f"There are {len(load_dataset('sales'))} rows.")"""
+    model.replies = [json.dumps({"thought": "Count.", "code": source})]
+    draft = build_quill(use_structured_outputs_internally=True).run("How many rows?")
+    assert draft.findings == ["There are 108 rows."]
+    assert "code" in model.requests[0]["response_format"]["json_schema"]["schema"]["properties"]
+
+
+def test_an_extra_tool_and_a_managed_agent_are_called_from_the_code(model):
+    @tool
+    def shout(word: str) -> str:
+        """Makes a word loud.
+
+        Args:
+            word: any
+        """
+        return word.upper()
+
+    poet = ToolCallingAgent(
+        [], make_model("researcher", "poet"), name="poet", description="rhymes", verbosity_level=LogLevel.OFF
+    )
+    rhyme = json.dumps({"name": "final_answer", "arguments": {"answer": "bee"}})
+    model.replies = [code('print(shout(poet("Rhyme with tea.")))'), rhyme, DONE]
+    draft = build_quill(extra_tools=[shout], managed_agents=[poet]).run("Hello?")
+    assert "- shout(word): Makes a word loud.\n- poet(task): rhymes" in model.prompt(0)
+    assert "BEE" in model.last_turn()
+    assert [step.agent for step in draft.steps] == ["poet", "manager", "manager"]
+
+
+@pytest.mark.parametrize(
+    ("team", "arguments", "members"),
+    [
+        (Team(), {}, {"retriever"}),
+        (Team(), {"retrieve": False, "browse": True}, set()),
+        (
+            Team(web=True),
+            {"retrieve": True, "browse": True},
+            {"retriever", "web_researcher", "vision_browser"},
+        ),
+        (Team(web=True, browse=True), {"retrieve": False, "browse": False}, {"web_researcher"}),
+    ],
+)
+def test_a_member_that_takes_no_part_costs_no_prompt_text(model, team, arguments, members):
+    current.get().team = team
+    build_quill(**arguments).run("What is a key account?")
+    assert {
+        name for name in ("retriever", "web_researcher", "vision_browser") if name in model.prompt()
+    } == members
+    assert ("Key account:" in model.prompt()) == ("retriever" in members)
+
+
+def test_the_default_members_import_nothing_heavy():
+    heavy = {"numpy", "pandas", "duckdb", "mcp", "playwright", "pypdf", "bs4"}
+    probe = "import sys, quill.agent.build, quill.team.retriever, quill.team.browser; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", probe], cwd=ROOT, capture_output=True, text=True
+    ).stdout.split()
+    assert "quill.team.researcher" in loaded and not heavy.intersection(loaded)
+
+
+@pytest.mark.full
+def test_a_derived_image_runs_its_own_team(tmp_path, engine, image):
+    built, _ = engine.images.build(path=str(ROOT / "examples/derived"), buildargs={"BASE": image}, rm=True)
+    answer = code("""final_answer(f"The rate is {vat_rate('DE'):.0%}.")""")
+    try:
+        report, _ = ask(tmp_path, [answer], backend="docker", image=built.id)
+        with ScriptedModel([answer]) as model:
+            plain = docker_run(built.id, "What is the rate?", "--base-url", model.url)
+    finally:
+        engine.images.remove(built.id)
+    assert report.findings == ["The rate is 19%."] and "The rate is 19%." in plain.stdout

@@ -1,0 +1,140 @@
+from contextlib import closing
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from quill.contract.limits import MB
+from quill.contract.tables import ColumnProfile, DataProfile, TableProfile
+from quill.team.definitions import definitions
+from quill.team.extract import pdf_pages
+from quill.team.index import Index, words
+from quill.team.passages import MOST_CHARACTERS, PASSAGE_CHARACTERS, pieces, split
+from tests.running import ROOT, ask, table
+from tests.scripted import code
+from tests.team import DONE, conversation, pdf
+
+CORPUS = "\n\n".join(path.read_text() for path in sorted((ROOT / "data/corpus").iterdir()))
+SAMPLE = {path.stem: path.read_text().splitlines()[0].split(",") for path in (ROOT / "data").glob("*.csv")}
+
+
+def briefed(question, text=CORPUS, tables=SAMPLE):
+    profile = DataProfile(
+        tables=[
+            TableProfile(
+                name=name, file=name, rows=1, columns=[ColumnProfile(name=c, type="text") for c in own]
+            )
+            for name, own in tables.items()
+        ]
+    )
+    passages = list(split("notes.md", text))
+    with closing(Index((p.heading, p.text) for p in passages)) as index:
+        return definitions(question, profile, passages, index)
+
+
+@pytest.mark.parametrize(
+    ("question", "titles"),
+    [
+        ("Which segment is churning fastest?", {"Churn rate", "Segments", "The customers table"}),
+        ("What is our MRR?", {"Monthly recurring revenue (MRR)"}),
+        ("How many are dormant?", {"Active customer"}),
+        ("What is the total revenue in Europe?", {"Region codes", "The sales table"}),
+        ("What is the highest value, and how many rows are there?", set()),
+    ],
+)
+def test_a_question_gets_the_definitions_of_its_terms_and_no_others(question, titles):
+    assert {passage.source.title for passage in briefed(question)} == titles
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ask finance first. `net_fee` is after refunds. `tax` is VAT.",
+        "| Column | Meaning |\n| --- | --- |\n| net_fee | after refunds |\n| tax | VAT |",
+        "- **net_fee**: after refunds\n- **tax**: VAT",
+        "tax: VAT\nNet fee: after refunds",
+    ],
+)
+def test_of_a_column_only_its_own_entry_is_sent(text):
+    [entry] = briefed("What is the total net fee?", text, {"orders": ["net_fee", "tax"]})
+    assert "after refunds" in entry.text and "VAT" not in entry.text
+
+
+def test_text_without_spaces_is_searched_too():
+    with closing(Index([("", "毛利等于收入减去成本"), ("", "流失率是取消的客户比例")])) as index:
+        assert [n for n, _ in index.search(words("哪个地区的流失率最高"), 3)] == [1]
+
+
+def test_a_passage_takes_its_headings_title_and_a_comment_in_code_is_no_heading():
+    text = "Intro\n\nFees\n====\nOne\n```\n# comment\n```\n## Tax ##\nTwo"
+    assert [(p.source.title, p.source.url) for p in split("a.md", text)] == [
+        ("a.md", "docs/a.md"),
+        ("Fees", "docs/a.md#fees"),
+        ("Tax", "docs/a.md#tax"),
+    ]
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.text(), st.integers(1, 200))
+def test_pieces_are_bounded_and_lose_nothing_and_no_query_breaks_the_index(text, times):
+    found = list(pieces(text * times))
+    assert all(len(piece) <= PASSAGE_CHARACTERS for piece in found)
+    assert "".join("".join(found).split()) == "".join((text * times).split())
+    with closing(Index([("", "tea")])) as index:
+        assert index.search(["tea", *words(text)], 1)
+
+
+def test_a_pdf_that_asks_for_too_much_is_read_up_to_there(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    assert pdf_pages(pdf("One", "Two"), 4, 60).parts == ["One"]
+    assert pdf_pages(pdf("One"), 100, 0).fault == "it takes too long to read"
+
+
+@pytest.mark.full
+def test_a_small_pdf_that_swells_is_stopped_at_the_memory_limit(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    swollen = pdf_pages(pdf("One", b"0 0 m " * 5 * MB), 1000, 300)
+    assert swollen.parts == ["One"] and "too much memory" in swollen.fault
+
+
+def test_documents_are_searched_and_cited_and_each_unreadable_one_is_a_caveat(tmp_path):
+    files = {
+        "terms.pdf": pdf("Preface", "A refund is money returned within 30 days.", ""),
+        "old.txt": "Le café est vendu à côté de l'hôtel, où le thé est déjà très réputé.".encode("cp1252"),
+        "locked.pdf": pdf("Secret", password="word"),
+        "scan.pdf": pdf(""),
+        "broken.pdf": b"%PDF-1.7 and no more",
+        "huge.txt": b"x " * MOST_CHARACTERS,
+    }
+    (docs := tmp_path / "docs").mkdir()
+    for name, content in files.items():
+        (docs / name).write_bytes(content)
+    replies = [
+        code('for query in ("refunded", "cafe", "walrus"):\n    print(retriever(query))'),
+        code('final_answer("Refunds come within 30 days [1].")'),
+    ]
+    report, model = ask(tmp_path, replies, data=table(tmp_path, "t.csv", "a,b\n1,2\n"), docs=docs)
+    assert model.last_turn().splitlines()[1:] == [
+        "[1] terms.pdf, page 2: A refund is money returned within 30 days.",
+        f"[2] old.txt: {files['old.txt'].decode('cp1252')}",
+        "No passage matches.",
+    ]
+    assert [source.url for source in report.sources] == ["docs/terms.pdf#page=2"]
+    said = {caveat.split()[2]: caveat for caveat in report.caveats if caveat.startswith("The document")}
+    reasons = {
+        "terms.pdf": "1 of its 3",
+        "locked.pdf": "encrypted",
+        "scan.pdf": "OCR",
+        "broken.pdf": "damaged",
+    }
+    assert all(reason in said.pop(name) for name, reason in reasons.items())
+    assert list(said) == ["huge.txt"]
+
+
+def test_a_definition_costs_no_step_and_stays_for_a_follow_up(tmp_path):
+    with conversation(tmp_path) as ask:
+        answer = code('final_answer("It is cancellations over customers [1].")')
+        report, _ = ask([answer], "What does churn mean?")
+        assert report.usage.model_calls == 1 and report.sources[0].title == "Churn rate"
+        _, model = ask([DONE], "And by region?")
+    assert "[1] Churn rate: The churn rate" in model.last_turn() and "North America" in model.last_turn()
