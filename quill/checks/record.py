@@ -48,7 +48,7 @@ class Record:
             self.entries.append(Entry(step, trace, len(self.questions), self._kernel))
 
     def repeats(self, code: str) -> int:
-        """How often this question has run the code, comments and layout aside, since its variables changed."""
+        """How often this question ran the code, comments and layout aside, since its variables changed."""
         wanted, count, own = _canonical(code), 0, Names()
         for ran, names in self._ran:
             if ran == wanted:
