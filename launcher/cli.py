@@ -38,6 +38,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     unwind_on_signals()
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    name = None
     try:
         name = _take_command(words)
         command = import_module(f"launcher.commands.{name or 'ask'}")
@@ -49,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except QuillError as error:
         from launcher.console import complain
 
-        complain(error, as_json="--json" in words)
+        complain(error, as_json="--json" in words, one_line=name == "chat")
         return error.exit_status
     except KeyboardInterrupt as interrupt:
         print("\nInterrupted.", file=sys.stderr)
