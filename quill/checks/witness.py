@@ -17,7 +17,7 @@ from quill.checks.syntax import called, names_of, reads_clock, stored
 from quill.checks.trace import Trace
 from quill.contract.report import QuillReport
 
-QUOTING_TOOLS = frozenset({"retriever", "web_researcher", "browser"})
+QUOTING_TOOLS = frozenset({"retriever", "web_researcher", "vision_browser"})
 """What these return must be cited. Any other tool's result counts as data."""
 _LIMIT = 500
 """Of the items in any list of a trace."""
