@@ -11,7 +11,8 @@ def archive(files: Mapping[str, Path]) -> Iterator[bytes]:
     """The entries belong to root and are read-only, so the sandbox's user can read but not change them."""
     for name, path in files.items():
         entry = tarfile.TarInfo(name)
-        entry.size, entry.mode = path.stat().st_size, 0o444
+        status = path.stat()
+        entry.size, entry.mtime, entry.mode = status.st_size, int(status.st_mtime), 0o444
         yield entry.tobuf()
         with path.open("rb") as file:
             for offset in range(0, entry.size, MB):

@@ -1,15 +1,19 @@
 """What a backend is asked for, and what it hands back."""
 
+import socket
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from launcher.errors import UnavailableError
+from launcher.errors import UnavailableError, UsageError
 from launcher.inputs import Input, Inputs
 from launcher.warden.orders import Orders
 from quill.contract.limits import MB, OUTPUT_BYTES, Limits
 
 IMAGE_PYTHON = "/opt/smolagents/bin/python"
+LABEL = "dev.quill.sandbox"
 NOBODY = 65534
 _LAST_WORDS_BYTES = 2000
 
@@ -40,6 +44,14 @@ class Order:
     def scratch_bytes(self) -> int:
         return 1024 * MB + 2 * self.inputs.unpacked_bytes
 
+    def require_image(self, place: str) -> None:
+        """A bare name would be looked up in a public registry, where the image is not ours."""
+        if not self.image:
+            raise UsageError(
+                f"{place} pulls its image from a registry. Run `quill-sandbox build`, push the image to"
+                " yours, and name it with --image."
+            )
+
     def warden_orders(self, python: str, box: "Box") -> Orders:
         return Orders(
             command=[python, *self.arguments],
@@ -62,6 +74,9 @@ class Box(ABC):
         """No input's name starts with a dot, so documents can't clash with data."""
         return f"/data/.docs/{file.name}" if file.kind == "docs" else f"/data/{file.name}"
 
+    def names_in_data(self, files: Iterable[Input]) -> dict[str, Path]:
+        return {self.path_of(file).removeprefix("/data/"): file.path for file in files}
+
     @abstractmethod
     def send(self, data: bytes) -> None:
         """Raises OSError once the sandbox has gone."""
@@ -72,7 +87,7 @@ class Box(ABC):
 
     @abstractmethod
     def hang_up(self) -> None:
-        """End the sandbox, and any wait in `send` or `receive`. Quick, and safe from any thread, twice too."""
+        """End the sandbox, and any wait in `send` or `receive`. Quick; safe from any thread, twice too."""
 
     def last_words(self) -> str:
         """Why it ended, as far as is known. Untrusted."""
@@ -80,3 +95,10 @@ class Box(ABC):
 
     def _keep_errors(self, data: bytes) -> None:
         self._errors = (self._errors + data)[-_LAST_WORDS_BYTES:]
+
+
+def cut(stream: socket.socket | None) -> None:
+    """End a connection and every wait on it. TLS's own shutdown would hand a reader raw bytes."""
+    if stream:
+        with suppress(OSError):
+            socket.socket.shutdown(stream, socket.SHUT_RDWR)

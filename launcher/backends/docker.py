@@ -1,38 +1,41 @@
 """A container with no network, whose standard input and output are the channel."""
 
-import socket
+import base64
+import json
 import stat
+import struct
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from docker import APIClient
 from docker.errors import APIError, DockerException, ImageNotFound, NotFound
 from docker.types import LogConfig, Mount, Ulimit
-from docker.utils.socket import STDOUT, SocketError, frames_iter
 
 from launcher.backends.archive import archive
-from launcher.backends.box import IMAGE_PYTHON, NOBODY, Box, DidNotStartError, Order
-from launcher.engine import connect
+from launcher.backends.box import IMAGE_PYTHON, LABEL, NOBODY, Box, DidNotStartError, Order, cut
+from launcher.engine import Engine, connect
 from launcher.errors import UnavailableError
 from launcher.image import ensure_image
 from launcher.inputs import Input
-from quill.contract.limits import OUTPUT_BYTES, OUTPUT_FILES
+from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
 
-LABEL = "dev.quill.sandbox"
+SELINUX = Path("/sys/fs/selinux/enforce")
 _MOST_MOUNTS = 64
 _ABANDONED_SECONDS = 120
 _FAULTS = (DockerException, OSError)
+_FRAME = struct.Struct(">B3xL")
+_STDOUT = 1
 
 
 @contextmanager
 def start(order: Order) -> Iterator[Box]:
     with connect() as client:
         image = order.image or ensure_image(client, order.notify, order.target)
-        box = _Container(client.api, order, image)
+        box = _Container(client, order, image)
         try:
             box.open()
             yield box
@@ -41,10 +44,9 @@ def start(order: Order) -> Iterator[Box]:
 
 
 class _Container(Box):
-    def __init__(self, api: APIClient, order: Order, image: str) -> None:
-        self._api, self._order, self._image = api, order, image
-        # Named before it is made, so that an interrupted start can still remove it.
-        self._name = f"quill-{uuid.uuid4().hex[:16]}"
+    def __init__(self, engine: Engine, order: Order, image: str) -> None:
+        self._api, self._nearby, self._order, self._image = engine.api, engine.nearby, order, image
+        self._name = ""
         self._attachment: Any = None
         self._stream: Any = None
 
@@ -53,7 +55,8 @@ class _Container(Box):
             self._open()
         except ImageNotFound as error:
             raise UnavailableError(
-                f"The engine has no image {self._image!r}. Pull it, or leave out --image to build Quill's own."
+                f"The engine has no image {self._image!r}. Pull it, or leave out --image to build"
+                " Quill's own."
             ) from error
         except _FAULTS as error:
             refused = isinstance(error, APIError) and error.is_client_error()
@@ -65,31 +68,45 @@ class _Container(Box):
     def _open(self) -> None:
         files = self._order.inputs.files
         mounted = [file for file in files if self._can_mount(file)] if len(files) <= _MOST_MOUNTS else []
-        try:
-            self._create(mounted)
-        except APIError as error:
-            # The engine is in a virtual machine that does not share these folders.
-            if not mounted or "mount" not in str(error.explanation).lower():
-                raise
-            self._create(mounted := [])
-        wanted = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
-        self._attachment = self._api.attach_socket(self._name, wanted)
-        self._stream = getattr(self._attachment, "_sock", self._attachment)
-        self._stream.settimeout(None)
-        self._frames = frames_iter(self._stream, tty=False)  # type: ignore[no-untyped-call]
-        self._api.start(self._name)
+        if not (mounted and self._run_with_mounts(mounted)):
+            self._run(mounted := [])
         # Only once it runs, since from then on it removes itself and the copies if the launcher dies.
-        if sent := {self.path_of(f).removeprefix("/data/"): f.path for f in files if f not in mounted}:
+        if sent := self.names_in_data(file for file in files if file not in mounted):
             self._api.put_archive(self._name, "/data", archive(sent))
         self._sweep()
 
     def _can_mount(self, file: Input) -> bool:
         """`nobody` must be able to read the file as it is: it is never changed or relabelled."""
-        return (
-            self._api.base_url == "http+docker://localhost"
-            and bool(file.path.stat().st_mode & stat.S_IROTH)
-            and not Path("/sys/fs/selinux/enforce").exists()
-        )
+        return self._nearby and bool(file.path.stat().st_mode & stat.S_IROTH) and not SELINUX.exists()
+
+    def _run_with_mounts(self, mounted: list[Input]) -> bool:
+        """A local socket may lead to another machine, where these paths hold nothing, or other files."""
+        with suppress(APIError):
+            self._run(mounted)
+            if all(map(self._sees, mounted)):
+                return True
+        self.remove()
+        return False
+
+    def _sees(self, file: Input) -> bool:
+        """The library has no call for this request, which gives a path's status without its content."""
+        url = f"{self._api.base_url}/v{self._api.api_version}/containers/{self._name}/archive"
+        response = self._api.head(url, params={"path": self.path_of(file)}, timeout=self._api.timeout)
+        if not (header := response.headers.get("X-Docker-Container-Path-Stat")):
+            return False
+        theirs, ours = json.loads(base64.b64decode(header)), file.path.stat()
+        changed = datetime.fromisoformat(theirs["mtime"]).timestamp()
+        return bool(theirs["size"] == ours.st_size and abs(changed - ours.st_mtime) < 1e-3)
+
+    def _run(self, mounted: list[Input]) -> None:
+        # Named before it is made, so that an interrupted start can still remove it.
+        self._name = f"quill-{uuid.uuid4().hex[:16]}"
+        self._create(mounted)
+        wanted = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+        self._attachment = self._api.attach_socket(self._name, wanted)
+        self._stream = getattr(self._attachment, "_sock", self._attachment)
+        self._stream.settimeout(None)
+        self._api.start(self._name)
 
     def _create(self, mounted: list[Input]) -> None:
         order, limits = self._order, self._order.limits
@@ -138,17 +155,27 @@ class _Container(Box):
         self._stream.sendall(data)
 
     def receive(self) -> bytes:
-        with suppress(SocketError, OSError, ValueError):
-            for stream, data in self._frames:
-                if stream == STDOUT:
-                    return bytes(data)
-                self._keep_errors(data)
+        with suppress(OSError, EOFError):
+            while True:
+                stream, size = _FRAME.unpack(self._read(_FRAME.size))
+                data = self._read(size)
+                if stream != _STDOUT:
+                    self._keep_errors(data)
+                elif data:
+                    return data
         return b""
 
+    def _read(self, size: int) -> bytes:
+        """The library's reader polls first, and so waits for ever on bytes that TLS has already taken in."""
+        data = bytearray()
+        while len(data) < size:
+            if not (piece := self._stream.recv(min(size - len(data), MB))):
+                raise EOFError
+            data += piece
+        return bytes(data)
+
     def hang_up(self) -> None:
-        if self._stream:
-            with suppress(OSError):
-                self._stream.shutdown(socket.SHUT_RDWR)
+        cut(self._stream)
 
     def remove(self) -> None:
         """If the engine has gone, so has the stream, and the warden ends the container by itself."""
