@@ -78,8 +78,19 @@ def _containers(place, host):
     return replace(place, variables={}).containers(f"id={host}") if place.backend == "docker" else []
 
 
-@pytest.mark.parametrize("place", ["process", pytest.param("docker", marks=engine)], indirect=True)
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda n: n.name)
+@pytest.mark.parametrize(
+    ("place", "number"),
+    [
+        pytest.param("process", signal.SIGINT, marks=full),
+        ("process", signal.SIGTERM),
+        ("process", signal.SIGKILL),
+        pytest.param("docker", signal.SIGINT, marks=engine),
+        pytest.param("docker", signal.SIGTERM, marks=[engine, full]),
+        pytest.param("docker", signal.SIGKILL, marks=engine),
+    ],
+    indirect=["place"],
+    ids=lambda value: getattr(value, "name", value),
+)
 def test_a_signal_to_the_launcher_leaves_nothing_behind(place, number):
     with mid_question(place) as conversation:
         conversation.launcher.send_signal(number)
