@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from tests.conformance.bait import laid
 from tests.scripted import ScriptedModel, code
 
+ANSWER = """final_answer(f"The total is {load_dataset('table')['amount'].sum()}.")"""
+
 
 class Conversation:
     def __init__(self, bait, model, launcher):
@@ -26,7 +28,7 @@ class Conversation:
 
     def run(self, source):
         """Return the step in which the model's code was `source`."""
-        self.ask([code(source), code("final_answer('It is done.')")])
+        self.ask([code(source), code(ANSWER)])
         report = self.report()
         assert report["status"] == "answered", report["error"]
         return report["steps"][0]
