@@ -138,9 +138,9 @@ class Body:
         width, cells = self._width, trimmed(row)
         if len(row) not in (self._header.fields, width) or len(cells) > width:
             overflows = len(cells) > width
-            if label_at(row) is None and (
-                not self._fits(row) or (overflows and width - 1 in self._header.typed)
-            ):
+            usual = self._header.ragged and len(row) < width
+            misplaced = not self._fits(row) or (overflows and width - 1 in self._header.typed)
+            if misplaced and not usual and label_at(row) is None:
                 self._record("damaged", number, cells)
                 return
             self._record("short" if len(row) < width else "long", number, cells)

@@ -167,7 +167,9 @@ def read_dates(moments: Sequence[Moment], chosen: Order | None, neighbours: Orde
 
     timed = any(spelling.timed for spelling in spellings)
     value = _conversion(moments, spellings, zones, order)
-    parse = guarded(re.sub("[\1\2]", "[0-9]{1,2}", pattern), f"TRY_CAST({value} AS {_SQL_TYPES[timed]})")
+    shortcut = f"{CELL} LIKE '____-__-__{'___:__:__' * timed}'" if value == CELL else None
+    cast = f"TRY_CAST({value} AS {_SQL_TYPES[timed]})"
+    parse = guarded(re.sub("[\1\2]", "[0-9]{1,2}", pattern), cast, shortcut)
     return Reading("datetime" if timed else "date", parse, tuple(notes))
 
 

@@ -33,6 +33,8 @@ class Header:
     typed: frozenset[int]
     """Columns that hold numbers or dates."""
     usual_filled: int
+    ragged: bool
+    """Short rows are usual here, so they are no sign of damage."""
     notes: list[Note]
 
 
@@ -254,6 +256,9 @@ def find_header(head: Sequence[Row]) -> Header:
         notes.append(
             Note(f"the header has {named} fields and the rows {fields}: check the names", matters=True)
         )
+    ragged = sum(len(head[i]) < width for i in solid) > max(2, len(solid) / 4)
     counts = sorted(filled(rows[i]) for i in solid)
     typed = frozenset(_kinds_below([rows[i] for i in body if len(head[i]) == fields]))
-    return Header(names, rows[start:last], end, fields, typed, counts[len(counts) // 2], notes + joined)
+    return Header(
+        names, rows[start:last], end, fields, typed, counts[len(counts) // 2], ragged, notes + joined
+    )

@@ -146,7 +146,8 @@ def _converted(numbers: Sequence[Number], mark: Mark | None, unit: str) -> Readi
     if all(map(_is_integer, texts)):
         if any(len(text) > 18 and not -(2**63) <= int(text[:40]) < 2**63 for text in texts):
             return kept_as_text("it has whole numbers too long to store exactly")
-        return Reading("integer", guarded(_INTEGER, f"TRY_CAST({CELL} AS BIGINT)"))
+        value = f"TRY_CAST({CELL} AS BIGINT)"
+        return Reading("integer", guarded(_INTEGER, value, shortcut=f"{value}::VARCHAR = {CELL}"))
     if mark == "point" and all(map(_is_plain, texts)):
         return Reading("number", guarded(_PLAIN, f"TRY_CAST({CELL} AS DOUBLE)"))
 

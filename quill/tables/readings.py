@@ -36,9 +36,10 @@ class Reading:
     unit: str | None = None
 
 
-def guarded(pattern: str, value: str = CELL) -> str:
-    """`pattern` must mean the same to Python and to RE2."""
-    return f"CASE WHEN regexp_full_match({CELL}, {literal(pattern)}) THEN {value} END"
+def guarded(pattern: str, value: str = CELL, shortcut: str | None = None) -> str:
+    """`value` for a cell that matches. `shortcut` is a cheaper test that spares most cells the pattern."""
+    quick = f"WHEN {shortcut} THEN {value} " if shortcut else ""
+    return f"CASE {quick}WHEN regexp_full_match({CELL}, {literal(pattern)}) THEN {value} END"
 
 
 def escaped(text: str) -> str:
