@@ -140,8 +140,8 @@ class Catalog:
                 "The query ran out of memory. Aggregate or filter earlier, or use approx_quantile and "
                 "approx_count_distinct. The user can raise the limit with --memory."
             ) from None
-        except duckdb.InvalidInputException as error:
-            if "read-only" not in str(error):
+        except duckdb.Error as error:
+            if not re.search(r"read-only|base table|is not an? table|of type View", str(error)):
                 raise
             raise TableError(
                 "The loaded tables are read-only. Use SELECT, or CREATE TABLE a new one."

@@ -16,6 +16,7 @@ from quill.tables.raw import MB
 
 DATABASE = "tables.duckdb"
 _WIDE = 400
+_SPILL = 800 * MB
 _LIBRARIES = 190 * MB
 """What Python, DuckDB, pandas and matplotlib take before they hold any data."""
 
@@ -36,7 +37,7 @@ def connect(memory: int, threads: int, scratch: Path | None = None) -> duckdb.Du
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
-            "disabled_compression_methods": "fsst,zstd",
+            "enable_external_file_cache": False,
         }
     )
     db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
@@ -54,13 +55,12 @@ def _spill_folder(scratch: Path) -> Path:
 
 
 def attach(db: duckdb.DuckDBPyConnection, scratch: Path, *, writable: bool) -> None:
-    # Writing holds a block for each column, so the default of 256 KB would not fit a wide table.
-    # This storage version has dictionaries without FSST, which makes long text four times slower to load.
-    writing = "BLOCK_SIZE 16384, STORAGE_VERSION 'v1.2.0', RECOVERY_MODE no_wal_writes"
-    how = writing if writable else "READ_ONLY"
+    """The database holds a view of each table's file, so that read-only means that none can be dropped."""
+    how = "BLOCK_SIZE 16384, RECOVERY_MODE no_wal_writes" if writable else "READ_ONLY"
     db.execute(f"ATTACH {literal(scratch / DATABASE)} AS stored ({how})")
     if not writable:
-        db.execute("SET search_path = 'memory.main,stored.main'")
+        spill = _SPILL + sum(file.stat().st_size for file in scratch.glob("*.parquet"))
+        db.execute(f"SET search_path = 'memory.main,stored.main'; SET max_temp_directory_size = '{spill}B'")
 
 
 @contextmanager

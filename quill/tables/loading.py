@@ -1,6 +1,7 @@
 """Read each input by its format into the database, and say how it was read."""
 
 import csv
+import hashlib
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -55,7 +56,7 @@ class Loader:
                 tables += self._load_file(file, stem, progress)
             except Unreadable as error:
                 for name in self._taken - before:
-                    self._db.execute(f"DROP TABLE IF EXISTS {stored(name)}")
+                    self._db.execute(f"DROP VIEW IF EXISTS {stored(name)}")
                 self._taken = before
                 report = ReadError(file=file.name, message=printable(f"Can't read {file.name}: {error}"))
                 (skipped if file.scanned and isinstance(error, NoTable) else errors).append(report)
@@ -96,7 +97,7 @@ class Loader:
             path = unpacked(path, folder)
         if _magic(path).startswith((b"PAR1\x15", b"PAR1\x19")):
             name = self._name(stem, "")
-            yield self._profile(file, name, store_parquet(self._db, name, path))
+            yield self._profile(file, name, store_parquet(self._db, name, self._target(name), path))
         elif _magic(path):
             tables, notes = self._read(file, path, folder)
             for name, table in self._largest_first(list(self._store(stem, tables))):
@@ -133,7 +134,7 @@ class Loader:
             sizes = [len(self._db.sql(f"FROM {stored(name)}")) for name in names] if names[1:] else [0]
             if main := sizes.index(max(sizes)):
                 for old, new in ((names[0], " "), (names[main], names[0]), (" ", names[main])):
-                    self._db.execute(f"ALTER TABLE {stored(old)} RENAME TO {identifier(new)}")
+                    self._db.execute(f"ALTER VIEW {stored(old)} RENAME TO {identifier(new)}")
                 results[0], results[main] = results[main], results[0]
             yield from zip(names, results, strict=True)
 
@@ -142,7 +143,7 @@ class Loader:
             name = self._name(stem, table.part)
             try:
                 with room_for(self._db, len(table.names), self._memory):
-                    result = store_text(self._db, name, table, self._options)
+                    result = store_text(self._db, name, self._target(name), table, self._options)
             except duckdb.Error as error:
                 if table.careful is None or isinstance(error, duckdb.OutOfMemoryException):
                     raise
@@ -150,6 +151,9 @@ class Loader:
                 yield from self._store(stem, table.careful())
             else:
                 yield table.part, name, result
+
+    def _target(self, name: str) -> Path:
+        return self._scratch.absolute() / f"table-{hashlib.sha256(name.encode()).hexdigest()[:16]}.parquet"
 
     def _name(self, stem: str, part: str) -> str:
         name = as_identifier(f"{stem}_{part}")

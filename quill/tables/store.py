@@ -1,4 +1,4 @@
-"""Put a table in the database, typed from every cell of each column.
+"""Store a table as a Parquet file behind a view, typed from every cell of each column.
 
 Types are decided on a sample. The one pass that converts the table also keeps each cell that contradicts its
 column's verdict; if there are any, they join the sample, and only a changed conversion costs another pass.
@@ -15,12 +15,13 @@ from quill.tables.columns import Plan, plan_column, plan_columns, sort_values
 from quill.tables.engine import column_type, stored
 from quill.tables.names import column_names
 from quill.tables.quoting import counted, identifier, listed, literal
-from quill.tables.raw import Note, RawTable, path_literal
+from quill.tables.raw import MB, Note, RawTable, path_literal
 from quill.tables.readings import CELL, MISSING_WORDS, kept_as_text
 
 _MISFITS = identifier(" misfits")
 """No column's name starts with a space."""
 _MAX_PASSES = 6
+_GROUP_BYTES = 16 * MB
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,31 @@ class StoredTable:
     units: dict[str, str | None]
 
 
-def store_text(db: DuckDBPyConnection, name: str, table: RawTable, options: ReadOptions) -> StoredTable:
+def _write(db: DuckDBPyConnection, query: str, target: Path, row_bytes: int) -> str:
+    """Parquet is a quarter quicker to write than DuckDB's own format. A row group is held in memory whole."""
+    rows = max(2048, min(122_880, _GROUP_BYTES // row_bytes))
+    db.execute(f"COPY ({query}) TO {literal(target)} (FORMAT parquet, ROW_GROUP_SIZE {rows})")
+    return _parquet(target)
+
+
+def _parquet(path: Path) -> str:
+    return f"read_parquet({path_literal(path)}, hive_partitioning=false)"
+
+
+def store_text(
+    db: DuckDBPyConnection, name: str, target: Path, table: RawTable, options: ReadOptions
+) -> StoredTable:
     names, notes = column_names(table.names)
     seen = [[row[i] for row in table.sample] for i in range(len(names))]
     columns = [sort_values(column, cells) for column, cells in zip(names, seen, strict=True)]
     plans = plan_columns(columns, table, options)
     given_up: dict[int, Plan] = {}
+    row_bytes = sum(16 + sum(map(len, cells)) // (len(cells) + 1) for cells in seen)
     passes = 0
     while True:
-        db.execute(f"CREATE OR REPLACE TABLE {stored(name)} AS {_conversion(table.source, names, plans)}")
+        written = _write(db, _conversion(table.source, names, plans), target, row_bytes)
         passes += 1
-        misfits = _misfits(db, name)
+        misfits = _misfits(db, written)
         if not misfits:
             break
         for i, cells in misfits.items():
@@ -61,8 +76,8 @@ def store_text(db: DuckDBPyConnection, name: str, table: RawTable, options: Read
         empty = [i for i in empty if len(names) - i == len(empty) - empty.index(i)]
     if inner := [i + 1 for i in empty if any(table.names[i:]) and any(table.names[:i])]:
         notes.append(Note(f"{counted(len(inner), 'empty column')} with no name left out"))
-    for column in [_MISFITS, *(identifier(names[i]) for i in empty[: len(names) - 1])]:
-        db.execute(f"ALTER TABLE {stored(name)} DROP COLUMN {column}")
+    hidden = ", ".join([_MISFITS, *(identifier(names[i]) for i in empty[: len(names) - 1])])
+    db.execute(f"CREATE VIEW {stored(name)} AS SELECT * EXCLUDE ({hidden}) FROM {written}")
     if any(table.names) and (
         blank := [n for i, n in enumerate(names) if not table.names[i] and i not in empty]
     ):
@@ -107,15 +122,15 @@ def _any(tests: list[str]) -> str:
     return f"({_any(tests[:half])} OR {_any(tests[half:])})" if half else tests[0]
 
 
-def _misfits(db: DuckDBPyConnection, name: str) -> dict[int, list[str]]:
+def _misfits(db: DuckDBPyConnection, written: str) -> dict[int, list[str]]:
     """For each column, every missing-value word among its misfits, and a spread of the others."""
-    if db.execute(f"SELECT count({_MISFITS}) FROM {stored(name)}").fetchall() == [(0,)]:
+    if db.execute(f"SELECT count({_MISFITS}) FROM {written}").fetchall() == [(0,)]:
         return {}
     words = ", ".join(map(literal, sorted(MISSING_WORDS)))
     rows = db.execute(
         f"""SELECT min(misfit) FROM (
                 SELECT misfit, substr(misfit, instr(misfit, ':') + 1) AS cell
-                FROM (SELECT unnest(string_split({_MISFITS}, chr(0))) AS misfit FROM {stored(name)}))
+                FROM (SELECT unnest(string_split({_MISFITS}, chr(0))) AS misfit FROM {written}))
             GROUP BY split_part(misfit, ':', 1),
                 if(lower(trim(cell)) IN ({words}), trim(cell), (hash(cell) % 64)::VARCHAR)
             ORDER BY 1"""
@@ -127,9 +142,9 @@ def _misfits(db: DuckDBPyConnection, name: str) -> dict[int, list[str]]:
     return misfits
 
 
-def store_parquet(db: DuckDBPyConnection, name: str, path: Path) -> StoredTable:
+def store_parquet(db: DuckDBPyConnection, name: str, target: Path, path: Path) -> StoredTable:
     """Parquet states its types, so only those that have no counterpart here are changed."""
-    source = f"read_parquet({path_literal(path)}, hive_partitioning=false)"
+    source = _parquet(path)
     relation = db.sql(f"FROM {source}")
     names, notes = column_names(relation.columns)
     values, column_notes = [], {}
@@ -148,5 +163,7 @@ def store_parquet(db: DuckDBPyConnection, name: str, path: Path) -> StoredTable:
         elif column_type(kind) == "integer" and kind.id not in ("ubigint", "hugeint", "uhugeint"):
             value += "::BIGINT"
         values.append(f"{value} AS {identifier(column)}")
-    db.execute(f"CREATE OR REPLACE TABLE {stored(name)} AS SELECT {', '.join(values)} FROM {source}")
+    row_bytes = sum(200 if column_type(kind) == "text" else 16 for kind in relation.types)
+    written = _write(db, f"SELECT {', '.join(values)} FROM {source}", target, row_bytes)
+    db.execute(f"CREATE VIEW {stored(name)} AS FROM {written}")
     return StoredTable(notes, dict(column_notes), {})

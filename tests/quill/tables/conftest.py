@@ -7,7 +7,7 @@ from quill.tables import Catalog
 
 @pytest.fixture
 def load(tmp_path):
-    """Write `{name: content}` as inputs, and load them. Content of None means that the test wrote the file."""
+    """Write `{name: content}` as inputs, and load them. None means that the test wrote the file."""
     catalogs = []
 
     def load(files, *, scanned=False, memory=420 * MB, progress=lambda _: None, **options):

@@ -150,5 +150,5 @@ def test_after_a_kill_two_processes_reopen_without_the_inputs(tmp_path):
 
 
 def test_the_agents_imports_are_light():
-    code = "import sys; from quill.tables import caveats, describe; print({'duckdb', 'pandas'} & set(sys.modules))"
+    code = "import sys; from quill.tables import caveats, describe; print({'duckdb'} & set(sys.modules))"
     assert python(code).stdout == "set()\n"

@@ -66,6 +66,7 @@ def test_a_total_that_is_not_proven_stays_with_a_caveat(read, text, rows):
     "text",
     [
         "title,author,year\nSource Code,Ben,2011\nNotes on a Scandal,Zoe,\nEnd of Days,,\n",
+        "v,name,a,b\n1.1,x,5\n2.0 LTS,y,6\n2.1,z,7\n",
         "id,a,b,c\n1,,,\n2,x,y,z\n3,,,\n",
         "name,score\nAl,1\n\nBo,NA\nCy,3\n",
         "item,amount\na,pending\nb,4\nc,5\n",
@@ -79,15 +80,24 @@ def test_odd_looking_data_is_kept(read, text):
 @pytest.mark.parametrize(
     ("text", "names"),
     [
-        (",2023,,2024,\nArea,Units,Sales,Units,Sales\nN,1,10,2,20\n", "Area|2023 Units|2023 Sales|2024 Units|2024 Sales"),
-        ("Area,Sales,,Costs,\n,2023,2024,2023,2024\nN,1,10,2,20\n", "Area|Sales 2023|Sales 2024|Costs 2023|Costs 2024"),
+        (
+            ",2023,,2024,\nArea,Units,Sales,Units,Sales\nN,1,10,2,20\n",
+            "Area|2023 Units|2023 Sales|2024 Units|2024 Sales",
+        ),
+        (
+            "Area,Sales,,Costs,\n,2023,2024,2023,2024\nN,1,10,2,20\n",
+            "Area|Sales 2023|Sales 2024|Costs 2023|Costs 2024",
+        ),
         ("time,temp\n(s),(°C)\n0,20.1\n", "time (s)|temp (°C)"),
         ("ID,Uses?,,Age\n,Mail,Chat,Years\n7,Mail,,30\n", "ID|Uses? Mail|Uses? Chat|Age Years"),
-        ('"Source","Survey",\n\n"Country","Code","1960","1961",\n"Aruba","ABW","1.5","2",\n', "Country|Code|1960|1961"),
+        (
+            '"Source","Survey",\n\n"Country","Code","1960","1961",\n"Aruba","ABW","1.5","2",\n',
+            "Country|Code|1960|1961",
+        ),
         ("id,,ID,id\n1,x,2,3\n", "id|column_2|ID_2|id_3"),
         ("5.1,3.5,setosa\n", "column_1|column_2|column_3"),
     ],
-)  # fmt: skip
+)
 def test_headers(read, text, names):
     table = read(text)
     assert ("|".join(shape(table)[0]), table.rows) == (names, 1)

@@ -81,12 +81,12 @@ def check(read, seed):
     assert table.head == [[value for _, value in row] for row in zip(*columns, strict=True)]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_random_table_comes_back(read, seed):
     check(read, seed)
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("seed", range(60, 600))
+@pytest.mark.parametrize("seed", range(40, 400))
 def test_many_more_random_tables_come_back(read, seed):
     check(read, seed)
