@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from launcher import assets, inputs, signature, store
+from launcher.comparing import confirmed, recomputed
 from launcher.errors import UsageError
 from launcher.events import Watcher, ignore
 from launcher.exchange import exchange
@@ -17,10 +18,7 @@ from launcher.reporting import report_of
 from launcher.settings import Settings, resolve
 from launcher.starting import require_tables, started
 from quill.contract.messages import Replay
-from quill.contract.report import Draft, Report
-
-_CITATION = re.compile(r"\s*\[\d+(?:\s*,\s*\d+)*\]")
-_OUTPUT_CHARACTERS = 1500
+from quill.contract.report import InputHash, Report
 
 
 def replay(
@@ -34,6 +32,7 @@ def replay(
     read_options = {name: value for name, value in original.read_options if value}
     settings = resolve(Options(data=data, **read_options | options))
     given = _inputs(original, settings)
+    own_steps = [step.number for step in original.steps if step.agent == "manager"]
     store.check_writable(settings.out)
     name = signature.signature(
         settings, given, ["replay", original.model_dump(include={"script", "findings"})]
@@ -47,7 +46,7 @@ def replay(
         attempt = folder.new_attempt()
         draft = exchange(
             link,
-            Replay(script=original.script),
+            Replay(script=original.script, first_own_step=min(own_steps, default=0)),
             None,
             inputs=given,
             limits=settings.limits,
@@ -57,8 +56,9 @@ def replay(
         )
         same_data = _contents(original.inputs) == _contents(given.hashes)
         same_data = same_data and settings.read_options.model_dump() == original.read_options.model_dump()
+        same_data = same_data and original.replay != "recomputed"
         if draft.status != "failed":
-            draft = _confirmed(original, draft) if same_data else _recomputed(original, draft)
+            draft = confirmed(original, draft) if same_data else recomputed(original, draft)
         outcome = None if draft.status == "failed" else "confirmed" if same_data else "recomputed"
         known = original.model_dump(include={"question", "earlier_questions"})
         return folder.keep(
@@ -66,7 +66,7 @@ def replay(
         )
 
 
-def _contents(files: Sequence[Any]) -> set[tuple[str, str]]:
+def _contents(files: Sequence[InputHash]) -> set[tuple[str, str]]:
     return {(file.name, file.sha256) for file in files if file.kind == "data"}
 
 
@@ -102,51 +102,3 @@ def _inputs(original: Report, settings: Settings) -> inputs.Inputs:
 
 def _stem(name: str) -> str:
     return name.removesuffix(".gz").rpartition(".")[0]
-
-
-def _bare(finding: str) -> str:
-    """The checks renumber citations, so those are not compared."""
-    return " ".join(_CITATION.sub("", finding).split())
-
-
-def _confirmed(original: Report, draft: Draft) -> Draft:
-    for was, now in zip([*original.findings, ""], [*draft.findings, ""], strict=False):
-        if _bare(was) != _bare(now):
-            error = (
-                f"The same data gave another result, so the code depends on chance or the clock, or the report was"
-                f" changed.\nThe report says: {was or '(no more)'}\nThe code gives: {now or '(no more)'}"
-            )
-            return Draft(status="failed", error=error, steps=draft.steps)
-    kept = ("status", "findings", "sources", "caveats", "evidence", "typed_findings")
-    return draft.model_copy(update={name: getattr(original, name) for name in kept})
-
-
-def _recomputed(original: Report, draft: Draft) -> Draft:
-    """Words that were typed about the old data may be false of the new."""
-    paired = len(draft.findings) == len(original.findings) == len(original.typed_findings)
-    findings, evidence = [], []
-    for index, finding in enumerate(draft.findings):
-        steps = original.evidence[index] if paired and index < len(original.evidence) else []
-        steps = steps or [step.number for step in draft.steps]
-        typed = index >= len(draft.typed_findings) or draft.typed_findings[index]
-        if typed:
-            printed = "\n".join(step.output for step in draft.steps if step.number in steps and step.output)
-            finding = "Withheld: this finding's words were typed for the earlier data. " + (
-                f"Its code now prints:\n{printed[-_OUTPUT_CHARACTERS:]}"
-                if printed
-                else "Ask the question again."
-            )
-        else:
-            cited = _CITATION.findall(original.findings[index]) if paired else []
-            finding = _CITATION.sub("", finding) + "".join(cited)
-        findings.append(finding)
-        evidence.append(steps)
-    note = "The code, chart titles and sources are those of the original run; only what it computes is new."
-    return draft.model_copy(
-        update={
-            "findings": findings,
-            "evidence": evidence,
-            "sources": original.sources,
-            "caveats": [*draft.caveats, note],
-        }
-    )

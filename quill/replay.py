@@ -1,49 +1,79 @@
 """Run an answer's steps again, with no model. Tools answer from the record."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 
 from pydantic import JsonValue
 
+from quill.checks.citations import MARK
+from quill.checks.findings import Examiner
+from quill.checks.record import Record
+from quill.checks.trace import COMPUTED
+from quill.contract.messages import Replay
 from quill.contract.report import Draft, Step, ToolResult
 from quill.tables import caveats
 from quill.workspace import Workspace
 
 
-def replay(workspace: Workspace, script: list[Step]) -> Draft:
+def replay(workspace: Workspace, order: Replay) -> Draft:
+    record, answer = Record(), None
+    record.begin("")
     charts: dict[str, bool] = {}
-    tables: set[str] = set()
     with workspace.question():
-        for recorded in script:
+        for recorded in order.script:
             workspace.tell("code", recorded.code, recorded.number)
             step, ran = workspace.kernel.run(recorded.code, recorded.number, _recorded_tools(recorded))
             workspace.note(step)
-            charts |= ran.charts
-            tables.update(ran.trace.tables if ran.trace else ())
+            record.add(step, ran.trace)
             if step.error and not recorded.error:
                 return workspace.failure(f"Step {step.number} fails on this data:\n{step.error}")
-    if not (script and ran.answer and ran.trace):
+            answer, charts = ran.answer, charts | ran.charts
+            if recorded.number < order.first_own_step:
+                workspace.kernel.begin()
+                charts = {}
+    if not (answer and ran.trace):
         return workspace.failure("The script gave no answer on this data.")
-    code = "\n".join(step.code for step in script)
+    findings = [finding for finding in answer.findings if finding.strip()]
+    masks = [ran.trace.typed.get(finding, finding) for finding in findings]
+    examiner = Examiner(record, workspace.kernel.profile, [], [])
+    typed = [
+        examiner.examine(finding, mask, list(MARK.finditer(mask)), []).fixed
+        for finding, mask in zip(findings, masks, strict=True)
+    ]
+    drawn = [name for name, blank in charts.items() if not blank]
+    tables = {table for entry in record.entries for table in entry.trace.tables}
+    about_data = caveats(workspace.kernel.profile, tables, "\n".join(step.code for step in order.script))
+    steps = workspace.steps
     return Draft(
-        status="unanswerable" if ran.answer.unanswerable else "answered",
-        findings=ran.answer.findings,
-        chart_paths=[name for name, blank in charts.items() if not blank],
+        status="unanswerable" if answer.unanswerable else "answered",
+        findings=findings,
+        chart_paths=[name for name in answer.chart_paths if name in drawn] or drawn,
         table_paths=ran.tables,
-        caveats=[*ran.trace.answer_caveats, *caveats(workspace.kernel.profile, tables, code)],
-        steps=workspace.steps,
-        script=workspace.steps,
+        caveats=[*ran.trace.answer_caveats, *about_data],
+        steps=[*steps[:-1], _with_values(steps[-1], findings, masks, typed)],
+        script=steps,
+        typed_findings=typed,
     )
 
 
+def _with_values(step: Step, findings: Sequence[str], masks: Sequence[str], typed: Sequence[bool]) -> Step:
+    """A finding with typed words may be withheld, so what was computed for it is added to the output."""
+    lines = [step.output]
+    for number, (finding, mask, fixed) in enumerate(zip(findings, masks, typed, strict=True), start=1):
+        if fixed and (values := [finding[slice(*run.span())] for run in re.finditer(f"{COMPUTED}+", mask)]):
+            lines.append(f"Computed for finding {number}: {'; '.join(values)}")
+    return step.model_copy(update={"output": "\n".join(filter(None, lines))})
+
+
 def _recorded_tools(step: Step) -> dict[str, Callable[..., JsonValue]]:
-    by_tool: dict[str, deque[ToolResult]] = defaultdict(deque)
+    by_tool: dict[str, list[ToolResult]] = defaultdict(list)
     for result in step.tool_results:
         by_tool[result.tool].append(result)
     return {tool: _player(results) for tool, results in by_tool.items()}
 
 
-def _player(results: deque[ToolResult]) -> Callable[..., JsonValue]:
+def _player(results: list[ToolResult]) -> Callable[..., JsonValue]:
     def play(*args: JsonValue, **kwargs: JsonValue) -> JsonValue:
         """A result for other arguments would be about something else, such as last month's top region."""
         for result in results:

@@ -40,7 +40,7 @@ def _answer(workspace: Workspace, manager: "Manager | None", order: object) -> D
         if isinstance(order, Replay):
             from quill.replay import replay
 
-            return replay(workspace, order.script)
+            return replay(workspace, order)
         assert isinstance(order, Ask) and manager
         return manager.run(order.question, reset=False)
     except QuestionOver as reason:

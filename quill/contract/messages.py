@@ -59,6 +59,8 @@ class Replay(Frozen):
 
     kind: Literal["replay"] = "replay"
     script: list[Step]
+    first_own_step: int = 0
+    """Those before it are from earlier questions, whose charts and tables are not this answer's."""
 
 
 class Stop(Frozen):

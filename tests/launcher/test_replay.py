@@ -1,0 +1,112 @@
+"""Replay, on the same data and on next month's."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import launcher
+from tests.running import ask, cli, defaults, table
+from tests.scripted import ScriptedModel, code
+
+JANUARY = "region,revenue\nNorth,1200\nSouth,700\nNorth,345\n"
+FEBRUARY = "region,revenue\nNorth,100\nSouth,2900\n"
+LOOK = """
+by = load_dataset("january").groupby("region")["revenue"].sum()
+by.plot.bar()
+save_chart()
+save_table(by, "totals")
+print(by)
+"""
+ANSWER = """
+final_answer(QuillReport(findings=[
+    f"{by.idxmax()} has the most revenue: {by.max():,}.",
+    "The top region took 1,545.",
+    f"North is first, with {by.max():,}.",
+    f"Revenue rose to {by.sum():,}.",
+]))
+"""
+
+
+def replay(report, folder, **options):
+    return launcher.replay(report.run_dir, backend="process", out=folder / "replays", **options)
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("original")
+    steps = [code("print('a detour')"), code(LOOK), code(ANSWER)]
+    report, _ = ask(folder, steps, data=table(folder, "january.csv", JANUARY))
+    assert report.status == "answered", report.steps
+    return report
+
+
+def test_the_script_holds_what_the_answer_rests_on_and_the_inputs_hash(original):
+    script = Path(original.run_dir, "analysis.py").read_text()
+    assert "groupby" in script
+    assert "detour" not in script
+    assert original.inputs[0].sha256 in script
+
+
+def test_the_same_data_confirms_the_figures_with_no_model(original, tmp_path):
+    done = cli(tmp_path, "replay", original.run_dir, "--json")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["replay"], report["usage"]["model_calls"]) == (0, "confirmed", 0)
+    assert report["findings"] == original.findings
+    assert report["run_dir"] != original.run_dir
+
+
+def test_new_data_is_recomputed_and_typed_claims_are_withheld(original, tmp_path):
+    report = replay(original, tmp_path, data=table(tmp_path, "february.csv", FEBRUARY))
+    computed, *typed = report.findings
+    assert (report.replay, computed) == ("recomputed", "South has the most revenue: 2,900.")
+    assert [finding.startswith("Withheld") for finding in typed] == [True] * 3
+    assert "2900" in typed[0]
+    assert "3,000" in typed[2]
+    assert not any(old in "".join(typed) for old in ("1,545", "is first", "rose"))
+    assert "2900" in Path(report.run_dir, report.table_paths[0]).read_text()
+    charts = [Path(run.run_dir, run.chart_paths[0]).read_bytes() for run in (original, report)]
+    assert charts[0] != charts[1]
+
+
+def test_data_of_another_shape_fails_with_the_line(original, tmp_path):
+    report = replay(original, tmp_path, data=table(tmp_path, "january.csv", "area,revenue\nNorth,1\n"))
+    assert (report.status, report.findings) == ("failed", [])
+    assert "groupby" in report.error
+
+
+@pytest.mark.parametrize(("was", "now"), [("revenue: 1,545", "revenue: 9,545"), ("1545", "9545")])
+def test_an_edited_report_is_not_confirmed(original, tmp_path, was, now):
+    table(tmp_path, "report.json", Path(original.run_dir, "report.json").read_text().replace(was, now))
+    report = replay(original.model_copy(update={"run_dir": str(tmp_path)}), tmp_path)
+    assert (report.status, report.replay) == ("failed", None)
+    assert now in report.error
+
+
+def test_a_follow_up_replays_with_the_steps_that_it_needs_but_not_their_charts(tmp_path):
+    first = code(LOOK + 'final_answer(f"The total is {by.sum()}.")')
+    second = code('by.plot.pie()\nsave_chart()\nfinal_answer(f"The least is {by.min()}.")')
+    data = table(tmp_path, "january.csv", JANUARY)
+    with (
+        ScriptedModel([first, second]) as model,
+        launcher.Sandbox(data, **defaults(tmp_path, model)) as sandbox,
+    ):
+        sandbox.ask("What is the total?")
+        follow_up = sandbox.ask("And the least?")
+    report = replay(follow_up, tmp_path)
+    assert (report.replay, report.table_paths, len(report.chart_paths)) == ("confirmed", [], 1)
+    charts = [Path(run.run_dir, run.chart_paths[0]).read_bytes() for run in (follow_up, report)]
+    assert charts[0] == charts[1]
+
+
+def test_tool_results_come_from_the_record(tmp_path):
+    notes = table(tmp_path, "notes.md", "# Returns\n\nA refund is money that goes back to the buyer.\n")
+    answer = """
+passage = retriever("refund")
+final_answer(f"{load_dataset('january').revenue.sum()} before refunds; the note has {len(passage) > 20} [1].")
+"""
+    original, _ = ask(tmp_path, [code(answer)], data=table(tmp_path, "january.csv", JANUARY), docs=notes)
+    notes.unlink()
+    report = replay(original, tmp_path)
+    assert (report.replay, report.sources) == ("confirmed", original.sources), report.error
+    assert report.sources
