@@ -2,8 +2,9 @@
 
 import re
 
+from pydantic import BaseModel, JsonValue, ValidationError
 from starlette.datastructures import MutableHeaders
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -12,15 +13,26 @@ from launcher.ui.login import Login
 
 # Gradio has many more, among them a file server, a proxy and an upload cache that all visitors share.
 _STATIC = re.compile(r"GET /(theme\.css|favicon\.ico|(assets|static/js|svelte)(/\w[\w.-]*)+)")
-_ROUTES = re.compile(
-    r"(GET|HEAD) /|POST /login|POST /gradio_api/run/predict|GET /gradio_api/app_id|(GET|POST|PUT) /visit/.+"
-)
+_EVENT = "POST /gradio_api/run/predict"
+_ROUTES = re.compile(f"(GET|HEAD) /|POST /login|{_EVENT}|GET /gradio_api/app_id|(GET|POST|PUT) /visit/.+")
 _MOST_BODY_BYTES = 1 << 20
 _PAGE_POLICY = (
     # Gradio starts from inline scripts and compiles its templates. No other host may be reached.
     "default-src 'self'; script-src 'self' 'unsafe-inline' 'unsafe-eval'; style-src 'self' 'unsafe-inline';"
     " img-src 'self' data:; manifest-src 'none'; object-src 'none'; base-uri 'self'; form-action 'self'"
 )
+
+
+class _Event(BaseModel):
+    """All of an event that reaches Gradio.
+
+    Gradio downloads any input that is shaped like a file with a web address, and keeps what it last showed
+    under the session's hash long after the visitor has gone.
+    """
+
+    fn_index: int
+    data: list[str | None]
+    event_data: JsonValue = None
 
 
 class Guard:
@@ -38,6 +50,11 @@ class Guard:
         reply = self._refusal(request, route)
         if reply is None and browser is None and self._has_password:
             reply = await self._login.challenge(request)
+        if reply is None and route == _EVENT:
+            try:
+                receive = _replayed(_Event.model_validate_json(await request.body()), receive)
+            except (ValidationError, ClientDisconnect):
+                reply = PlainTextResponse("That is not an event of this page.", 400)
         scope["quill.browser"] = browser or ""
 
         async def send_guarded(message: Message) -> None:
@@ -68,6 +85,15 @@ class Guard:
         if request.method != "PUT" and int(request.headers.get("content-length", 0)) > _MOST_BODY_BYTES:
             return PlainTextResponse("The request is too long.", 413)
         return None
+
+
+def _replayed(event: _Event, receive: Receive) -> Receive:
+    unread: list[Message] = [{"type": "http.request", "body": event.model_dump_json().encode()}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
 
 
 def _host(request: Request) -> str:

@@ -222,6 +222,11 @@ def test_only_the_routes_that_the_page_needs_exist(page):
     ]:
         assert fetch(page, method, path).status == 404, path
     assert fetch(page, "POST", "/gradio_api/run/predict", Content_Length=str(1 << 30)).status == 413
+    file = {"path": f"{page.url}/theme.css", "meta": {"_type": "gradio.FileData"}}
+    for first, status in [("", 200), (file, 400)]:
+        event = json.dumps({"fn_index": 0, "data": [first, ""]})
+        reply = fetch(page, "POST", "/gradio_api/run/predict", event, Content_Type="application/json")
+        assert reply.status == status
     assert psutil.Process(page.process.pid).net_connections()
     for connection in psutil.Process(page.process.pid).net_connections():
         assert connection.laddr.ip == "127.0.0.1"
