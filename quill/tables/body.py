@@ -173,14 +173,17 @@ class Body:
 
     def _end(self) -> None:
         """The held rows are data down to the first that can't be, and footnotes from there on."""
-        held, first = self._held_cells(), len(self._held)
+        held, first = self._held_cells(), 0
         for i, (_, cells) in enumerate(held):
+            if not cells:
+                continue
             text = next(filter(None, cells), "")
             alone = len(self._held[i][1]) == 1 and self._header.fields > 2
             prose = kind(text) == "text" and (alone or len(text.split()) > 5 or text.endswith(":"))
-            if not cells or prose or _REMARK.match(text) or not self._fits(cells):
-                first = i
+            keyed = 0 in self._header.typed and kind(cells[0]) != "blank"
+            if (i > first and not keyed) or prose or _REMARK.match(text) or not self._fits(cells):
                 break
+            first = i + 1
         self._held = self._held[:first]
         self._release(last=True)
         for number, cells in held[first:]:

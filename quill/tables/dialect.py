@@ -31,6 +31,10 @@ class Dialect:
     """The share of the first rows that have the usual number of fields, where that is two or more."""
 
     def reader(self, lines: Iterable[str], *, strict: bool) -> Iterator[Row]:
+        if self.escape:
+            # Most writers escape only what they must, so any other backslash is part of the text.
+            needed = re.escape(f"\\{self.quote}{self.delimiter}\r\n")
+            lines = (re.sub(rf"(\\[{needed}])|\\", lambda m: m[1] or r"\\", line) for line in lines)
         return csv.reader(
             map(str.strip, lines) if self.delimiter == " " else lines,
             delimiter=self.delimiter,

@@ -63,6 +63,7 @@ def test_own_frames_are_usable_by_name_and_stored_tables_win(catalog):
     "statement",
     [
         "DROP TABLE sales",
+        "DROP VIEW sales",
         "DELETE FROM sales",
         "CREATE OR REPLACE TABLE sales AS SELECT 1",
         "CREATE TEMP VIEW sales AS SELECT 1",

@@ -67,6 +67,7 @@ def test_a_total_that_is_not_proven_stays_with_a_caveat(read, text, rows):
     [
         "title,author,year\nSource Code,Ben,2011\nNotes on a Scandal,Zoe,\nEnd of Days,,\n",
         "v,name,a,b\n1.1,x,5\n2.0 LTS,y,6\n2.1,z,7\n",
+        "id,a\n1,x\n\n2,\n3,\n",
         "id,a,b,c\n1,,,\n2,x,y,z\n3,,,\n",
         "name,score\nAl,1\n\nBo,NA\nCy,3\n",
         "item,amount\na,pending\nb,4\nc,5\n",
@@ -107,6 +108,11 @@ def test_a_stray_quote_does_not_swallow_the_rows_below(read):
     table = read('id,name\n1,"Weird Al\n2,Bo\n3,"said "hi" twice"\n4,Cy\n')
     assert table.head == [[1, '"Weird Al'], [2, "Bo"], [3, 'said "hi" twice'], [4, "Cy"]]
     assert "stray quotes in 2 rows" in table.caveats[0].text
+
+
+def test_backslashes_escape_quotes_and_are_otherwise_text(read):
+    table = read('a,b\n1,"5\\" nail, C:\\tmp"\n2,"say \\"hi\\""\n')
+    assert table.head == [[1, '5" nail, C:\\tmp'], [2, 'say "hi"']]
 
 
 def test_of_stacked_tables_the_longest_takes_the_name(load):
