@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from contextlib import suppress
 
 _PR_SET_DUMPABLE = 4
 _PR_SET_CHILD_SUBREAPER = 36
@@ -19,4 +20,6 @@ def hide_memory() -> None:
 
 def adopt_orphans() -> None:
     """Keep every descendant below this process, even one that detaches itself."""
-    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    # Older gVisor lets only process 1 adopt. In a container that is the warden, which counts and ends them.
+    with suppress(OSError):
+        _prctl(_PR_SET_CHILD_SUBREAPER, 1)
