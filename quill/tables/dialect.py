@@ -148,7 +148,7 @@ def sniff(text: str) -> Dialect:
         return single
     options = [_tried(text, dialect) for delimiter in present for dialect in _variants(text, delimiter)]
     _, best = max(options, key=lambda option: option[0], default=(0, single))
-    if best.agreement < 0.9 and " " in text:
+    if best.agreement < (0.9 if best.delimiter == "," else 0.5) and " " in text:
         _, spaces = _tried(text, Dialect(" ", spaced=True))
         last = lines[-1].split()
         if spaces.agreement == 1 and ('"' in lines[-1] or any(kind(cell) == "number" for cell in last)):
