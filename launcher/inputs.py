@@ -20,6 +20,7 @@ from quill.contract.tables import DOCUMENT_SUFFIXES, TABLE_SUFFIXES
 Kind = Literal["data", "docs"]
 
 MOST_FILES = 1000
+DATABASE_LOGS = ("-wal", "-journal")
 RUN_AS_USER = 'docker run --user "$(id -u):$(id -g)" -e HF_TOKEN -v "$PWD/data:/data:ro" -v "$PWD/outputs:/outputs" quill-sandbox "question"'  # noqa: E501
 _SUFFIXES = {"data": TABLE_SUFFIXES, "docs": DOCUMENT_SUFFIXES}
 _PACKED = {".gz", ".parquet", ".xlsx", ".xlsm", ".ods"}
@@ -98,9 +99,10 @@ def gather(data: Sequence[Path], docs: Sequence[Path]) -> Inputs:
     sample = {file.path for file in tables} <= {path.resolve() for path in assets.SAMPLE_DATA}
     documents = _find(docs or ([assets.SAMPLE_DOCS] if sample else []), "docs")
     logs = [
-        replace(file, name=f"{file.name}-wal", path=log, companion=True)
+        replace(file, name=file.name + ending, path=log, companion=True)
         for file in tables
-        if (log := Path(f"{file.path}-wal")).is_file() and not log.is_symlink()
+        for ending in DATABASE_LOGS
+        if (log := Path(f"{file.path}{ending}")).is_file() and not log.is_symlink()
     ]
     folders = tuple(str(path) for path in (*data, *docs) if path.is_dir())
     return Inputs((*tables, *logs, *documents), folders, sample)

@@ -90,11 +90,12 @@ def started(
 
 def require_tables(profile: DataProfile) -> None:
     """An answer from some of the files would pass for one from all of them."""
-    faults = profile.errors or ([] if profile.tables else profile.skipped)
-    if faults or not profile.tables:
-        lines = [f"{one_line(fault.file)}: {one_line(fault.message)}" for fault in faults[:10]]
-        advice = "Mend it, or pass only the other files with --data." if profile.tables else ""
-        raise UsageError("\n".join(["The data can't be read.", *lines, advice]).strip())
+    if profile.errors or not profile.tables:
+        lines = [one_line(fault.message) for fault in (profile.errors or profile.skipped)[:10]]
+        advice = (
+            "Mend it, or pass only the other files with --data." if profile.tables else "No table was read."
+        )
+        raise UsageError("\n".join([*lines, advice]))
 
 
 def _loaded(link: Link, order: Order) -> DataProfile:

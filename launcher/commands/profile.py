@@ -30,7 +30,7 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     if args.json:
         emit(spell_out(read.model_dump_json(indent=2)))
         for error in read.errors:
-            print(one_line(f"{error.file}: {error.message}"), file=sys.stderr)
+            print(one_line(error.message), file=sys.stderr)
     else:
         emit(profile_text(read, shutil.get_terminal_size((120, 24)).columns))
     return 2 if read.errors or not read.tables else 0

@@ -43,7 +43,7 @@ def profile_text(profile: DataProfile, width: int) -> str:
         *(_table(table, width) for table in profile.tables),
         [f"Likely join: {one_line(join)}" for join in profile.joins],
         [one_line(f"Skipped {skipped.file}: {skipped.message}") for skipped in profile.skipped],
-        [one_line(f"Could not read {error.file}: {error.message}") for error in profile.errors],
+        [one_line(error.message) for error in profile.errors],
     )
 
 

@@ -43,9 +43,12 @@ class Kernel:
                 if isinstance(message, Progress):
                     self._on_status(message.text)
         except KernelLost as why:
-            failure = f"Loading was stopped. {why}"
+            failure = f"was stopped. {why}"
             return DataProfile(
-                errors=[ReadError(file=file.name, message=failure) for file in self._start.data]
+                errors=[
+                    ReadError(file=file.name, message=f"Loading {file.name} {failure}")
+                    for file in self._start.data
+                ]
             )
         return message.profile
 

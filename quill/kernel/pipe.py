@@ -2,6 +2,7 @@
 
 import select
 import socket
+import threading
 from collections import deque
 from types import UnionType
 from typing import Generic
@@ -13,11 +14,13 @@ from quill.contract.wire import Decoder, M, encode
 class Pipe(Generic[M]):
     def __init__(self, end: socket.socket, incoming: UnionType) -> None:
         self._end = end
+        self._sending = threading.Lock()
         self._decoder: Decoder[M] = Decoder(incoming)
         self._arrived: deque[M] = deque()
 
     def send(self, message: Frozen) -> None:
-        self._end.sendall(encode(message))
+        with self._sending:
+            self._end.sendall(encode(message))
 
     def ready(self, timeout: float | None = 0) -> bool:
         """Whether a whole message is here, after one read at most. Raises EOFError if the other side has gone."""

@@ -58,7 +58,12 @@ def as_utf8(path: Path, folder: Path, encoding: str | None) -> tuple[Path, list[
         return path, []
     import chardet
 
-    name = encoding or chardet.detect(evidence, max_bytes=_EVIDENCE, prefer_superset=True)["encoding"]
+    # Among all the code pages that there have ever been, a short file's few accents fit some DOS one.
+    era = chardet.EncodingEra.MODERN_WEB
+    name = (
+        encoding
+        or chardet.detect(evidence, encoding_era=era, max_bytes=_EVIDENCE, prefer_superset=True)["encoding"]
+    )
     if name is None:
         raise NoTable("it is binary or encrypted, not text. Export the table as CSV.")
     try:

@@ -109,6 +109,11 @@ def test_sqlite_gives_every_table_with_its_log_and_is_left_untouched(load, tmp_p
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
+@pytest.mark.parametrize("cell", ["it’s", "µm", "Forlì", "Weiß"])
+def test_a_short_file_from_excel_keeps_its_one_accent(read, cell):
+    assert read(f"name,n\n{cell},1\n".encode("cp1252")).head == [[cell, 1]]
+
+
 def test_the_encoding_option_is_obeyed(read):
     assert read("a,b\nŁ,1\n".encode("cp1250"), encoding="cp1250").head == [["Ł", 1]]
 
