@@ -3,9 +3,11 @@
 import os
 import sys
 import tempfile
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import wait
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
@@ -30,38 +32,35 @@ class ServerError(Exception):
     pass
 
 
+@dataclass(frozen=True)
 class Session:
     """The SDK is asynchronous, so it runs in a thread of its own."""
 
-    def __init__(
-        self, workspace: Workspace, portal: BlockingPortal, client: ClientSession, log: TextIO
-    ) -> None:
-        self._workspace, self._portal, self._client, self._log = workspace, portal, client, log
+    _server: McpServer
+    _workspace: Workspace
+    _portal: BlockingPortal
+    _client: ClientSession
+    _log: TextIO
 
     def call(self, request: Callable[[ClientSession], Awaitable[T]]) -> T:
-        async def timed() -> T:
-            with anyio.fail_after(REPLY_SECONDS):
-                return await request(self._client)
-
-        pending = self._portal.start_task_soon(timed)
+        pending = self._portal.start_task_soon(request, self._client)
+        deadline = time.monotonic() + REPLY_SECONDS
         try:
-            while not wait([pending], _GLANCE_SECONDS).done:
+            # The gateway keeps its own clock and always replies, and a reply left unread would garble the channel.
+            while self._server.command and not wait([pending], _GLANCE_SECONDS).done:
                 self._workspace.check_time()
+                if time.monotonic() > deadline:
+                    raise ServerError(f"It gave no reply in {REPLY_SECONDS} s.")
             return pending.result()
-        except TimeoutError:
-            raise ServerError(f"It gave no reply in {REPLY_SECONDS} s.") from None
         except McpError as error:
-            if error.error.code != types.CONNECTION_CLOSED:
-                raise ServerError(str(error)) from None
-            raise ServerError(self._last_words()) from None
+            closed = self._server.command and error.error.code == types.CONNECTION_CLOSED
+            raise ServerError(self._last_words() if closed else str(error)) from None
         except (anyio.ClosedResourceError, anyio.BrokenResourceError):
             raise ServerError(self._last_words()) from None
-        except ValidationError:
+        except (ValidationError, RuntimeError):
             raise ServerError("Its reply does not follow the protocol.") from None
         finally:
             pending.cancel()
-            # A request to the gateway must have its reply before the question ends.
-            wait([pending])
 
     def _last_words(self) -> str:
         log = self._log.fileno()
@@ -79,7 +78,7 @@ def connected(server: McpServer, workspace: Workspace) -> Iterator[Session]:
         except OSError as error:
             raise ServerError(f"{server.command[0]} can't be run in the sandbox: {error.strerror}.") from None
         try:
-            yield Session(workspace, portal, client, log)
+            yield Session(server, workspace, portal, client, log)
         finally:
             # The SDK's tasks fail when a server has died, which its caller has already been told.
             with suppress(ExceptionGroup):

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from mcp import types
+from pydantic import BaseModel, ValidationError
 from smolagents import Tool
 
 from quill.agent.manager import Manager
@@ -24,6 +25,11 @@ _PARAMETER_CHARACTERS = 120
 _RESULT_CHARACTERS = 1_000_000
 
 
+class _Schema(BaseModel):
+    properties: dict[str, Any] | None = None
+    required: list[str] | None = None
+
+
 class McpTool(Tool):
     output_type = "any"
     skip_forward_signature_validation = True
@@ -31,11 +37,9 @@ class McpTool(Tool):
     def __init__(self, name: str, listed: types.Tool, session: Session) -> None:
         super().__init__()
         self.name, self._listed, self._session = name, listed, session
-        schema = listed.inputSchema
-        required = schema.get("required") or []
-        parameters = dict(
-            sorted((schema.get("properties") or {}).items(), key=lambda p: p[0] not in required)
-        )
+        schema = _Schema.model_validate(listed.inputSchema)
+        required = schema.required or []
+        parameters = dict(sorted((schema.properties or {}).items(), key=lambda item: item[0] not in required))
         self.inputs = {key: {"type": "any", "description": key} for key in parameters}
         notes = "; ".join(_parameter(key, value, key in required) for key, value in parameters.items())
         self.description = _line(listed.description or "", _DESCRIPTION_CHARACTERS) + (
@@ -69,7 +73,7 @@ class McpServers:
             self._workspace.tell("status", f"Connecting to the MCP server {server.name}")
             try:
                 self._add(server)
-            except ServerError as why:
+            except (ServerError, ValidationError) as why:
                 raise QuestionOver(
                     f"The MCP server {server.name} did not start. {why}"
                     " Mend it, or take it out of the --mcp file."
