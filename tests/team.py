@@ -12,7 +12,7 @@ import launcher
 from tests.running import defaults
 from tests.scripted import ScriptedModel, code
 
-DONE = code('final_answer("The work is done.")')
+DONE = code("""final_answer(f"There are {len(load_dataset('customers'))} customers.")""")
 
 
 def call(tool, **arguments):

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import shutil
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from PIL import Image
 from playwright.sync_api import BrowserContext, Error, Locator, Request, Route, TimeoutError, sync_playwright
 
 from quill.channel import QuestionOver
+from quill.contract.footprint import descendants
 from quill.contract.requests import Fetch, Page
 from quill.team.researcher import GaveUpError
 from quill.team.web import PAGE_CHARACTERS, Outing, WebError
@@ -34,7 +36,7 @@ def open_tab(outing: Outing) -> Iterator["Tab"]:
     # Playwright's driver stops if it can't read OpenSSL's settings, and it has no use for them.
     os.environ.setdefault("OPENSSL_CONF", os.devnull)
     try:
-        with sync_playwright() as playwright:
+        with _leaving_no_process(), sync_playwright() as playwright:
             browser = playwright.chromium.launch(
                 executable_path=program, args=["--no-zygote", "--disable-gpu", "--renderer-process-limit=2"]
             )
@@ -44,6 +46,20 @@ def open_tab(outing: Outing) -> Iterator["Tab"]:
             yield Tab(context, outing)
     except Error as error:
         raise GaveUpError(_first_line(error)) from None
+
+
+@contextmanager
+def _leaving_no_process() -> Iterator[None]:
+    """The agent adopts Chromium's orphans, and they count against the process cap until it waits for them."""
+    earlier = set(descendants(os.getpid()))
+    try:
+        yield
+    finally:
+        for pid in descendants(os.getpid()):
+            if pid not in earlier:
+                with suppress(OSError):
+                    os.kill(pid, signal.SIGKILL)
+                    os.waitpid(pid, 0)
 
 
 class Tab:

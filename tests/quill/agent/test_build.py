@@ -33,7 +33,7 @@ class DirectChannel:
 @pytest.fixture(scope="module")
 def sandbox(tmp_path_factory):
     start = Start(
-        data=[InputFile(name="sales.csv", path=str(ROOT / "data/sales.csv"))],
+        data=[InputFile(name="customers.csv", path=str(ROOT / "data/customers.csv"))],
         docs=[InputFile(name="definitions.md", path=str(ROOT / "data/corpus/definitions.md"))],
         outputs=str(tmp_path_factory.mktemp("outputs")),
         scratch=str(tmp_path_factory.mktemp("scratch")),
@@ -101,10 +101,10 @@ def test_a_check_of_the_callers_can_refuse_an_answer(model):
 
 
 def test_structured_outputs_send_a_schema_and_read_json(model):
-    source = """final_answer(f"There are {len(load_dataset('sales'))} rows.")"""
+    source = """final_answer(f"There are {len(load_dataset('customers'))} rows.")"""
     model.replies = [json.dumps({"thought": "Count.", "code": source})]
     draft = build_quill(use_structured_outputs_internally=True).run("How many rows?")
-    assert draft.findings == ["There are 108 rows."]
+    assert draft.findings == ["There are 360 rows."]
     assert "code" in model.requests[0]["response_format"]["json_schema"]["schema"]["properties"]
 
 
@@ -163,7 +163,7 @@ def test_the_default_members_import_nothing_heavy():
 @pytest.mark.full
 def test_a_derived_image_runs_its_own_team(tmp_path, engine, image):
     built, _ = engine.images.build(path=str(ROOT / "examples/derived"), buildargs={"BASE": image}, rm=True)
-    answer = code("""final_answer(f"The rate is {vat_rate('DE'):.0%}.")""")
+    answer = code("""load_dataset("sales")\nfinal_answer(f"The rate is {vat_rate('DE'):.0%}.")""")
     try:
         report, _ = ask(tmp_path, [answer], backend="docker", image=built.id)
         with ScriptedModel([answer]) as model:

@@ -1,6 +1,7 @@
 import base64
 import io
 
+import psutil
 import pytest
 from PIL import Image
 
@@ -62,6 +63,7 @@ def test_chromium_runs_a_pages_script_and_only_listed_gets_leave(browsing, sites
     assert unlisted.visits == [] and {visit.method for visit in site.visits} == {"GET"}
     assert "/orders" not in site.targets
     assert [line["rule"] for line in log(report) if line["verdict"] == "deny"] == ["unlisted"]
+    assert not [p for p in psutil.Process().children(recursive=True) if p.name().startswith("chromium-head")]
 
 
 def test_it_clicks_types_and_scrolls_and_sees_only_the_latest_screenshot(browsing, sites):

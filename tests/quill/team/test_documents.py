@@ -93,7 +93,7 @@ def test_a_pdf_that_asks_for_too_much_is_read_up_to_there(monkeypatch):
 @pytest.mark.full
 def test_a_small_pdf_that_swells_is_stopped_at_the_memory_limit(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    swollen = pdf_pages(pdf("One", b"0 0 m " * 5 * MB), 1000, 300)
+    swollen = pdf_pages(pdf("One", b"BT (x) Tj ET " + b"[[] [] [] [] [] []] 0 d " * MB), 1000, 300)
     assert swollen.parts == ["One"] and "too much memory" in swollen.fault
 
 

@@ -111,5 +111,7 @@ def test_a_tool_never_takes_a_name_that_is_in_use(tool, name):
 
 @pytest.mark.full
 def test_a_server_that_never_answers_is_held_to_the_questions_time_limit(tmp_path):
-    report, _ = ask(tmp_path, [], mcp=servers(tmp_path, mute={"command": "sleep", "args": ["600"]}), timeout=3)
+    report, _ = ask(
+        tmp_path, [], mcp=servers(tmp_path, mute={"command": "sleep", "args": ["600"]}), timeout=3
+    )
     assert "time limit" in report.error
