@@ -45,7 +45,7 @@ class Hub(Site):
         if not (parts and (space := self.spaces.get(parts[1]))):
             return 404, {"error": "Repository not found"}
         match visit.method, parts[2]:
-            case "GET", "":
+            case "GET", "" | "/revision/main":
                 siblings = [{"rfilename": name} for name in space.files]
                 return 200, {"id": parts[1], "private": space.private, "sha": "0" * 40, "siblings": siblings}
             case "POST", "/secrets":

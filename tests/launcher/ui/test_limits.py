@@ -123,9 +123,7 @@ def store(uploads, name, content=b"a\n1\n"):
         write(content)
 
 
-@pytest.mark.parametrize(
-    "name", ["../up.csv", "/tmp/up.csv", "a\0.csv", "é" * 130 + ".csv", "", "..", "a.exe"]
-)
+@pytest.mark.parametrize("name", ["../up.csv", "in/up.csv", "a\0.csv", "é" * 130 + ".csv", "", "..", "a.exe"])
 def test_a_name_that_is_no_plain_table_name_stores_nothing(tmp_path, name):
     with pytest.raises(UsageError):
         store(Uploads(tmp_path, 1), name)

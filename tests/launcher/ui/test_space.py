@@ -80,6 +80,7 @@ def test_a_push_makes_a_private_space_with_a_login_and_updates_it(tmp_path, hub)
 def test_a_push_is_public_only_when_told(tmp_path, hub):
     assert push(tmp_path, hub, "--public").returncode == 0
     assert not hub.spaces["me/quill"].private
+    assert push(tmp_path, hub, "--public").returncode == 0, "A push that changes nothing is no error."
     assert "me/quill is public. Add --public" in push(tmp_path, hub).stderr
 
 
