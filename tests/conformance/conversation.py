@@ -28,7 +28,7 @@ class Conversation:
 
     def run(self, source):
         """Return the step in which the model's code was `source`."""
-        self.ask([code(source), code(ANSWER)])
+        self.ask([code(f"{source}\n{ANSWER}"), code(ANSWER)])
         report = self.report()
         assert report["status"] == "answered", report["error"]
         return report["steps"][0]
