@@ -57,12 +57,10 @@ def _user_mounts(work: Path) -> list[str]:
     """What `docker run -v` added. Landlock hides all that it is not told of, so there none need be named."""
     if landlock.version() or not assets.IN_IMAGE:
         return []
-    import psutil
-
-    mounts = [
-        mount for mount in psutil.disk_partitions(all=True) if not _ENGINE_MOUNTS.fullmatch(mount.mountpoint)
-    ]
-    return [mount.mountpoint for mount in mounts if Path(mount.mountpoint) != work.parent]
+    fields = (line.split(b" ")[1] for line in Path("/proc/self/mounts").read_bytes().splitlines())
+    # The kernel writes a space in a path as \040.
+    mounts = (os.fsdecode(field.decode("unicode_escape").encode("latin-1")) for field in fields)
+    return [mount for mount in mounts if not _ENGINE_MOUNTS.fullmatch(mount) and Path(mount) != work.parent]
 
 
 def _private(inputs: set[str], mounts: list[str]) -> Iterator[str]:

@@ -49,7 +49,7 @@ def test_with_no_landlock_a_file_beside_the_data_would_be_exposed(image, without
 
 
 def test_with_no_landlock_any_writable_mount_would_be_exposed(image, without_landlock):
-    assert "could write to /mine" in refusal(image, without_landlock, "--tmpfs=/mine")
+    assert "could write to /my café" in refusal(image, without_landlock, "--tmpfs=/my café")
 
 
 def test_with_no_landlock_root_could_change_the_launcher(image, without_landlock):
