@@ -1,0 +1,58 @@
+"""Questions a minute by number of jobs, with a scripted model: `python -m benchmarks.throughput`."""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from tests.running import command, environment
+from tests.scripted import ScriptedModel, code
+
+REPLY = code("final_answer(f\"Revenue was {load_dataset('sales').revenue.sum()}.\")")
+SATURATED = 85
+
+
+def measure(model: ScriptedModel, backend: str, jobs: int, questions: int) -> tuple[float, float]:
+    """Return the seconds taken, and how busy the machine's cores were, in percent."""
+    with tempfile.TemporaryDirectory() as folder:
+        lines = (json.dumps({"question": f"Total revenue? ({'i' * n})"}) for n in range(1, questions + 1))
+        Path(folder, "set.jsonl").write_text("\n".join(lines))
+        words = "batch", "set.jsonl", "--jobs", jobs, "--base-url", model.url, "--backend", backend, "--quiet"
+        psutil.cpu_percent()
+        began = time.monotonic()
+        subprocess.run(command(*words), cwd=folder, env=environment(), check=True, stdout=subprocess.DEVNULL)
+        return time.monotonic() - began, psutil.cpu_percent()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, nargs="+", default=[1, 2, 4, 8])
+    parser.add_argument("--rounds", type=int, default=3, help="questions for each job")
+    parser.add_argument("--delay", type=float, default=2, help="seconds for a model call")
+    parser.add_argument("--backend", default="docker")
+    args = parser.parse_args()
+    cores = os.cpu_count() or 1
+    with ScriptedModel(lambda _: REPLY, delay=args.delay) as model:
+        measure(model, args.backend, 1, 1)
+        print(
+            f"{cores} cores, {psutil.cpu_percent(1):.0f}% busy with other work; {args.delay:g} s a model call\n"
+        )
+        print("| Jobs | Questions a minute | Cores busy | CPU seconds a question | Limited by |")
+        print("| --- | --- | --- | --- | --- |")
+        for jobs in args.jobs:
+            questions = jobs * args.rounds
+            seconds, busy = measure(model, args.backend, jobs, questions)
+            limit = "the cores" if busy >= SATURATED else "each job's waits"
+            cpu = seconds * cores * busy / 100 / questions
+            print(
+                f"| {jobs} | {60 * questions / seconds:.1f} | {busy:.0f}% | {cpu:.1f} | {limit} |", flush=True
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,174 @@
+import json
+import re
+import signal
+import subprocess
+import threading
+from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.running import cli, command, environment, table
+from tests.scripted import ScriptedModel, code, prompt_text
+
+
+def number(body):
+    return int(re.search(r"sum times (\d+)", prompt_text(body))[1])
+
+
+def answer(body, before=""):
+    return code(f"{before}\nfinal_answer(f\"It is {{load_dataset('t').n.sum() * {number(body)}}}.\")")
+
+
+def status(http_status):
+    return lambda handler: handler.answer(http_status, {"error": {"message": "no"}})
+
+
+def asked(model):
+    return Counter(map(number, model.requests))
+
+
+def batch_file(folder, count):
+    table(folder, "set/t.csv", "n\n3\n4\n")
+    lines = (json.dumps({"question": f"The sum times {n}?", "data": "t.csv"}) for n in range(1, count + 1))
+    return table(folder, "set/questions.jsonl", "\n".join(lines))
+
+
+def arguments(model, *more):
+    return "batch", "set/questions.jsonl", "--base-url", model.url, "--json", "--jobs", 1, *more
+
+
+def statuses(done):
+    return [result["status"] for result in json.loads(done.stdout)["results"]]
+
+
+@contextmanager
+def running(folder, *words):
+    with subprocess.Popen(
+        command(*words), cwd=folder, env=environment(), stdout=subprocess.DEVNULL
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def containers(engine, folder):
+    listed = engine.api.containers(all=True, filters={"label": "dev.quill.sandbox"})
+    return [c["Id"] for c in listed if any(str(folder) in m.get("Source", "") for m in c["Mounts"])]
+
+
+def test_one_failure_does_not_stop_the_rest_and_only_it_is_tried_again(tmp_path):
+    file = batch_file(tmp_path, 2)
+    file.write_text(file.read_text() + '\n{"id": "lost|", "question": "Why?", "data": "absent.csv"}')
+    with ScriptedModel(lambda body: status(404) if number(body) == 1 else answer(body)) as model:
+        first = cli(tmp_path, *arguments(model, "--jobs", 2, "--fresh"))
+        model.replies = answer
+        second = cli(tmp_path, *arguments(model, "--fresh"))
+    assert (first.returncode, statuses(first)) == (1, ["crashed", "answered", "crashed"])
+    assert statuses(second) == ["answered", "answered", "crashed"]
+    assert asked(model) == {1: 2, 2: 1}
+    (summary,) = tmp_path.glob("outputs/batch-*/summary.md")
+    links = re.findall(r"\]\((.*?)\)", summary.read_text())
+    assert len(links) == 2 and all((summary.parent / link).is_file() for link in links)
+    assert "It is 14." in summary.read_text() and r"| lost\| |" in summary.read_text()
+
+
+def test_after_kill_9_it_pays_for_no_finished_question_even_one_the_store_would_not_reuse(tmp_path):
+    batch_file(tmp_path, 2)
+    reached = threading.Event()
+
+    def reply(body):
+        if number(body) == 2:
+            reached.set()
+            return lambda handler: handler.rfile.read(1)
+        return answer(body, "import datetime\ndatetime.date.today()")
+
+    with ScriptedModel(reply) as model:
+        with running(tmp_path, *arguments(model)):
+            assert reached.wait(200)
+            assert "already running" in cli(tmp_path, *arguments(model)).stderr
+        (stored,) = tmp_path.glob("outputs/quill-*/report.json")
+        assert json.loads(stored.read_text())["read_clock"]
+        # As if the kill had come while the finished question was being noted.
+        (journal,) = tmp_path.glob("outputs/batch-*/journal.jsonl")
+        journal.write_text(journal.read_text().partition('"findings"')[0])
+        model.replies = answer
+        done = cli(tmp_path, *arguments(model))
+    assert (done.returncode, statuses(done), asked(model)) == (0, ["answered"] * 2, {1: 1, 2: 2})
+    assert not journal.exists()
+
+
+def test_a_bad_token_ends_the_batch_early(tmp_path):
+    batch_file(tmp_path, 30)
+    with ScriptedModel(lambda _: status(401)) as model:
+        done = cli(tmp_path, *arguments(model))
+    assert (done.returncode, Counter(statuses(done))) == (3, {"crashed": 3, "skipped": 27})
+    assert "QUILL_API_KEY" in done.stderr
+
+
+def test_no_model_call_starts_once_the_budget_is_spent_in_this_sitting_or_the_next(tmp_path):
+    batch_file(tmp_path, 3)
+    with ScriptedModel(lambda _: code("print(1)")) as model:
+        runs = [cli(tmp_path, *arguments(model, "--budget", 10)) for _ in range(2)]
+    assert len(model.requests) == 1
+    for done in runs:
+        assert (done.returncode, statuses(done)) == (1, ["skipped"] * 3)
+        assert "Raise --budget" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('{"question": "A?"}\n[1]', "line 2 is not a JSON object"),
+        ('{"question": "A?", "date": "t.csv"}', "line 1: date"),
+        ('{"id": 1, "question": "A?"}\n{"id": "1", "question": "B?"}', "2 questions have the id"),
+        ("\n", "holds no questions"),
+    ],
+)
+def test_a_bad_file_is_refused_before_anything_is_paid_for(tmp_path, text, complaint):
+    table(tmp_path, "set/questions.jsonl", text)
+    with ScriptedModel() as model:
+        done = cli(tmp_path, *arguments(model))
+    assert (done.returncode, model.requests) == (2, [])
+    assert complaint in done.stderr
+
+
+def test_ctrl_c_leaves_no_container(tmp_path, engine, image):
+    batch_file(tmp_path, 4)
+    arrived = threading.Semaphore(0)
+    with (
+        ScriptedModel(lambda _: arrived.release() or (lambda handler: handler.rfile.read(1))) as model,
+        running(tmp_path, *arguments(model, "--jobs", 2, "--backend", "docker")) as process,
+    ):
+        assert arrived.acquire(timeout=200) and arrived.acquire(timeout=200)
+        assert len(containers(engine, tmp_path)) == 2
+        process.send_signal(signal.SIGINT)
+        assert process.wait(100) == 130
+    assert (containers(engine, tmp_path), len(model.requests)) == ([], 2)
+
+
+@pytest.mark.full
+def test_200_questions_at_8_jobs_lose_nothing_and_leave_nothing(tmp_path, engine, image):
+    batch_file(tmp_path, 200)
+    megabytes = []
+
+    def reply(body):
+        megabytes.append(psutil.Process(process.pid).memory_info().rss >> 20)
+        return answer(body)
+
+    with (
+        ScriptedModel(reply) as model,
+        running(tmp_path, *arguments(model, "--jobs", 8, "--backend", "docker", "--quiet")) as process,
+    ):
+        assert process.wait() == 0
+    (summary,) = tmp_path.glob("outputs/batch-*/summary.json")
+    results = json.loads(summary.read_text())["results"]
+    assert [result["findings"] for result in results] == [[f"It is {7 * n}."] for n in range(1, 201)]
+    assert all(Path(result["run_dir"], "report.html").is_file() for result in results)
+    assert asked(model) == dict.fromkeys(range(1, 201), 1)
+    assert containers(engine, tmp_path) == []
+    print("The launcher's MB at every 20th question:", megabytes[19::20])
+    assert max(megabytes[150:]) < 1.25 * max(megabytes[:50])
