@@ -22,9 +22,8 @@ _END_OF_STREAM = 2
 
 
 class StandIn(ThreadingHTTPServer):
-    def __init__(self, longest_lease=3600):
+    def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.longest_lease = longest_lease
         self.calls, self.templates, self.leases, self.commands = [], {}, {}, {}
         self.chunk_bytes = 32 * 1024
 
@@ -52,7 +51,7 @@ class StandIn(ThreadingHTTPServer):
                 self.end(machine)
 
     def lease(self, machine, seconds):
-        self.leases[machine] = time.monotonic() + min(seconds, self.longest_lease)
+        self.leases[machine] = time.monotonic() + seconds
 
     def end(self, machine):
         subprocess.run(["docker", "rm", "--force", machine], capture_output=True)
