@@ -15,6 +15,7 @@ from quill.contract.limits import MB, OUTPUT_BYTES, Limits
 IMAGE_PYTHON = "/opt/smolagents/bin/python"
 LABEL = "dev.quill.sandbox"
 NOBODY = 65534
+_IMAGE_ALLOWLIST = "/opt/quill/network-allowlist.yaml"
 _LAST_WORDS_BYTES = 2000
 
 
@@ -60,6 +61,12 @@ class Order:
             memory=self.limits.memory,
             processes=self.limits.processes,
             disk=self.scratch_bytes + OUTPUT_BYTES,
+        )
+
+    def confined_orders(self, box: "Box") -> Orders:
+        """For the image where it has a network, so that the team must shut itself in."""
+        return self.warden_orders(IMAGE_PYTHON, box)._replace(
+            confine=True, readable=("/data", _IMAGE_ALLOWLIST), guarded=("/data",)
         )
 
 

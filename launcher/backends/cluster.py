@@ -40,9 +40,7 @@ class Pod(Box):
             self._await(self._create)
             self._await(self._running)
             # A cluster may not enforce the NetworkPolicy, so the team shuts itself in.
-            orders = self._order.warden_orders(IMAGE_PYTHON, self)._replace(
-                confine=True, readable=("/data",), guarded=("/data",)
-            )
+            orders = self._order.confined_orders(self)
             self._team = self._exec(TEAM, orders.command_line(IMAGE_PYTHON))
             self._load()
         except _FAULTS as error:

@@ -24,6 +24,7 @@ from launcher.inputs import Input
 from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
 
 SELINUX = Path("/sys/fs/selinux/enforce")
+_PLAIN_RUNTIMES = (None, "runc", "crun")
 _MOST_MOUNTS = 64
 _ABANDONED_SECONDS = 120
 _FAULTS = (DockerException, OSError)
@@ -122,7 +123,8 @@ class _Container(Box):
             mem_limit=limits.memory,
             memswap_limit=limits.memory,
             nano_cpus=int(limits.cpus * 1e9),
-            pids_limit=limits.processes,
+            # gVisor's own threads count, a few for each process inside. The warden holds the team to the limit.
+            pids_limit=limits.processes if order.runtime in _PLAIN_RUNTIMES else 4 * limits.processes + 256,
             ulimits=[Ulimit(name="core", soft=0, hard=0)],
             ipc_mode="private",
             init=False,

@@ -98,9 +98,7 @@ class Machine(Box):
 
     def _start_warden(self, sandbox: Sandbox) -> CommandHandle[None]:
         # E2B's own agent listens inside the machine and runs commands as root, so the team gets no socket.
-        orders = self._order.warden_orders(IMAGE_PYTHON, self)._replace(
-            confine=True, readable=("/data",), guarded=("/data",)
-        )
+        orders = self._order.confined_orders(self)
         return sandbox.commands.run(
             f"exec {shlex.join(orders.command_line(IMAGE_PYTHON))}",
             background=True,
