@@ -31,9 +31,8 @@ def collector(variables: Mapping[str, str]) -> Endpoint | None:
                 )
             host = get("LANGFUSE_BASE_URL", get("LANGFUSE_HOST", "https://cloud.langfuse.com"))
             login = base64.b64encode(f"{public}:{secret}".encode()).decode()
-            return Endpoint(
-                _traces(f"{host.rstrip('/')}/api/public/otel"), {"Authorization": f"Basic {login}"}
-            )
+            headers = {"Authorization": f"Basic {login}", "x-langfuse-ingestion-version": "4"}
+            return Endpoint(_traces(f"{host.rstrip('/')}/api/public/otel"), headers)
         case other:
             raise UsageError(f"QUILL_TELEMETRY is {other!r}. Use otlp, phoenix, langfuse or off.")
 

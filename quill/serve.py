@@ -20,6 +20,10 @@ def serve(channel: Channel) -> None:
     assert isinstance(start, Start)
     with Workspace(start, channel) as workspace:
         current.set(workspace)
+        if workspace.team.telemetry != "off":
+            from quill.telemetry import instrument
+
+            instrument(channel, with_text=workspace.team.telemetry == "content")
         manager = _assemble() if start.team else None
         channel.send(Ready(profile=workspace.kernel.profile))
         while True:
