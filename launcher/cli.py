@@ -1,6 +1,7 @@
 """The command line. It imports a command only when that one is run."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -36,6 +37,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Most objects here come from imports and live to the end, so frequent searches for garbage only cost time.
+    gc.set_threshold(50_000)
     unwind_on_signals()
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     name = None

@@ -3,20 +3,28 @@
 import os
 import sys
 
-from quill.channel import Channel
 from quill.contract.linux import adopt_orphans, hide_memory
-from quill.serve import serve
+from quill.contract.start_up import importing
 
 
 def main() -> None:
-    hide_memory()
+    with importing():
+        # Imported before the fork, the messages serve both processes.
+        from quill.kernel import birth, messages  # noqa: F401
+
     adopt_orphans()
+    birth.fork_ahead()
+    hide_memory()
     # The channel moves to descriptors that no child inherits, and a stray print can't garble it.
     reading, writing = os.dup(0), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     # smolagents imports torch on every answer where it can; models run on the trusted side.
     sys.modules["torch"] = None  # type: ignore[assignment]
+
+    from quill.channel import Channel
+    from quill.serve import serve
+
     serve(Channel(reading, writing))
 
 

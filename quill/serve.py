@@ -5,6 +5,7 @@ import pkgutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from quill.agent.lean import import_smolagents
 from quill.channel import Channel, QuestionOver
 from quill.contract.limits import MB
 from quill.contract.messages import Ask, Done, FileChunk, Ready, Replay, Start
@@ -20,6 +21,8 @@ def serve(channel: Channel) -> None:
     assert isinstance(start, Start)
     with Workspace(start, channel) as workspace:
         current.set(workspace)
+        if start.team:
+            import_smolagents()
         if workspace.team.telemetry != "off":
             from quill.telemetry import instrument
 

@@ -11,9 +11,6 @@ from launcher.export import space
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("what", choices=("sbom", "kit", "space"), help="sbom and kit go to standard output")
     space.arguments(parser)
-    # Options may come before a positional, which rules out sub-parsers, and only `space` takes a folder.
-    folder = next(action for action in parser._actions if action.dest == "folder")
-    folder.nargs, folder.required = "?", False
 
 
 def run(args: argparse.Namespace, options: dict[str, Any]) -> int:

@@ -19,7 +19,7 @@ _OF_THIS_MACHINE = ("data", "docs", "out", "policy", "mcp", "backend", "runtime"
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", help="where to write the Space")
+    parser.add_argument("folder", nargs="?", metavar="DIR", help="where to write the Space")
     parser.add_argument("--push", metavar="REPO", help="also upload it, as OWNER/NAME")
     parser.add_argument("--public", action="store_true", help="with --push (default: private)")
 

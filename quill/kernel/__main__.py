@@ -1,5 +1,6 @@
 """The kernel's entry point. Its standard input is a socket to the agent."""
 
+import math
 import os
 import socket
 import tempfile
@@ -10,7 +11,6 @@ from quill.contract.linux import adopt_orphans
 from quill.contract.messages import Progress, Ready
 from quill.kernel.messages import Open, Run, ToKernel
 from quill.kernel.pipe import Pipe
-from quill.kernel.process import threads_for
 from quill.tables import Catalog
 
 
@@ -30,11 +30,12 @@ def main() -> None:
 
     interpreter = Interpreter(catalog, Path(order.start.outputs), pipe)
     os.dup2(nothing, 2)
-    while True:
-        interpreter.warm_up(until=pipe.ready)
-        step = pipe.receive()
-        assert isinstance(step, Run)
-        pipe.send(interpreter.run(step))
+    with suppress(EOFError):
+        while True:
+            interpreter.warm_up(until=pipe.ready)
+            step = pipe.receive()
+            assert isinstance(step, Run)
+            pipe.send(interpreter.run(step))
 
 
 def _open(order: Open, pipe: Pipe[ToKernel]) -> Catalog:
@@ -42,7 +43,10 @@ def _open(order: Open, pipe: Pipe[ToKernel]) -> Catalog:
     temporary = Path(start.scratch, "kernel")
     temporary.mkdir(exist_ok=True)
     tempfile.tempdir = str(temporary)
-    store, threads = Path(start.scratch), threads_for(start.limits.cpus)
+    os.chdir(start.outputs)
+    # Libraries size their pools from the host's cores, and threads count against the process cap.
+    store, threads = Path(start.scratch), min(math.ceil(start.limits.cpus), 16)
+    os.environ.update(OMP_NUM_THREADS=str(threads), OPENBLAS_NUM_THREADS=str(threads))
     if order.loaded:
         return Catalog.reopen(store, memory=order.memory, threads=threads)
     catalog = Catalog.load(
@@ -59,5 +63,4 @@ def _open(order: Open, pipe: Pipe[ToKernel]) -> Catalog:
 
 
 if __name__ == "__main__":
-    with suppress(EOFError):
-        main()
+    main()

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from pydantic_core import to_jsonable_python
 
 from quill.contract.report import QuillReport, Source
+from quill.contract.start_up import importing
 from quill.kernel import answers, imports, tracebacks
 from quill.kernel.messages import Ran, Run, Running, ToKernel, ToolCall, ToolReply
 from quill.kernel.output import BoundedOutput
@@ -98,8 +99,9 @@ class Interpreter:
     @cached_property
     def _witness(self) -> "Witness":
         """With it come pandas and the data tools."""
-        from quill.checks.witness import Witness
-        from quill.kernel.data_tools import DataTools
+        with importing():
+            from quill.checks.witness import Witness
+            from quill.kernel.data_tools import DataTools
 
         warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
         witness = Witness(self._namespace)
@@ -115,9 +117,10 @@ class Interpreter:
 
     def _load_charts(self) -> None:
         if self._charts is None:
-            import matplotlib.pyplot as plt
+            with importing():
+                import matplotlib.pyplot as plt
 
-            from quill.kernel import charts
+                from quill.kernel import charts
 
             charts.setup()
             self._charts = charts.Charts(self._outputs)

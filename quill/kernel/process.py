@@ -1,11 +1,7 @@
 """One kernel process: started, watched against the caps, and killed with all that it started."""
 
-import math
 import os
 import signal
-import socket
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +11,7 @@ from quill.contract.footprint import descendants, disk_bytes, footprint
 from quill.contract.limits import MB, OUTPUT_BYTES
 from quill.contract.messages import Start
 from quill.contract.wire import ChannelError
+from quill.kernel.birth import new_child
 from quill.kernel.messages import FromKernel, Open, ToKernel
 from quill.kernel.pipe import Pipe
 
@@ -30,28 +27,14 @@ class KernelLost(Exception):
     """The kernel has ended or must be ended. The text, which says why, is for the model."""
 
 
-def threads_for(cpus: float) -> int:
-    """Libraries size their pools from the host's cores, and threads count against the process cap."""
-    return min(math.ceil(cpus), 16)
-
-
 class KernelProcess:
     def __init__(self, start: Start, loaded: bool) -> None:
         self._start = start
         self._surveyed = time.monotonic()
         self._others = AGENT_MEMORY
-        ours, theirs = socket.socketpair()
+        self._pid, ours = new_child()
+        self._status: int | None = None
         ours.settimeout(_SEND_SECONDS)
-        threads = str(threads_for(start.limits.cpus))
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "quill.kernel"],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                cwd=start.outputs,
-                env=os.environ | {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads},
-                start_new_session=True,
-            )
         self._pipe: Pipe[FromKernel] = Pipe(ours, FromKernel)
         self.send(Open(start=start, memory=max(start.limits.memory - AGENT_MEMORY, 64 * MB), loaded=loaded))
 
@@ -69,22 +52,21 @@ class KernelProcess:
                 self._check_caps()
                 if self._pipe.ready(_GLANCE_SECONDS):
                     return self._pipe.receive()
-                if self._process.poll() is not None:
+                if self._ended():
                     raise EOFError
         except (EOFError, OSError, ChannelError):
             raise KernelLost(self._cause_of_death()) from None
 
     def kill(self) -> None:
-        pid = self._process.pid
-        family = descendants(pid)
+        pid = self._pid
+        family = [] if self._ended() else [pid, *descendants(pid)]
         with suppress(ProcessLookupError):
             os.killpg(pid, signal.SIGKILL)
         for member in family:
             with suppress(ProcessLookupError):
                 os.kill(member, signal.SIGKILL)
-        self._process.wait()
         # The dead count against the process cap until they are waited for.
-        for orphans in (-pid, *family):
+        for orphans in (*family, -pid):
             with suppress(ChildProcessError):
                 while True:
                     os.waitpid(orphans, 0)
@@ -92,7 +74,7 @@ class KernelProcess:
 
     def _check_caps(self) -> None:
         """Memory can go in an instant, so the kernel's own is read at every glance and the rest less often."""
-        limits, pid = self._start.limits, self._process.pid
+        limits, pid = self._start.limits, self._pid
         if time.monotonic() - self._surveyed > _SURVEY_SECONDS:
             self._surveyed = time.monotonic()
             rest = footprint([os.getpid(), *(other for other in descendants(os.getpid()) if other != pid)])
@@ -111,10 +93,15 @@ class KernelProcess:
             raise KernelLost(self._out_of_memory)
 
     def _cause_of_death(self) -> str:
-        with suppress(subprocess.TimeoutExpired):
-            if self._process.wait(0.5) == -signal.SIGKILL:
-                return self._out_of_memory
-        return "It made Python exit or crash."
+        patience = time.monotonic() + 0.5
+        while not self._ended() and time.monotonic() < patience:
+            time.sleep(0.005)
+        return self._out_of_memory if self._status == -signal.SIGKILL else "It made Python exit or crash."
+
+    def _ended(self) -> bool:
+        if self._status is None and (waited := os.waitpid(self._pid, os.WNOHANG))[0]:
+            self._status = os.waitstatus_to_exitcode(waited[1])
+        return self._status is not None
 
     @property
     def _out_of_memory(self) -> str:
