@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from e2b import CommandHandle, Sandbox, SandboxException, Template
 
-from launcher.backends.box import IMAGE_PYTHON, LABEL, Box, Order, cut
+from launcher.backends.box import IMAGE_PYTHON, LABEL, NOBODY, Box, Order, cut
 from launcher.errors import UnavailableError
 from launcher.image.source import source_digest
 from quill.contract.limits import MB
@@ -27,6 +27,8 @@ IMAGE_VARIABLES = {
 """A template takes an image's files, and does not pass its variables on to commands."""
 _SYSTEM_MB = 512
 _SHELL = ("/bin/sh", "-c")
+_AS_NOBODY = f"setpriv --reuid={NOBODY} --regid={NOBODY} --clear-groups --bounding-set=-all"
+"""Only root can empty the bounding set of capabilities, so the warden starts as root and steps down at once."""
 _one_build = threading.Lock()
 
 
@@ -100,10 +102,10 @@ class Machine(Box):
         # E2B's own agent listens inside the machine and runs commands as root, so the team gets no socket.
         orders = self._order.confined_orders(self)
         return sandbox.commands.run(
-            f"exec {shlex.join(orders.command_line(IMAGE_PYTHON))}",
+            f"exec {_AS_NOBODY} {shlex.join(orders.command_line(IMAGE_PYTHON))}",
             background=True,
             envs=IMAGE_VARIABLES,
-            user="nobody",
+            user="root",
             cwd="/",
             stdin=True,
             timeout=0,

@@ -37,3 +37,16 @@ def kubernetes(image):
 def e2b_stand_in(image):
     with StandIn() as service:
         yield {"backend": "e2b", "image": image}, service.variables
+
+
+@pytest.fixture(autouse=True)
+def known_gaps_in_gvisor(request):
+    """Seen with runsc 20221219. None leaves the sandbox; docs/deployment.md says what each costs."""
+    gaps = {
+        "reach_the_channel_through_the_agent": "gVisor's /proc ignores that a process is not dumpable",
+        "make_a_device": "the node leads only to gVisor's own devices",
+        "make_a_user_namespace": "the namespace is one of gVisor's own",
+    }
+    given = request.node.callspec.params if hasattr(request.node, "callspec") else {}
+    if given.get("anywhere") == "runsc" and given.get("name") in gaps:
+        request.applymarker(pytest.mark.xfail(reason=gaps[given["name"]]))

@@ -93,7 +93,7 @@ def test_the_launchers_account_reaches_nothing_else(kubernetes):
 
 
 @full
-@pytest.mark.parametrize("runtime", [None, "gvisor"])
+@pytest.mark.parametrize("runtime", [None, "named"])
 def test_the_team_has_no_socket_though_the_cluster_enforces_no_policy(output_of, kubernetes, runtime):
     assert output_of(NO_SOCKET, *kubernetes, runtime=runtime) == "refused"
 
