@@ -44,7 +44,8 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
 
 def space_files(options: dict[str, Any]) -> dict[str, bytes]:
     """Quill's build context. A Space builds with no arguments, so its target and command are written in."""
-    files = source_files()
+    # The page has no use for the golden set, whose workbook the Hub would store apart from the text files.
+    files = {name: content for name, content in source_files().items() if not name.startswith("data/golden/")}
     dockerfile = re.sub(r"(?m)^ARG TARGET=\w+$", "ARG TARGET=space", files["Dockerfile"].decode())
     files["Dockerfile"] = f"{dockerfile}CMD {json.dumps([*_COMMAND, *_flags(options)])}\n".encode()
     files["README.md"] = Path(__file__).with_name("space.md").read_bytes()

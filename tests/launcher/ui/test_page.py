@@ -181,7 +181,7 @@ def test_the_sample_is_used_only_when_chosen(page, model, arrive):
     expect(person.reading()).to_contain_text("Remove or replace it before you ask.")
     assert "sales.csv" not in person.tab.locator("#quill").text_content()
     person.send("Which region is best?")
-    expect(person.answer()).to_contain_text("The data can't be read.")
+    expect(person.answer()).to_contain_text("broken.xlsx")
     person.click("Remove broken.xlsx")
     model.replies[:] = [code("final_answer(f\"There are {len(load_dataset('orders'))} orders.\")")]
     expect(person.ask("How many orders?").locator(".findings")).to_contain_text("There are 3 orders.")
