@@ -17,6 +17,14 @@ CARRYING = RECODING | _names(
 """The arguments may come out in the result."""
 COUNTING = _names("len count size shape nunique ngroups isna isnull notna notnull duplicated any all")
 """Nothing that went in comes out."""
+RANDOM = {
+    **dict.fromkeys(_names("rand randn random random_sample standard_normal"), 0),
+    **dict.fromkeys(_names("choice choices poisson exponential"), 1),
+    **dict.fromkeys(_names("uniform normal gauss lognormal randint integers binomial beta gamma"), 2),
+}
+"""How many arguments say what is drawn. The rest only say how much, so they don't make it data."""
+REDUCING = _names("drop_duplicates unique first last mean median min max sum agg aggregate pivot_table")
+"""Rows that a merge repeated are no longer repeated in the result."""
 DRAWING = _names(
     """
     plot bar barh pie hist hist2d scatter boxplot violinplot imshow matshow pcolormesh hexbin stackplot

@@ -5,32 +5,21 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from quill.checks import calls
-from quill.checks.figures import Pool, find_figures
+from quill.checks import calls, guards
+from quill.checks.events import Events, at
+from quill.checks.figures import Figure, Pool, find_figures
 from quill.checks.origin import DATA, TYPED, Origin, join
 from quill.checks.probes import FORMATTERS, PRINTERS, Probes, rendered
 from quill.checks.queries import typed_results
-from quill.checks.syntax import MUTATORS, called, root, stored
+from quill.checks.syntax import MUTATORS, called, root, stored, summed
 
 Function = ast.FunctionDef | ast.Lambda
 _UNITS = Pool([0, 1, 2, 3, 4, 7, 12, 24, 52, 60, 100, 365, 1e3, 1e6, 1e9])
-
-
-@dataclass
-class Events:
-    """What the kernel reported while the step ran."""
-
-    tables: set[str] = field(default_factory=set)
-    queries: dict[str, bool] = field(default_factory=dict)
-    """Whether each read a stored table."""
-    tools: set[str] = field(default_factory=set)
-    """Tools whose results are data, as opposed to text to be cited."""
-    mistakes: list[tuple[int, str]] = field(default_factory=list)
-    """Each with its line."""
-    idle: dict[ast.AST, str] = field(default_factory=dict)
-    """The calls and assignments that changed only a copy, with their warnings."""
+_COPIED = (
+    "A chart's values were copied from earlier output, so other data won't change it. Plot the variable."
+)
 
 
 class Expressions(ABC):
@@ -51,6 +40,7 @@ class Expressions(ABC):
         self.printed = self.drawn = self.charted = TYPED
         self.answer: Origin | None = None
         self.settings: set[str] = set()
+        self.warnings: set[str] = set()
         self.worked_out: set[float] = set()
         self.typed_chart = self._drew = False
 
@@ -133,7 +123,7 @@ class Expressions(ABC):
             case ast.BinOp():
                 return self._arithmetic(node)
             case ast.Call():
-                return self._call(node) | self._mistakes(node)
+                return self._merged(node, self._call(node)) | self._mistakes(node)
         return join(map(self.origin, ast.iter_child_nodes(node)))
 
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Origin:
@@ -171,6 +161,12 @@ class Expressions(ABC):
             return self.invoke(self.functions[name], args, keywords)
         if (special := self._special(node, name, given)) is not None:
             return special
+        if name in calls.RANDOM and not receiver.data:
+            shape = [origin for key, origin in keywords.items() if key not in {"size", "k"}]
+            if not (made_up := join([*args[: calls.RANDOM[name]], *shape])).data:
+                return made_up | Origin(carried=frozenset({"0", "1"}))
+        if name == "range":
+            self._steer(given)
         if name in calls.DRAWING or (
             isinstance(node.func, ast.Attribute) and ".plot." in ast.unparse(node.func)
         ):
@@ -245,8 +241,25 @@ class Expressions(ABC):
             on_table = "plot" in ast.unparse(node.func).split(".") or not args
             table = [_column(receiver, name) for name in keywords.get("y", TYPED).wording] or [receiver]
             values = [*(table if on_table else []), *args, *keywords.values()]
-        self.drawn |= join(values).influence
+        drawn = join(values)
+        numbers = join(value for value in values if value.data or value.carried - value.wording)
+        if not drawn.data and self._retyped(replace(numbers, carried=numbers.carried - numbers.wording)):
+            drawn = Origin(data=True, mistakes=frozenset({_COPIED}))
+        # Beside real data, a typed reference line is fine, but not a typed series.
+        elif not drawn.data and len(args) > 1 and values == [args[1]] != [args[0]]:
+            self.typed_chart |= len(_own_figures(drawn)) > 1
+        self.drawn |= drawn.influence
         self._drew = True
+
+    def _merged(self, node: ast.Call, result: Origin) -> Origin:
+        """Follow the columns that a merge repeated, and note a sum of one."""
+        if called(node) in {"merge", "join"}:
+            return result | Origin(repeated_columns=at(node, self._events.repeated))
+        if not result.repeated_columns or called(node) not in calls.REDUCING:
+            return result
+        warnings = frozenset(map(guards.overcounted, result.repeated_columns & summed(node)))
+        self.warnings |= warnings
+        return replace(result, repeated_columns=frozenset(), mistakes=result.mistakes | warnings)
 
     def _steer(self, origin: Origin) -> Origin:
         """Note a value that steers a computation, such as a threshold or the label in a filter."""
@@ -255,14 +268,12 @@ class Expressions(ABC):
         return origin.influence
 
     def _mistakes(self, node: ast.expr) -> Origin:
-        lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
-        found = frozenset(text for line, text in self._events.mistakes if line in lines)
+        found = at(node, self._events.mistakes)
         return Origin(mistakes=found) if found else TYPED
 
     def _retyped(self, origin: Origin) -> bool:
         """Whether the value is made only of figures from earlier output, and units such as 100."""
-        figures = [figure for text in origin.carried for figure in find_figures(text)]
-        own = [figure for figure in figures if not _UNITS.near(abs(figure.value))]
+        own = _own_figures(origin)
         return any(len(figure.text) > 2 for figure in own) and all(
             figure.value in self.worked_out or self._seen.holds(figure) for figure in own
         )
@@ -274,6 +285,11 @@ def typed_column(key: ast.expr | None, value: ast.expr, origin: Origin) -> Origi
     if isinstance(key, ast.Constant) and numbers and len(origin.carried) > 1:
         return Origin(typed_columns=frozenset({str(key.value)}))
     return TYPED
+
+
+def _own_figures(origin: Origin) -> list[Figure]:
+    figures = (figure for text in origin.carried for figure in find_figures(text))
+    return [figure for figure in figures if not _UNITS.near(abs(figure.value))]
 
 
 def _column(whole: Origin, name: str) -> Origin:

@@ -4,7 +4,8 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
@@ -22,12 +23,14 @@ _DATE = rf"""
 _SCALES = {
     **dict.fromkeys(["k", "thousand", "千"], 1e3),
     **dict.fromkeys(["m", "mn", "mm", "mio", "million"], 1e6),
+    **dict.fromkeys(["millions", "millionen", "millón", "millones", "milhões", "milioni"], 1e6),
+    **dict.fromkeys(["mrd", "milliard", "milliards", "milliarden"], 1e9),
     **dict.fromkeys(["b", "bn", "billion"], 1e9),
     **dict.fromkeys(["t", "tn", "trillion"], 1e12),
     **{"万": 1e4, "亿": 1e8, "lakh": 1e5, "crore": 1e7, "hundred": 1e2},
 }
 _SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_SPELLED = {
+SPELLED = {
     **{word: n for n, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split(), 1)},
     **{
         word: 10 * n
@@ -36,17 +39,20 @@ _SPELLED = {
         )
     },
 }
-_WORD = "|".join(_SPELLED)
-_LONG_SCALE = r"(?i:hundred|thousand|[mb]illion|trillion|lakh|crore|mio|bn|mn)\b"
+_WORD = "|".join(SPELLED)
+_LONG_SCALE = rf"(?i:{'|'.join(word for word in _SCALES if len(word) > 2)}|bn|mn)\b"
 _PERCENT = r"(?:\ ?[%％]|[ -]?(?i:per\ ?cent(?:age)?|pct|pp)\b)"
+_DOTTED = r"[1-9]\d{0,2}(?:\.\d{3}){2,}(?!\.?\d)"
 _TOKEN = re.compile(
     rf"""
-    (?P<skip> https?://\S+ | (?<![\d.,])(?:{_DATE}) | \d+(?:st|nd|rd|th)\b | \d+(?:\.\d+){{2,}}(?![\d,])
+    (?P<skip> https?://\S+ | (?<![\d.,])(?:{_DATE}) | \d+(?:st|nd|rd|th)\b
+      | (?!{_DOTTED})\d+(?:\.\d+){{2,}}(?![\d,])
       | (?<![\w-])[\w-]{{1,80}}\.(?:png|svg|jpg|csv|xlsx?|json|parquet|md|pdf)\b
       | (?<![A-Za-z])(?!(?:USD|EUR|GBP|JPY|CNY|INR|CHF|Rs|x)\d)
         (?:[A-Za-z_]+|[A-Z]+-|[A-Z][a-z]+-)\d[A-Za-z\d_]*(?:-\d+)*(?![.,]?\d|%) )
   | (?P<sign>(?<![\w)%])[-−])? (?P<currency>[$€£¥₹]\ ?)? (?P<late_sign>(?<=[$€£¥₹])[-−])?
-    (?: (?P<digits> \d{{1,3}}(?:\.\d{{3}})+,\d+ | \d{{1,3}}(?:(?:,\d\d)*(?:[,_'\u00a0\u202f]\d{{3}})+)(?!\d)
+    (?: (?P<digits> \d{{1,3}}(?:\.\d{{3}})+,\d+ | {_DOTTED}
+          | \d{{1,3}}(?:(?:,\d\d)*(?:[,_'\u00a0\u202f]\d{{3}})+)(?!\d)
             (?:\.\d+)? | \d+,\d\d?(?=\ ?[%€]) | \d+(?:\.\d+)? | (?<![\w.])\.\d+ )
         (?:[eE](?P<power>[-+]?\d{{1,3}})(?!\d))?
       | \b(?P<spelled>(?i:(?:{_WORD})(?:[ -](?:{_WORD}))?))(?=\ {_LONG_SCALE}|{_PERCENT}) )
@@ -54,6 +60,10 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+_CONTINENTAL = re.compile(
+    r"(?<![\d.,])(?:[1-9]\d{0,2}(?:[. \u00a0\u202f]\d{3})+(?:,\d+)?|0,\d+|\d+,(?!\d{3}\b)\d+)(?![.,]?\d)"
+)
+_RANGE = re.compile(r" ?[-–] ?| to ")
 _SLACK = 1 + 1e-9
 
 
@@ -102,14 +112,29 @@ class Pool:
 
 def find_figures(text: str) -> list[Figure]:
     """Every number, apart from those in dates, times, ordinals, addresses and codes such as "Q3"."""
-    figures = (_figure(match) for match in _TOKEN.finditer(text) if not match["skip"])
-    return [figure for figure in figures if math.isfinite(figure.value)]
+    found = (_figure(match) for match in _TOKEN.finditer(text) if not match["skip"])
+    figures = [figure for figure in found if math.isfinite(figure.value)]
+    for index, (low, high) in enumerate(pairwise(figures)):
+        bare = low.scale == 1 and not low.percent
+        if bare and (high.percent or high.scale > 1) and _RANGE.fullmatch(text, low.end, high.start):
+            # The ends of "36-38%" and "1.2 to 1.5M" share a unit; those of "900 to 1.2k" don't.
+            scale = high.scale if abs(low.value) * high.scale < 10 * abs(high.value) else 1
+            figures[index] = replace(
+                low, value=low.value * scale, unit=low.unit * scale, scale=scale, percent=high.percent
+            )
+    return figures
+
+
+def in_english(text: str) -> str:
+    """The text, as long as it was, reading "1.234", "1 234" and "2,5" as much of Europe does."""
+    marks = str.maketrans(",. \u00a0\u202f", ".,,,,")
+    return _CONTINENTAL.sub(lambda number: number[0].translate(marks), text)
 
 
 def _figure(match: re.Match[str]) -> Figure:
     if match["spelled"]:
-        digits = str(sum(_SPELLED[word] for word in re.split("[ -]", match["spelled"].lower())))
-    elif re.fullmatch(r"[\d.]*\.\d{3},\d+|\d+,\d\d?", match["digits"]):
+        digits = str(sum(SPELLED[word] for word in re.split("[ -]", match["spelled"].lower())))
+    elif re.fullmatch(rf"[\d.]*\.\d{{3}},\d+|\d+,\d\d?|{_DOTTED}", match["digits"]):
         digits = match["digits"].replace(".", "").replace(",", ".")
     else:
         digits = re.sub(r"[^\d.]", "", match["digits"])

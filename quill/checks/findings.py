@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from quill.checks.citations import Retrieved, unknown_addresses
-from quill.checks.figures import Figure, find_figures
+from quill.checks.figures import Figure, find_figures, in_english
+from quill.checks.origin import is_typed
 from quill.checks.record import Entry, Record
 from quill.checks.support import Support, is_quoted
 from quill.checks.trace import COMPUTED
@@ -39,22 +40,7 @@ class Examiner:
         verdict = Verdict(list(slips(finding, typed)), fixed=self._vocabulary.is_fixed(typed))
         if verdict.refusals:
             return verdict
-        unfounded = []
-        for figure in find_figures(finding):
-            if not _is_typed(figure, typed) or any(
-                mark.start() < figure.start < mark.end() for mark in marks
-            ):
-                continue
-            if self._support.is_method(figure, finding):
-                continue
-            verdict.fixed = True
-            if self._support.is_name(figure, finding) or (marks and is_quoted(figure, finding, sources)):
-                continue
-            if entry := self._support.step_showing(figure, finding):
-                verdict.shown_by.append(entry)
-            elif not self._support.is_given(figure) and not is_quoted(figure, finding, sources):
-                unfounded.append(figure)
-        if unfounded:
+        if unfounded := self._unfounded(finding, typed, marks, sources, verdict):
             verdict.refusals.append(self._explain(unfounded, finding))
         verdict.refusals += self._vocabulary.guesses(finding, typed)
         verdict.refusals += self._uncited(typed, cited=bool(marks or sources))
@@ -68,6 +54,40 @@ class Examiner:
             ]
             verdict.fixed |= bool(verdict.shown_by)
         return verdict
+
+    def examine_caveat(self, caveat: str, typed: str) -> list[str]:
+        """A caveat is forwarded too. Its small counts describe the work, as in "only 2 years of data"."""
+        unfounded = self._unfounded(caveat, typed, [], [item.text for item in self._retrieved], Verdict())
+        amounts = [figure for figure in unfounded if figure.currency or figure.percent or figure.value > 100]
+        return [self._explain(amounts, caveat)] if amounts else []
+
+    def _unfounded(
+        self, text: str, typed: str, marks: list[re.Match[str]], sources: list[str], verdict: Verdict
+    ) -> list[Figure]:
+        """The typed figures that nothing backs, whichever way their commas and points are read."""
+
+        def backed(figure: Figure, text: str) -> bool:
+            if self._support.is_method(figure, text):
+                return True
+            verdict.fixed = True
+            if self._support.is_name(figure, text) or (marks and is_quoted(figure, text, sources)):
+                return True
+            if entry := self._support.step_showing(figure, text):
+                verdict.shown_by.append(entry)
+            return bool(entry) or self._support.is_given(figure) or is_quoted(figure, text, sources)
+
+        english = in_english(text)
+        others = [other for other in find_figures(english) if other.text != text[other.start : other.end]]
+        return [
+            figure
+            for figure in find_figures(text)
+            if is_typed(figure, typed)
+            and not any(mark.start() < figure.start < mark.end() for mark in marks)
+            and not any(
+                other.start <= figure.start < other.end and backed(other, english) for other in others
+            )
+            and not backed(figure, text)
+        ]
 
     def _explain(self, figures: list[Figure], finding: str) -> str:
         for number, item in enumerate(self._retrieved, 1):
@@ -102,9 +122,3 @@ class Examiner:
                 if any(run in page for run in runs):
                     return [f"repeats a web page without citing it. Add [{number}] to it."]
         return []
-
-
-def _is_typed(figure: Figure, typed: str) -> bool:
-    """Whether the model typed the number itself, and not just its sign or unit."""
-    digits = [index for index, letter in enumerate(figure.text, figure.start) if letter.isdigit()]
-    return all(typed[index] != COMPUTED for index in digits or [figure.start])

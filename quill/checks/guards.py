@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from quill.checks.queries import plain_joins
+from quill.checks.queries import plain_joins, summed_from
 from quill.checks.syntax import called, root
 
 _MULTIPLIED = (
@@ -23,8 +23,8 @@ class IdleChange(NamedTuple):
 
 
 @contextmanager
-def watching_merges(warn: Callable[[str], None]) -> Iterator[None]:
-    """Report merges that multiply or lose rows. `merge` and `join` share this operation."""
+def watching_merges(warn: Callable[[str], None], repeat: Callable[[str], None]) -> Iterator[None]:
+    """Report merges that multiply or lose rows, and the columns that they repeat. `join` shares this."""
     operation = importlib.import_module("pandas.core.reshape.merge")._MergeOperation
     original = operation.get_result
 
@@ -33,6 +33,8 @@ def watching_merges(warn: Callable[[str], None]) -> Iterator[None]:
         with suppress(TypeError, ValueError, MemoryError):  # A guard must not fail a merge that worked.
             if type(merge) is operation and (mistake := _merge_mistake(merge, len(result))):
                 warn(mistake)
+            for column in _repeated_columns(merge, result) if type(merge) is operation else ():
+                repeat(column)
         return result
 
     operation.get_result = get_result
@@ -72,6 +74,24 @@ def _merge_mistake(merge: Any, rows: int) -> str | None:
     return None
 
 
+def _repeated_columns(merge: Any, result: Any) -> Iterator[str]:
+    """The numeric columns of a side whose keys are unique, and match several rows of the other."""
+    sides = [(merge.left, merge.left_join_keys), (merge.right, merge.right_join_keys)]
+    for (one, keys), (many, others), suffix in zip(sides, sides[::-1], merge.suffixes, strict=True):
+        columns = list(one.select_dtypes("number"))
+        if columns and (unique := _keys(one, keys)).is_unique:
+            matches = _keys(many, others)
+            if matches[matches.isin(unique)].has_duplicates:
+                yield from (str(name) if name in result else f"{name}{suffix}" for name in columns)
+
+
+def overcounted(column: str) -> str:
+    return (
+        f"The sum of {column} counts a value once for each row that it was joined to. "
+        "If each should count once, sum it in its own table, or aggregate the other before joining."
+    )
+
+
 def _keys(frame: Any, columns: list[Any]) -> Any:
     import pandas as pd
 
@@ -81,20 +101,27 @@ def _keys(frame: Any, columns: list[Any]) -> Any:
 
 
 def join_mistakes(query: str, tables: set[str], sql: Callable[[str], Any]) -> Iterator[str]:
-    """SQL joins whose key repeats in both tables."""
+    """SQL joins that multiply or lose rows, or whose "one" side is summed."""
     for join in plain_joins(query, tables):
         try:
-            repeated = sql(join.repeated_keys_query()).iloc[0, 0]
-        except (
-            Exception
-        ):  # A name that only the model's query defines, or too little memory: nothing is known.
-            continue
-        if repeated:
-            yield (
-                f"The SQL join of {join.left} and {join.right} on "
-                f"{', '.join(join.left_keys)} multiplied rows, "
-                f"because the key repeats in both tables, {_MULTIPLIED}"
+            keys = sql(join.keys_query()).iloc[0]
+            one, many = (
+                (join.left, join.right) if keys.right_repeats > keys.left_repeats else (join.right, join.left)
             )
+            columns = {name.lower() for name in sql(f"FROM {one} LIMIT 0")}
+        except Exception:  # A name that only the model's query defines, or too little memory.
+            continue
+        named = f"The SQL join of {join.left} and {join.right} on {', '.join(join.left_keys)}"
+        if keys.both_repeat:
+            yield f"{named} multiplied rows, because the key repeats in both tables, {_MULTIPLIED}"
+            continue
+        if join.inner and (lost := int(keys.left_lost if many == join.left else keys.right_lost)):
+            yield (
+                f"{named} leaves out the rows of {many} whose key is not in {one}: {lost:,} in the whole table. "
+                f"If they should count, use {many} LEFT JOIN {one}."
+            )
+        if keys.left_repeats or keys.right_repeats:
+            yield from (overcounted(name) for name in summed_from(query, one) if name.lower() in columns)
 
 
 def idle_changes(tree: ast.Module, namespace: Mapping[str, object]) -> Iterator[IdleChange]:

@@ -23,6 +23,8 @@ class Origin:
     """Text that was seen to come from the data on its way into the value."""
     typed_columns: frozenset[str] = frozenset()
     mistakes: frozenset[str] = frozenset()
+    repeated_columns: frozenset[str] = frozenset()
+    """The columns from the "one" side of a one-to-many merge."""
 
     def __or__(self, other: "Origin") -> "Origin":
         if other is TYPED or other is self:
@@ -34,6 +36,7 @@ class Origin:
             self.vouched | other.vouched,
             self.typed_columns | other.typed_columns,
             self.mistakes | other.mistakes,
+            self.repeated_columns | other.repeated_columns,
         )
 
     @property
@@ -94,6 +97,16 @@ def typed_part(text: str, origin: Origin) -> str:
     for figure in _unvouched(figures, origin):
         marks[figure.start : figure.end] = figure.text
     return "".join(marks)
+
+
+def without_typed_figures(text: str, typed: str) -> str:
+    return _cover(text, (figure for figure in find_figures(text) if is_typed(figure, typed)), "_")
+
+
+def is_typed(figure: Figure, typed: str) -> bool:
+    """Whether the model typed the number itself, and not just its sign or unit."""
+    digits = [index for index, letter in enumerate(figure.text, figure.start) if letter.isdigit()]
+    return all(typed[index] != COMPUTED for index in digits or [figure.start])
 
 
 def computed_part(output: str, origin: Origin) -> str:

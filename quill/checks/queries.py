@@ -4,7 +4,7 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _RESULT = re.compile(
     r"""(?:\bselect|\bthen|\belse|,)\s*(?:(?:round|cast)\s*\()?
@@ -23,7 +23,7 @@ _KEYWORD = (
     r"(?:on|using|join|inner|left|right|full|cross|semi|anti|asof|where|group|order|limit|having|union)\b"
 )
 _TABLE = re.compile(
-    rf"\b(?:(?P<filter>semi|anti|asof)\s+)?(?:from"
+    rf"\b(?:(?:(?P<filter>semi|anti|asof)|(?P<outer>left|right|full|outer))\s+)?(?:from"
     rf"|join)\s+(?P<table>{_NAME})(?:\s+(?:as\s+)?(?!{_KEYWORD})(?P<alias>\w+))?"
     rf"(?:\s+using\s*\((?P<using>[^)]*)\)|\s+on\s+(?P<on>.*?)(?=\b{_KEYWORD}|\)|;|$))?",
     re.IGNORECASE | re.DOTALL,
@@ -39,16 +39,30 @@ class Join:
     right: str
     left_keys: list[str]
     right_keys: list[str]
+    inner: bool = True
 
-    def repeated_keys_query(self) -> str:
-        """SQL that counts the key values which repeat on both sides."""
-        sides = [
-            f"(SELECT {', '.join(keys)} FROM {table} WHERE "
-            f"{' AND '.join(f'{key} IS NOT NULL' for key in keys)}"
-            " GROUP BY ALL HAVING count(*) > 1)"
+    def keys_query(self) -> str:
+        """SQL that counts the matched keys which repeat, and the rows which have no match."""
+        left, right = (
+            f"(SELECT {', '.join(f'{key} AS k{n}' for n, key in enumerate(keys))}, count(*) AS n"
+            f" FROM {table} GROUP BY ALL)"
             for table, keys in ((self.left, self.left_keys), (self.right, self.right_keys))
-        ]
-        return f"SELECT count(*) FROM ({' INTERSECT '.join(sides)})"
+        )
+        return f"""
+            SELECT count(*) FILTER (l.n > 1 AND r.n > 1) AS both_repeat,
+                count(*) FILTER (l.n > 1 AND r.n > 0) AS left_repeats,
+                count(*) FILTER (r.n > 1 AND l.n > 0) AS right_repeats,
+                coalesce(sum(l.n) FILTER (r.n IS NULL), 0) AS left_lost,
+                coalesce(sum(r.n) FILTER (l.n IS NULL), 0) AS right_lost
+            FROM {left} l FULL JOIN {right} r USING ({", ".join(f"k{n}" for n in range(len(self.left_keys)))})
+        """
+
+
+def summed_from(query: str, table: str) -> list[str]:
+    """The columns that a query adds up as they are, unless it says that they are another table's."""
+    names = {match["alias"] or table for match in _TABLE.finditer(query) if match["table"] == table}
+    sums = re.findall(rf"\bsum\(\s*(?:({_NAME})\.)?({_NAME})\s*\)", query, re.IGNORECASE)
+    return [column.strip('"') for owner, column in sums if owner in {"", *names}]
 
 
 def typed_results(query: str) -> Iterator[str]:
@@ -102,7 +116,7 @@ def plain_joins(query: str, tables: set[str]) -> Iterator[Join]:
             and not match["filter"]
             and len({side.strip('"').lower() for side in (join.left, table)} & stored) == 2
         ):
-            yield join
+            yield replace(join, inner=not match["outer"])
 
 
 def _equalities(condition: str, alias: str, aliases: dict[str, str]) -> Join | None:

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from quill.checks.figures import Pool
@@ -36,6 +36,10 @@ class Record:
         self._ran: list[tuple[str, Names | None]] = []
 
     def begin(self, question: str) -> None:
+        """From here on the model sees its last answer, and may retype from that as from output."""
+        if self.current and (last := self.entries[-1]).trace.answered:
+            shown = f"{last.trace.shown}\n{last.trace.answered}"
+            self.entries[-1] = replace(last, trace=last.trace.model_copy(update={"shown": shown}))
         self.questions.append(question)
         self._ran = []
 

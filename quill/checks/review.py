@@ -8,6 +8,7 @@ from quill.checks.charts import Chart, choose_charts
 from quill.checks.citations import MARK, Retrieved, cite
 from quill.checks.findings import Examiner, Verdict
 from quill.checks.record import Record
+from quill.checks.shortfall import shortfall
 from quill.checks.trace import COMPUTED
 from quill.checks.wording import has_direction, says_unanswerable
 from quill.contract.report import QuillReport, Source, Status, Step
@@ -71,6 +72,11 @@ def review(
     refusals = [
         f"Finding {n} {reason}" for n, verdict in enumerate(verdicts, 1) for reason in verdict.refusals
     ]
+    refusals += [
+        f"A caveat {reason}"
+        for caveat in answer.caveats
+        for reason in examiner.examine_caveat(caveat, last.trace.typed.get(caveat, caveat))
+    ]
     if not unanswerable and not citations.sources and not citations.refusals:
         if not any(entry.trace.read_data for entry in record.entries):
             refusals = [
@@ -89,13 +95,14 @@ def review(
     script = record.needed_by({last.step.number, *shown, *drawn, *saved})
     relied_on = [entry for entry in script if entry.step.number in {*shown, *drawn}]
     mistakes = last.trace.answer_caveats + [text for entry in relied_on for text in entry.trace.shown_caveats]
+    caveats = [*shortfall(record.questions[-1], answer.findings, profile), *answer.caveats]
     return Review(
         refusals=[],
         status="unanswerable" if unanswerable else "answered",
         findings=citations.findings,
         sources=citations.sources,
         chart_paths=chart_paths,
-        caveats=list(dict.fromkeys(answer.caveats + [_for_the_reader(text) for text in mistakes])),
+        caveats=list(dict.fromkeys(caveats + [_for_the_reader(text) for text in mistakes])),
         evidence=[_evidence(record, verdict, own) for verdict, own in zip(verdicts, typed, strict=True)],
         script=[entry.step for entry in script],
         typed_findings=[verdict.fixed for verdict in verdicts],

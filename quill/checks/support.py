@@ -33,6 +33,7 @@ _NAMED = (
 )
 _RANK_BEFORE = _before(r"\b(?:top|bottom|first|last|past|next|latest|previous|best|worst|final)-?|#")
 _RANK_AFTER = _after(rf"(?:{RANKING})\b(?<!last)(?<!first)|\w+ (?:with|by) (?:the )?(?:{RANKING})")
+_PERIODS = _after(r"(?:hour|day|week|month|quarter|year)s?")
 _WHEN = _before(
     rf"\b(?:in|for|since|until|during|through|before|after|year|early|late"
     rf"|mid-?|FY|[QH]\d|{MONTH}(?: \d+\w*)?,?|vs\.?)"
@@ -66,7 +67,7 @@ _METHOD = re.compile(
     r"|with an?\b|at an?\b|after|scenario|would|window"
     r"|rolling|moving|lag|percentile|quantile|deviation|sigma|z-score|IQR"
     r"|bins?\b|bucket|band|cluster|split|test|train"
-    r"|fold|seed|sampl|level|defin|tax|VAT|discount|convert|forecast|project"
+    r"|fold|seed|(?:re)?sampl|bootstrap|simulat|permut|iterat|level|defin|tax|VAT|discount|convert|forecast|project"
     r"|account for|together|here are|shown|rated)",
     re.IGNORECASE,
 )
@@ -130,8 +131,11 @@ class Support:
             return True
         if figure.plain and after.startswith(". ") and f"{figure.value - 1:.0f}. " in text[: figure.start]:
             return True
-        if figure.plain and figure.value <= 100 and (_RANK_BEFORE.search(before) or _RANK_AFTER.match(after)):
-            return True
+        if figure.plain and (_RANK_BEFORE.search(before) or _RANK_AFTER.match(after)):
+            # A few rows can be counted off by eye. "The 17 largest" needs code that took 17.
+            by_eye = 100 if before.endswith("#") or _PERIODS.match(after) else 10
+            if figure.value <= by_eye or self._settings.near(figure.value):
+                return True
         return self._is_setting(figure, before, after)
 
     def _is_setting(self, figure: Figure, before: str, after: str) -> bool:
@@ -139,7 +143,10 @@ class Support:
         if figure.percent:
             share = abs(figure.value) / 100
             sizes += [1 + share, abs(1 - share), abs(1 - share) / 2, 100 - abs(figure.value)]
-        if not any(self._settings.near(size, 1e-12) for size in sizes):
+        # The band that `< 50` closes is written "30-49".
+        in_band = re.search(r"\d ?[-–] ?\D?$", before) or re.match(r" ?[-–] ?\D?\d", after)
+        slack = 1 if in_band and figure.unit == 1 and not figure.percent else 1e-12
+        if not any(self._settings.near(size, slack) for size in sizes):
             return False
         if any(
             cue.search(before) for cue in (_LIMIT_BEFORE, _RANK_BEFORE, _SETTING_IS)

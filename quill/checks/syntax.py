@@ -1,6 +1,7 @@
 """What the syntax of a step says about its calls and variables."""
 
 import ast
+import re
 from collections.abc import Mapping
 
 from quill.checks.trace import Names
@@ -29,6 +30,18 @@ def root(node: ast.AST) -> str:
 
 def strings(node: ast.AST) -> list[str]:
     return [n.value for n in ast.walk(node) if isinstance(n, ast.Constant) and isinstance(n.value, str)]
+
+
+def summed(call: ast.Call) -> set[str]:
+    """The columns that a call adds up as they are: `df.x.sum()`, `agg({"x": "sum"})` and the like."""
+    pairs = re.findall(r"'([^']+)'[:,] \[?'sum'", " ".join(map(ast.unparse, [*call.args, *call.keywords])))
+    if called(call) == "sum" or (not pairs and "sum" in strings(call)):
+        match call.func:
+            case ast.Attribute(value=ast.Attribute(attr=column)):
+                return {column}
+            case ast.Attribute(value=ast.Subscript(slice=ast.Constant() | ast.List() as columns)):
+                return set(strings(columns))
+    return set(pairs)
 
 
 def stored(node: ast.AST) -> set[str]:

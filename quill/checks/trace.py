@@ -39,7 +39,9 @@ class Trace(Frozen):
     """It saved a chart of values that did not come from the data."""
     saved_table: bool = False
     typed: dict[str, str] = {}
-    """Each finding, with `COMPUTED` in place of every character that the model did not type."""
+    """Each finding and caveat, with `COMPUTED` in place of every character that the model did not type."""
+    answered: str = ""
+    """The findings, less the figures that the model typed."""
     labels: list[str] = []
     """The phrases of the findings that are values of a text column."""
     answer_caveats: list[str] = []

@@ -4,14 +4,16 @@ import ast
 import inspect
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from quill.checks import guards
-from quill.checks.expressions import Events, Function
+from quill.checks.events import Events
+from quill.checks.expressions import Function
 from quill.checks.figures import Pool, find_figures
 from quill.checks.flow import Flow
 from quill.checks.labels import LabelIndex
-from quill.checks.origin import Origin, computed_part, join, typed_part
+from quill.checks.origin import Origin, computed_part, join, typed_part, without_typed_figures
 from quill.checks.probes import Probes, as_text
 from quill.checks.syntax import called, names_of, reads_clock, stored
 from quill.checks.trace import Trace
@@ -48,7 +50,11 @@ class Witness:
         self._reset()
         self._tree = tree
         if any(called(node) in {"merge", "join"} for part in self._code() for node in ast.walk(part)):
-            self._guards.enter_context(guards.watching_merges(self._warn))
+            self._guards.enter_context(
+                guards.watching_merges(
+                    partial(self._note, self._events.mistakes), partial(self._note, self._events.repeated)
+                )
+            )
         try:
             return self._probes.instrument(tree)
         except RecursionError:
@@ -65,7 +71,7 @@ class Witness:
             self._testing_join = True
             try:
                 for mistake in guards.join_mistakes(query, tables, lambda test: self._namespace["sql"](test)):
-                    self._warn(mistake)
+                    self._note(self._events.mistakes, mistake)
             finally:
                 self._testing_join = False
 
@@ -98,10 +104,14 @@ class Witness:
 
         # Calls such as `df.info()` print without a probe.
         shown = computed_part(output, flow.printed | Origin(flow.read_data))
-        self._seen.update(size for figure in find_figures(shown) for size, _ in figure.readings())
         said = (flow.answer or join(self._variables.values())).shown_as(self._answered)
         findings = answer.findings[:_LIMIT] if answer else []
-        fresh = list(events.idle.values())
+        caveats = answer.caveats[:_LIMIT] if answer else []
+        typed = {text: typed_part(text, said) for text in findings + caveats}
+        answered = "\n".join(without_typed_figures(finding, typed[finding]) for finding in findings)
+        figures = find_figures(f"{shown}\n{answered}")
+        self._seen.update(size for figure in figures for size, _ in figure.readings())
+        fresh = [*events.idle.values(), *sorted(flow.warnings)]
         return Trace(
             warnings=list(dict.fromkeys([text for _, text in events.mistakes] + fresh))[:5],
             tables=sorted(events.tables),
@@ -117,7 +127,8 @@ class Witness:
             worked_out=sorted(value for value in flow.worked_out if abs(value) < float("inf"))[:_LIMIT],
             typed_chart=flow.typed_chart,
             saved_table=any(called(node) == "save_table" for part in self._code() for node in ast.walk(part)),
-            typed={finding: typed_part(finding, said) for finding in findings},
+            typed=typed,
+            answered=answered,
             labels=self._labels.among(findings)[:_LIMIT],
             answer_caveats=sorted(said.mistakes),
         )
@@ -137,14 +148,14 @@ class Witness:
         names = {node.id for node in ast.walk(self._tree) if isinstance(node, ast.Name)} - stored(self._tree)
         return [self._tree, *(self._functions[name] for name in names & self._functions.keys())]
 
-    def _warn(self, text: str) -> None:
-        """Note a mistake at each line of the model's code that led to it, unless pandas merged for itself."""
+    def _note(self, noted: list[tuple[int, str]], text: str) -> None:
+        """Note the text at each line of the model's code that led to it, unless pandas merged for itself."""
         frame = inspect.currentframe()
         while frame and frame.f_globals.get("__name__", "").startswith(("quill.", "pandas.")):
             if frame.f_code.co_name in {"pivot_table", "crosstab", "wide_to_long"}:
                 return
             frame = frame.f_back
-        while frame and len(self._events.mistakes) < _LIMIT:
+        while frame and len(noted) < _LIMIT:
             if frame.f_globals is self._namespace:
-                self._events.mistakes.append((frame.f_lineno, text))
+                noted.append((frame.f_lineno, text))
             frame = frame.f_back

@@ -22,6 +22,7 @@ TABLES = {
         for n in range(48)
     ),
     "customers.csv": "cust,name\nc0,Ada\nc0,Ada\nc1,Bo\nc2,Cy\n",
+    "fees.csv": "cust,fee\nc0,710\nc1,820\nc2,930\n",
     "few.csv": "cust,tier\nc0,gold\nc1,silver\n",
 }
 PAGES = [

@@ -11,6 +11,7 @@ BOTH = "DF; c = load_dataset('customers'); few = load_dataset('few')\n"
         ("m = pd.merge(few, df)", "dropped 16 of 48 rows"),
         ("m = sql('SELECT revenue FROM sales s JOIN customers c ON s.cust = c.cust')", "multiplied rows"),
         ("m = sql('SELECT revenue FROM sales JOIN customers USING (cust)')", "multiplied rows"),
+        ("m = sql('SELECT revenue FROM few f JOIN sales s ON s.cust = f.cust')", "not in few: 16"),
         ("df['revenue'].fillna(0, inplace=True)\nm = df", "changed only a copy"),
         ("df['revenue'][df.units > 30] = 0\nm = df", "changed only a copy"),
         ("m = df.drop(columns=[k for k in df if df[k].dtype == object])", "does not find text"),
@@ -31,11 +32,31 @@ def test_a_quiet_mistake_is_told_to_the_model_and_kept_as_a_caveat(talk, code, w
         "df[df.cust == 'c0'].merge(few)",
         "df.fillna({'units': 0}, inplace=True); df.loc[df.units > 30, 'units'] = 0",
         "sql('SELECT * FROM sales s LEFT JOIN few f ON s.cust = f.cust')",
+        "sql('SELECT sum(s.revenue), sum(fee * units) FROM sales s JOIN fees USING (cust)')",
+        "m = df.merge(load_dataset('fees')); m.revenue.sum(), (m.fee * m.units).sum(), m.fee.max()",
+        "df.merge(load_dataset('fees')).drop_duplicates('cust').fee.sum()",
+        "df.groupby('cust', as_index=False).units.sum().merge(load_dataset('fees')).fee.sum()",
     ],
 )
 def test_sound_code_gets_no_warning(talk, code):
     talk.ask(BOTH + code)
     assert talk.record.entries[-1].trace.warnings == []
+
+
+@pytest.mark.parametrize(
+    "total",
+    [
+        "df.merge(fees).fee.sum()",
+        "fees.merge(df, how='left').groupby('region')['fee'].sum().max()",
+        "pd.merge(df, fees).groupby('region').agg(due=('fee', 'sum')).due.max()",
+        "sql('SELECT sum(f.fee) FROM sales s LEFT JOIN fees f ON s.cust = f.cust').iloc[0, 0]",
+        "sql('SELECT SUM(fee) FROM fees JOIN sales USING (cust)').iloc[0, 0]",
+    ],
+)
+def test_summing_the_one_side_of_a_join_is_told_and_kept(talk, total):
+    talk.ask(f"DF; fees = load_dataset('fees')\ntotal = {total}")
+    assert "The sum of fee counts a value once for each row" in talk.step.output
+    assert "The sum of fee" in talk.ask("final_answer(total)").caveats[0]
 
 
 @pytest.mark.parametrize(
