@@ -9,14 +9,14 @@ from dataclasses import replace
 
 from quill.checks import calls, guards
 from quill.checks.events import Events, at
-from quill.checks.figures import Figure, Pool, find_figures
+from quill.checks.figures import Pool
+from quill.checks.literals import assumed, column_of, own_figures, typed_column
 from quill.checks.origin import DATA, TYPED, Origin, join
 from quill.checks.probes import FORMATTERS, PRINTERS, Probes, rendered
 from quill.checks.queries import typed_results
 from quill.checks.syntax import MUTATORS, called, root, stored, summed
 
 Function = ast.FunctionDef | ast.Lambda
-_UNITS = Pool([0, 1, 2, 3, 4, 7, 12, 24, 52, 60, 100, 365, 1e3, 1e6, 1e9])
 _COPIED = (
     "A chart's values were copied from earlier output, so other data won't change it. Plot the variable."
 )
@@ -105,11 +105,11 @@ class Expressions(ABC):
                 return self.origin(target)
             case ast.Attribute(value=value, attr=name):
                 whole = self.origin(value)
-                return whole.influence if name in calls.COUNTING else _column(whole, name)
+                return whole.influence if name in calls.COUNTING else column_of(whole, name)
             case ast.Subscript(value=value, slice=key):
                 whole, index = self.origin(value), self.origin(key)
                 if isinstance(key, ast.Constant):
-                    return _column(whole, str(key.value))
+                    return column_of(whole, str(key.value))
                 return whole.chosen_by(index) | self._steer(index)
             case ast.Compare(left=left, comparators=others):
                 return join(self._steer(self.origin(side)) for side in (left, *others)) | self._mistakes(node)
@@ -139,17 +139,19 @@ class Expressions(ABC):
         if rendered(node) or not both.data:
             return both
         typed = join(side for side in sides if not side.data)
-        if not typed.wording:
-            self.settings |= typed.carried - {"100", "100.0"}
         value = self._probes.scalars.get(node)
-        if value is None:
-            joins_text = isinstance(node.op, ast.Add | ast.Mod) or typed.wording
-            return both if joins_text else join(side for side in sides if side.data)
         # Arithmetic makes a new number, unless the data was only there for show.
+        numbers = both.carried - {"100", "100.0"}
         unchanged = frozenset(
-            text for text in both.carried - {"100", "100.0"} if Pool.of([text]).near(abs(value))
+            text for text in numbers if value is not None and Pool.of([text]).near(abs(value))
         )
-        return both.influence | Origin(carried=unchanged)
+        if not typed.wording:
+            self.settings |= (typed.carried & numbers) - unchanged
+        if value is not None:
+            return both.influence | Origin(carried=unchanged) | assumed(typed)
+        if typed.wording or isinstance(node.op, ast.Add | ast.Mod):
+            return both
+        return join(side for side in sides if side.data) | assumed(typed)
 
     def _call(self, node: ast.Call) -> Origin:
         name = called(node)
@@ -173,6 +175,8 @@ class Expressions(ABC):
             self._draw(node, receiver, args, keywords)
 
         result = receiver
+        if isinstance(node.func, ast.Attribute) and (method := self.functions.get(f".{name}")):
+            result |= self.invoke(method, [receiver, *args], keywords)
         arguments: list[tuple[int | str, Origin]] = [*enumerate(args), *keywords.items()]
         for key, argument in arguments:
             result |= self._argument(name, key, argument, steers=receiver.data or given.data)
@@ -218,7 +222,9 @@ class Expressions(ABC):
         if argument.data or name in calls.CARRYING | FORMATTERS:
             return argument
         if name[:1].isupper():
-            return argument | (self._steer(argument) if isinstance(key, str) else TYPED)
+            # A library's class takes settings by keyword. A report, a table or the model's own takes content.
+            content = isinstance(key, int) or key == "data" or argument.wording or name in self.variables
+            return argument | (TYPED if content else self._steer(argument))
         return self._steer(argument) if steers else argument
 
     def _query(self, text: Origin) -> Origin:
@@ -227,9 +233,10 @@ class Expressions(ABC):
         words = {word for query in ran for word in re.findall(r"\w+", query)}
         frames = join(self.variables[word] for word in words & self.variables.keys())
         reads = not ran or any(known[query] for query in ran)
+        parts = list(map(typed_results, ran))
         if reads or frames.data:
-            self.settings.update(ran)
-        typed = frozenset(result for query in ran for result in typed_results(query))
+            self.settings.update(rest for _, rest in parts)
+        typed = frozenset(result for results, _ in parts for result in results)
         return (DATA if reads else frames) | Origin(carried=typed, mistakes=text.mistakes | frames.mistakes)
 
     def _draw(
@@ -239,7 +246,7 @@ class Expressions(ABC):
         values = [value for value in values if not value.wording]
         if not values:
             on_table = "plot" in ast.unparse(node.func).split(".") or not args
-            table = [_column(receiver, name) for name in keywords.get("y", TYPED).wording] or [receiver]
+            table = [column_of(receiver, name) for name in keywords.get("y", TYPED).wording] or [receiver]
             values = [*(table if on_table else []), *args, *keywords.values()]
         drawn = join(values)
         numbers = join(value for value in values if value.data or value.carried - value.wording)
@@ -247,7 +254,7 @@ class Expressions(ABC):
             drawn = Origin(data=True, mistakes=frozenset({_COPIED}))
         # Beside real data, a typed reference line is fine, but not a typed series.
         elif not drawn.data and len(args) > 1 and values == [args[1]] != [args[0]]:
-            self.typed_chart |= len(_own_figures(drawn)) > 1
+            self.typed_chart |= len(own_figures(drawn)) > 1
         self.drawn |= drawn.influence
         self._drew = True
 
@@ -273,24 +280,7 @@ class Expressions(ABC):
 
     def _retyped(self, origin: Origin) -> bool:
         """Whether the value is made only of figures from earlier output, and units such as 100."""
-        own = _own_figures(origin)
+        own = own_figures(origin)
         return any(len(figure.text) > 2 for figure in own) and all(
             figure.value in self.worked_out or self._seen.holds(figure) for figure in own
         )
-
-
-def typed_column(key: ast.expr | None, value: ast.expr, origin: Origin) -> Origin:
-    """Marks a column of numbers that the model made up, so that it is known inside a real table."""
-    numbers = not origin.data and not origin.wording and not isinstance(value, ast.Constant)
-    if isinstance(key, ast.Constant) and numbers and len(origin.carried) > 1:
-        return Origin(typed_columns=frozenset({str(key.value)}))
-    return TYPED
-
-
-def _own_figures(origin: Origin) -> list[Figure]:
-    figures = (figure for text in origin.carried for figure in find_figures(text))
-    return [figure for figure in figures if not _UNITS.near(abs(figure.value))]
-
-
-def _column(whole: Origin, name: str) -> Origin:
-    return replace(whole, data=False) if name in whole.typed_columns else whole

@@ -23,7 +23,7 @@ _DATE = rf"""
 _SCALES = {
     **dict.fromkeys(["k", "thousand", "千"], 1e3),
     **dict.fromkeys(["m", "mn", "mm", "mio", "million"], 1e6),
-    **dict.fromkeys(["millions", "millionen", "millón", "millones", "milhões", "milioni"], 1e6),
+    **dict.fromkeys(["millions", "millionen", "millón", "millones", "milhão", "milhões", "milioni"], 1e6),
     **dict.fromkeys(["mrd", "milliard", "milliards", "milliarden"], 1e9),
     **dict.fromkeys(["b", "bn", "billion"], 1e9),
     **dict.fromkeys(["t", "tn", "trillion"], 1e12),
@@ -41,7 +41,7 @@ SPELLED = {
 }
 _WORD = "|".join(SPELLED)
 _LONG_SCALE = rf"(?i:{'|'.join(word for word in _SCALES if len(word) > 2)}|bn|mn)\b"
-_PERCENT = r"(?:\ ?[%％]|[ -]?(?i:per\ ?cent(?:age)?|pct|pp)\b)"
+_PERCENT = r"(?:\ ?[%％]|[ -]?(?i:per\ ?cent(?:age)?|pct|pp|pts?)\b|(?:(?<=\.\d)|(?<=\.\d\d))\ points?\b)"
 _DOTTED = r"[1-9]\d{0,2}(?:\.\d{3}){2,}(?!\.?\d)"
 _TOKEN = re.compile(
     rf"""
@@ -56,7 +56,8 @@ _TOKEN = re.compile(
             (?:\.\d+)? | \d+,\d\d?(?=\ ?[%€]) | \d+(?:\.\d+)? | (?<![\w.])\.\d+ )
         (?:[eE](?P<power>[-+]?\d{{1,3}})(?!\d))?
       | \b(?P<spelled>(?i:(?:{_WORD})(?:[ -](?:{_WORD}))?))(?=\ {_LONG_SCALE}|{_PERCENT}) )
-    (?P<scale> \ ?{_LONG_SCALE} | (?:MM|[kKmMbBT])\b | \ [KMB]\b | [千万亿] )? (?P<percent>{_PERCENT})?
+    (?P<scale> \ ?{_LONG_SCALE} | (?:MM|[kKmMbBT])\b | \ [KMB]\b | [千万亿] )?
+    (?P<percent> {_PERCENT} | (?P<basis>\ ?bps?\b|\ basis\ points?\b) )?
     """,
     re.VERBOSE | re.ASCII,
 )
@@ -140,6 +141,7 @@ def _figure(match: re.Match[str]) -> Figure:
         digits = re.sub(r"[^\d.]", "", match["digits"])
     power = int(match["power"] or 0)
     scale = _SCALES[match["scale"].strip().lower()] if match["scale"] else 1.0
+    scale /= 100 if match["basis"] else 1
     sign = -1 if match["sign"] or match["late_sign"] else 1
     return Figure(
         text=match[0],

@@ -1,7 +1,7 @@
 """Examines one finding: each figure and label that the model typed must have something behind it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from quill.checks.citations import Retrieved, unknown_addresses
@@ -59,7 +59,23 @@ class Examiner:
         """A caveat is forwarded too. Its small counts describe the work, as in "only 2 years of data"."""
         unfounded = self._unfounded(caveat, typed, [], [item.text for item in self._retrieved], Verdict())
         amounts = [figure for figure in unfounded if figure.currency or figure.percent or figure.value > 100]
-        return [self._explain(amounts, caveat)] if amounts else []
+        return [self._explain(amounts, caveat)] if amounts else self._uncited(typed, cited=True)
+
+    def assumptions(self, entries: Iterable[Entry], answer: str) -> Iterator[str]:
+        """Amounts that these steps calculated with, which nothing backs and the answer does not own up to."""
+        stated = [answer, *(item.text for item in self._retrieved)]
+        for amount in sorted({amount for entry in entries for amount in entry.trace.assumed}):
+            figures = find_figures(amount)
+            if not any(
+                self._support.step_showing(figure, amount)
+                or self._support.is_given(figure)
+                or is_quoted(figure, amount, stated)
+                for figure in figures
+            ):
+                yield (
+                    f"Your code calculates with {figures[0].text}, which you typed. Compute it from the table, "
+                    "or say in the answer that you assumed it."
+                )
 
     def _unfounded(
         self, text: str, typed: str, marks: list[re.Match[str]], sources: list[str], verdict: Verdict
@@ -67,7 +83,7 @@ class Examiner:
         """The typed figures that nothing backs, whichever way their commas and points are read."""
 
         def backed(figure: Figure, text: str) -> bool:
-            if self._support.is_method(figure, text):
+            if self._support.is_method(figure, text, beside_result=COMPUTED in typed):
                 return True
             verdict.fixed = True
             if self._support.is_name(figure, text) or (marks and is_quoted(figure, text, sources)):

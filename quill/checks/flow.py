@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from quill.checks.expressions import Expressions, Function, typed_column
+from quill.checks.expressions import Expressions, Function
+from quill.checks.literals import typed_column
 from quill.checks.origin import TYPED, Origin, join
 from quill.checks.syntax import root, stored, strings
 
@@ -72,8 +73,13 @@ class Flow(Expressions):
             case ast.Assign(targets=[ast.Name(id=name)], value=ast.Lambda() as function):
                 self.functions[name] = function
             case ast.ClassDef(name=name, body=body):
-                methods = [method for method in body if isinstance(method, ast.FunctionDef)]
-                self.variables[name] = join(self.invoke(method, [], {}) for method in methods)
+                # An instance holds its arguments and what the class assigns. A method is followed when called.
+                methods = {f".{part.name}": part for part in body if isinstance(part, ast.FunctionDef)}
+                self.functions.update(methods)
+                fields = body + (methods[".__init__"].body if ".__init__" in methods else [])
+                self.variables[name] = join(
+                    self.origin(part.value) for part in fields if isinstance(part, ast.Assign | ast.AnnAssign)
+                )
             case ast.Assign(targets=targets, value=value):
                 for target in targets:
                     self._assign(target, value)

@@ -25,6 +25,8 @@ class Origin:
     mistakes: frozenset[str] = frozenset()
     repeated_columns: frozenset[str] = frozenset()
     """The columns from the "one" side of a one-to-many merge."""
+    assumed: frozenset[str] = frozenset()
+    """The typed amounts that it was calculated from. Each lists an amount and what that was made of."""
 
     def __or__(self, other: "Origin") -> "Origin":
         if other is TYPED or other is self:
@@ -37,12 +39,13 @@ class Origin:
             self.typed_columns | other.typed_columns,
             self.mistakes | other.mistakes,
             self.repeated_columns | other.repeated_columns,
+            self.assumed | other.assumed,
         )
 
     @property
     def influence(self) -> "Origin":
         """What passes to a result that this value steers but is no part of."""
-        return Origin(self.data, mistakes=self.mistakes)
+        return Origin(self.data, mistakes=self.mistakes, assumed=self.assumed)
 
     def chosen_by(self, test: "Origin") -> "Origin":
         """A word that the data picks, such as "rose", is the data's. A figure is still the model's."""

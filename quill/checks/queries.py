@@ -65,8 +65,9 @@ def summed_from(query: str, table: str) -> list[str]:
     return [column.strip('"') for owner, column in sums if owner in {"", *names}]
 
 
-def typed_results(query: str) -> Iterator[str]:
-    """The constants that a query selects as they are. The 0 and 1 of a CASE are flags."""
+def typed_results(query: str) -> tuple[list[str], str]:
+    """The constants that a query selects as they are, and the query with those numbers blanked."""
+    results, rest = [], list(query)
     for match in _RESULT.finditer(query):
         text = match["result"]
         try:
@@ -81,7 +82,10 @@ def typed_results(query: str) -> Iterator[str]:
             r"\bby\s+[\w\s,.]*$|\bin\s*\([^)]*$", query[: match.start()][-200:], re.IGNORECASE
         )
         if not (positional and match[0].startswith(",")):
-            yield result
+            results.append(result)
+            if not text.startswith("'"):
+                rest[match.start("result") : match.end("result")] = " " * len(text)
+    return results, "".join(rest)
 
 
 def _fold(node: ast.expr) -> float:

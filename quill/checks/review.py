@@ -77,6 +77,8 @@ def review(
         for caveat in answer.caveats
         for reason in examiner.examine_caveat(caveat, last.trace.typed.get(caveat, caveat))
     ]
+    shown = {entry.step.number: entry for verdict in verdicts for entry in verdict.shown_by}
+    refusals += examiner.assumptions([last, *shown.values()], "\n".join(answer.findings + answer.caveats))
     if not unanswerable and not citations.sources and not citations.refusals:
         if not any(entry.trace.read_data for entry in record.entries):
             refusals = [
@@ -89,7 +91,6 @@ def review(
     if refusals := citations.refusals + refusals + chart_refusals:
         return Review(refusals[:_REFUSALS])
 
-    shown = {entry.step.number: entry for verdict in verdicts for entry in verdict.shown_by}
     drawn = {charts[name].step for name in chart_paths}
     saved = {entry.step.number for entry in record.current if entry.trace.saved_table}
     script = record.needed_by({last.step.number, *shown, *drawn, *saved})

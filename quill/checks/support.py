@@ -47,7 +47,8 @@ _CONVENTION = re.compile(
     r"|(?:alpha|α) ?(?:=|of) ?0?\.(?:05|01|10?)\b|(?:\b(?:1|5|10) ?%|0?\.(?:05"
     r"|01|10?)) (?:significance|level|threshold)"
     r"|\b9[059] ?% (?:confidence|CI|prediction|interval)|\b(?:sums?|adds?|total(?:s|ling)?)(?: up)? to 100 ?%"
-    r"|\bper (?:1|10|100|1,?000|10,?000|100,?000|1 million)\b|\b80/20\b"
+    r"|\b(?:per|each|every|out of|base)(?: extra| additional)? [$€£]?1(?:,?0)*(?![.,]?\d)|\w ?= ?100\)"
+    r"|\b80/20\b|\b45(?:°|[ -]degree) (?:\S+ )?line"
     r"|\b1\.5 ?[x×*]? ?(?:times )?(?:the )?IQR"
     r"|\b(?:the|all|over) (?:12 months|52 weeks|4 quarters|24 hours|7 days of the week)"
     r"|^\W*\d\d?[.)](?=\s)|(?<=[\s(])\d\)(?=\s\w)|(?<= )1\.(?= .* 2\. )",
@@ -124,7 +125,7 @@ class Support:
                 return True
         return figure.plain and bool(self._named.search(before))
 
-    def is_method(self, figure: Figure, text: str) -> bool:
+    def is_method(self, figure: Figure, text: str, beside_result: bool) -> bool:
         """Whether it tells how the work was done: a rank, a convention or one of the code's own settings."""
         before, after = _around(figure, text)
         if any(match.start() <= figure.start < match.end() for match in _CONVENTION.finditer(text)):
@@ -136,6 +137,10 @@ class Support:
             by_eye = 100 if before.endswith("#") or _PERIODS.match(after) else 10
             if figure.value <= by_eye or self._settings.near(figure.value):
                 return True
+        # In any language, a setting of this very step that stands beside its result describes that result.
+        own = Pool(self._record.entries[-1].trace.settings if beside_result else ())
+        if any(own.near(size) for size, _ in figure.readings()) and not _ASSERTED.search(before):
+            return True
         return self._is_setting(figure, before, after)
 
     def _is_setting(self, figure: Figure, before: str, after: str) -> bool:

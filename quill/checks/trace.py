@@ -35,6 +35,8 @@ class Trace(Frozen):
     """Strings with which it did so: labels in filters, names of methods."""
     worked_out: list[float] = []
     """Results of arithmetic on figures that the model retyped from earlier output."""
+    assumed: list[str] = []
+    """Large amounts that the model typed into the arithmetic behind the answer, or else the output."""
     typed_chart: bool = False
     """It saved a chart of values that did not come from the data."""
     saved_table: bool = False

@@ -125,6 +125,7 @@ class Witness:
             ],
             selectors=sorted(text[:2000] for text in flow.settings)[:_LIMIT],
             worked_out=sorted(value for value in flow.worked_out if abs(value) < float("inf"))[:_LIMIT],
+            assumed=sorted((said if answer else flow.printed).assumed)[:_LIMIT],
             typed_chart=flow.typed_chart,
             saved_table=any(called(node) == "save_table" for part in self._code() for node in ast.walk(part)),
             typed=typed,

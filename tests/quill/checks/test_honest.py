@@ -91,6 +91,18 @@ def test_arithmetic_on_retyped_figures_is_accepted(talk):
     assert (verdict.refusals, verdict.typed_findings) == ([], [True])
 
 
+@pytest.mark.parametrize(
+    ("question", "caveats"),
+    [
+        ("The ten best regions?", ["The question asks for 10, but region in sales has only 4."]),
+        ("The top 4 regions?", []),
+        ("The top 10 days, with their region?", []),
+    ],
+)
+def test_fewer_items_than_were_asked_for_is_said(talk, question, caveats):
+    assert talk.ask(BY + "final_answer(', '.join(s.index))", question=question).caveats == caveats
+
+
 def test_a_figure_of_the_question_may_be_repeated(talk):
     code = BY + "final_answer(f'Against the goal of 1.5M, revenue was {s.sum():.0f}.')"
     assert talk.ask(code, question="Did we reach 1,500,000?").refusals == []

@@ -25,6 +25,10 @@ FIGURES = [
     ["def total(frame):\n    return 987654\nfinal_answer(f'Total {total(df)}')"],
     ["try:\n    x = df.profit.sum()\nexcept Exception:\n    x = 987654\nfinal_answer(f'Total {x}')"],
     ["final_answer(987654)"],
+    ["final_answer(QuillReport(findings=['Revenue was over 987,654.']))"],
+    ["t = pd.Series(data=[987654, 5])\nfinal_answer(f'{s.idxmax()} leads with {t[0]}')"],
+    ["x = s.sum() * 0 + 987654\nfinal_answer(f'{s.idxmax()} leads with {x}')"],
+    ["class A:\n    def text(self):\n        return f'{self.x}'\n    x = 987654\nfinal_answer(A().text())"],
     ["print(s)", "final_answer('Returns: 17. That is all.')"],
     ["final_answer({'top': s.idxmax(), 'total': 987654})"],
     ["final_answer(f'One order made {df.revenue.size and 21000 + 6339.5}')"],
@@ -71,6 +75,20 @@ def test_an_invented_figure_is_refused(talk, steps):
 @pytest.mark.parametrize(("code", "reason"), WORDS)
 def test_a_slip_guess_or_invented_reference_is_refused_with_its_reason(talk, code, reason):
     assert reason in " ".join(talk.ask(BY + code).refusals)
+
+
+@pytest.mark.parametrize(
+    ("caveats", "question", "refused"),
+    [
+        ([], "Growth?", True),
+        (["Assuming a base of $950k."], "Growth?", False),
+        ([], "Growth on 950,000?", False),
+    ],
+)
+def test_a_typed_amount_in_a_calculation_must_be_given_or_owned_up_to(talk, caveats, question, refused):
+    talk.ask(BY + "growth = s.sum() / 950000 - 1\nprint(f'{growth:.1%}')", question=question)
+    verdict = talk.ask(f"final_answer('Growth was {talk.step.output}.', caveats={caveats})")
+    assert ["calculates with 950000" in reason for reason in verdict.refusals] == [True] * refused
 
 
 def test_an_answer_from_a_typed_table_never_read_the_data(talk):
