@@ -17,6 +17,7 @@ from quill.checks.queries import typed_results
 from quill.checks.syntax import MUTATORS, called, root, stored, summed
 
 Function = ast.FunctionDef | ast.Lambda
+_SQL_SOURCE = re.compile(r'\b(?:from|join|pivot|unpivot|summarize|describe)\s+"?(\w+)', re.IGNORECASE)
 _COPIED = (
     "A chart's values were copied from earlier output, so other data won't change it. Plot the variable."
 )
@@ -230,7 +231,7 @@ class Expressions(ABC):
     def _query(self, text: Origin) -> Origin:
         known = self._events.queries
         ran = [query for query in known if query in text.wording] or list(known)
-        words = {word for query in ran for word in re.findall(r"\w+", query)}
+        words = {word for query in ran for word in _SQL_SOURCE.findall(query)}
         frames = join(self.variables[word] for word in words & self.variables.keys())
         reads = not ran or any(known[query] for query in ran)
         parts = list(map(typed_results, ran))

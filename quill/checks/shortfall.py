@@ -24,6 +24,6 @@ def shortfall(question: str, findings: list[str], profile: DataProfile) -> Itera
         for column in table.columns:
             named = sum(isinstance(value, str) and value in text for value in column.values)
             meant = table.rows < wanted or column.name.lower()[:5] in asked[3]
-            if meant and 0 < named == column.distinct < wanted:
+            if meant and 0 < named < wanted and named == column.distinct:
                 yield f"The question asks for {wanted}, but {column.name} in {table.name} has only {named}."
                 return

@@ -44,10 +44,12 @@ _COUNTED = _after(
 _CONVENTION = re.compile(
     r"(?:\bp(?:-values?)?|alpha|α|significan\w+)[^\d.]{0,25}(?:[<>≤≥]=?|below|under|above"
     r"|than|at|level of|at the) ?0?\.(?:05|01|001|0001|10?)\b"
+    r"|\bp ?= ?[\d.e-]+ \(?[<>≤≥] ?0?\.(?:05|01|10?)\b"
     r"|(?:alpha|α) ?(?:=|of) ?0?\.(?:05|01|10?)\b|(?:\b(?:1|5|10) ?%|0?\.(?:05"
     r"|01|10?)) (?:significance|level|threshold)"
     r"|\b9[059] ?% (?:confidence|CI|prediction|interval)|\b(?:sums?|adds?|total(?:s|ling)?)(?: up)? to 100 ?%"
     r"|\b(?:per|each|every|out of|base)(?: extra| additional)? [$€£]?1(?:,?0)*(?![.,]?\d)|\w ?= ?100\)"
+    r"|\b[01](?: ?[-–] ?| to )(?:5|7|10|100) (?:scale|rating|score)|\bscale (?:of|from) [01]\D{1,4}\d+"
     r"|\b80/20\b|\b45(?:°|[ -]degree) (?:\S+ )?line"
     r"|\b1\.5 ?[x×*]? ?(?:times )?(?:the )?IQR"
     r"|\b(?:the|all|over) (?:12 months|52 weeks|4 quarters|24 hours|7 days of the week)"

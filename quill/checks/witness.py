@@ -99,7 +99,8 @@ class Witness:
         events.mistakes += guards.object_tests(self._tree)
         events.idle = {change.node: change.warning for change in self._note_idle_changes()}
         flow = Flow(self._variables, self._functions, self._probes, events, Pool(self._seen))
-        flow.maybe_run(self._tree.body, *([[]] if failed else []))
+        for statement in self._tree.body:  # A step that failed may have stopped at any of them.
+            flow.maybe_run([statement], *([[]] if failed else []))
         self._variables = flow.variables
 
         # Calls such as `df.info()` print without a probe.

@@ -76,6 +76,7 @@ _DIRECTION = re.compile(
 _RANKED = re.compile(
     rf"\b(?:{RANKING}|higher|lower|more|less|outperform\w*|ahead|beats?)\b|最", re.IGNORECASE
 )
+_SUPERLATIVE = re.compile(rf"\b(?!first|last)(?:{RANKING})\b|最", re.IGNORECASE)
 _CALENDAR = re.compile(
     rf"\b(?:{MONTH}|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[QH][1-4])\b|\b\d{{4}}-\d\d\b"
 )
@@ -162,7 +163,9 @@ class Vocabulary:
         has_value = COMPUTED in typed
         asked = " ".join(self._record.questions).lower()
         chosen = " ".join(self._last.trace.selectors).lower()
-        dated = [] if self._earlier else _CALENDAR.findall(typed)
+        # "H2 beat H1 by {gap}" shows its own sign. "March is best, with {most}" could be any month.
+        compared = has_value and not _SUPERLATIVE.search(typed)
+        dated = [] if self._earlier or compared else _CALENDAR.findall(typed)
         for label in self.labels_in(typed) + dated:
             claim = _RANKED.search(typed) or (
                 not has_value and len(finding.split()) <= len(label.split()) + 3
