@@ -107,7 +107,9 @@ def main():
         print(f"| Prompt characters, all calls | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.2f} | 9,000 |")
         rows = [(title, mid[ours], mid[theirs], "s", target) for title, ours, theirs, target in TARGETS]
         for title, ours, theirs, unit, target in [*rows, *(large.rows(image, folder) if args.large else ())]:
-            print(f"| {title} | {ours:.2f} {unit} | {theirs:.2f} {unit} | {ours / theirs:.2f} | {target or ''} |")
+            print(
+                f"| {title} | {ours:.2f} {unit} | {theirs:.2f} {unit} | {ours / theirs:.2f} | {target or ''} |"
+            )
 
 
 if __name__ == "__main__":

@@ -72,7 +72,11 @@ def _contents(files: Sequence[InputHash]) -> set[tuple[str, str]]:
 
 def _inputs(original: Report, settings: Settings) -> inputs.Inputs:
     """Next month's file stands in for this month's under the name that the code knows."""
-    before = [file for file in original.inputs if file.kind == "data" and not file.name.endswith(inputs.DATABASE_LOGS)]
+    before = [
+        file
+        for file in original.inputs
+        if file.kind == "data" and not file.name.endswith(inputs.DATABASE_LOGS)
+    ]
     paths = settings.data or inputs.mounted("/data")
     if not paths and original.sample:
         paths = [path for path in assets.SAMPLE_DATA if path.name in {file.name for file in before}]

@@ -31,7 +31,8 @@ class Sandbox:
     """Use it in a `with` block. It starts at the first `ask` or `profile`, and again if it was lost.
 
     The keyword arguments are the command line's options. `on_event` sees the progress, and `approve` is asked
-    about each web request that needs approval. Only `stop` may be called from another thread.
+    about each web request that needs approval. `visitor` says that the questions come from someone who may
+    not learn what files this machine has. Only `stop` may be called from another thread.
     """
 
     def __init__(
@@ -41,11 +42,13 @@ class Sandbox:
         on_event: Watcher = ignore,
         approve: "Callable[[Approval], bool] | None" = None,
         throttle: "Throttle | None" = None,
+        visitor: bool = False,
         **options: Any,
     ) -> None:
         self.settings = resolve(Options(data=data, **options), can_ask=approve is not None)
         self.inputs = inputs.gather(self.settings.data, self.settings.docs)
         self._watch, self._approve, self._throttle = on_event, approve, throttle
+        self._visitor = visitor
         self._reports: list[Report] = []
         self._stop = threading.Event()
         self._running = ExitStack()
@@ -110,7 +113,8 @@ class Sandbox:
                 f"The question is over {MOST_QUESTION_CHARACTERS:,} characters. Pass tables with --data, and"
                 " long text with --docs."
             )
-        self.inputs.check_question(question)
+        if not self._visitor:
+            self.inputs.check_question(question)
         return question
 
     def _waiting(self) -> None:

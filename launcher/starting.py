@@ -92,9 +92,7 @@ def require_tables(profile: DataProfile) -> None:
     """An answer from some of the files would pass for one from all of them."""
     if profile.errors or not profile.tables:
         lines = [one_line(fault.message) for fault in (profile.errors or profile.skipped)[:10]]
-        advice = (
-            "Mend it, or pass only the other files with --data." if profile.tables else "No table was read."
-        )
+        advice = "Mend it, or leave it out." if profile.tables else "No table was read."
         raise UsageError("\n".join([*lines, advice]))
 
 

@@ -44,13 +44,14 @@ def replay(workspace: Workspace, order: Replay) -> Draft:
     drawn = [name for name, blank in charts.items() if not blank]
     tables = {table for entry in record.entries for table in entry.trace.tables}
     about_data = caveats(workspace.kernel.profile, tables, "\n".join(step.code for step in order.script))
+    mistakes = [text for entry in record.entries for text in entry.trace.shown_caveats]
     steps = workspace.steps
     return Draft(
         status="unanswerable" if answer.unanswerable else "answered",
         findings=findings,
         chart_paths=[name for name in answer.chart_paths if name in drawn] or drawn,
         table_paths=ran.tables,
-        caveats=[*ran.trace.answer_caveats, *about_data],
+        caveats=list(dict.fromkeys([*ran.trace.answer_caveats, *mistakes, *about_data])),
         steps=[*steps[:-1], _with_values(steps[-1], findings, masks, typed)],
         script=steps,
         typed_findings=typed,

@@ -6,7 +6,7 @@ from launcher.render.text import one_line
 from quill.contract.report import Report, Source, Tokens
 from quill.contract.tables import Cell, ColumnProfile, TableProfile
 
-SAMPLE = "This is about Quill's sample data, not yours. Pass --data to use your own files."
+SAMPLE = "This is about Quill's sample data, not yours. To use your own files, pass --data or upload them."
 CITATION = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3})*)\]")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\\@?#]+(?:[/?#]\S*)?", re.IGNORECASE)
 _REPLAYS = {

@@ -219,7 +219,9 @@ class Visitor:
             "out": terms.settings.out / self.folder.name if "out" in terms.options else self.folder / "runs",
         }
         options = {**terms.options, **own}
-        return Sandbox(on_event=self._watch, approve=self._approve, throttle=terms.throttle, **options)
+        return Sandbox(
+            on_event=self._watch, approve=self._approve, throttle=terms.throttle, visitor=True, **options
+        )
 
     def _close_sandbox(self) -> None:
         sandbox, self._sandbox = self._sandbox, None

@@ -151,7 +151,10 @@ def test_seccomp_and_time_zones_work(inside):
 @pytest.mark.full
 @pytest.mark.parametrize(
     ("target", "uid", "command"),
-    [("browser", 65534, "chromium-headless-shell --version"), ("space", 1000, f"{PYTHON} -c 'import gradio'")],
+    [
+        ("browser", 65534, "chromium-headless-shell --version"),
+        ("space", 1000, f"{PYTHON} -c 'import gradio'"),
+    ],
 )
 def test_other_targets_add_their_own_lock(engine, target, uid, command):
     container = start(engine, build(target), tmpfs={"/tmp": ""})

@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-from tests.running import cli, command, environment, table
+import launcher
+from tests.running import ask, cli, command, environment, table
 from tests.scripted import ScriptedModel, code
 
 TOTAL = code('total = load_dataset("t").x.sum()\nfinal_answer(f"The total is {total}.")')
@@ -115,3 +116,10 @@ def test_the_launcher_never_imports_the_teams_packages(tmp_path, data):
             [sys.executable, "-c", script], cwd=tmp_path, env=environment(QUILL_BASE_URL=model.url), text=True
         )
     assert (output, len(model.requests)) == ("set()\n", 1)
+
+
+def test_only_the_machines_own_user_is_told_that_a_named_file_exists(tmp_path, data):
+    question = f"Total of {table(tmp_path, 'other.csv', 'x')}?"
+    with pytest.raises(launcher.UsageError, match="was not passed"):
+        ask(tmp_path, [TOTAL], question, data=data)
+    assert ask(tmp_path, [TOTAL], question, data=data, visitor=True)[0].status == "answered"
