@@ -58,10 +58,10 @@ def grade(case: Case, findings: Sequence[str], status: str = "answered", charts:
 def _faults(case: Case, findings: Sequence[str], charts: int, asked: set[float]) -> Iterator[str]:
     expect, text = case.expect, "\n".join(findings)
     clauses = [clause for finding in findings for clause in _CLAUSE_END.split(finding)]
-    for name, value in expect.parts.items():
+    for name, part in expect.parts.items():
         given = re.findall(rf"@{re.escape(name)}\[(.*?)\]", text)
-        if not given or not all(_same(one.strip(), value) for one in given):
-            yield f"expected @{name}[{value}]"
+        if not given or not all(_same(one.strip(), part) for one in given):
+            yield f"expected @{name}[{part}]"
     if expect.label and not _picked(case, clauses):
         yield f"expected {expect.label[0]}" + (", singled out" if _names(text, expect.label) else "")
     wanted = [(value, False) for value in expect.numbers] + [(value, True) for value in expect.shares]
