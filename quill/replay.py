@@ -9,6 +9,7 @@ from pydantic import JsonValue
 from quill.checks.citations import MARK
 from quill.checks.findings import Examiner
 from quill.checks.record import Record
+from quill.checks.review import for_the_reader
 from quill.checks.trace import COMPUTED
 from quill.contract.messages import Replay
 from quill.contract.report import Draft, Step, ToolResult
@@ -51,7 +52,9 @@ def replay(workspace: Workspace, order: Replay) -> Draft:
         findings=findings,
         chart_paths=[name for name in answer.chart_paths if name in drawn] or drawn,
         table_paths=ran.tables,
-        caveats=list(dict.fromkeys([*ran.trace.answer_caveats, *mistakes, *about_data])),
+        caveats=list(
+            dict.fromkeys([*map(for_the_reader, [*ran.trace.answer_caveats, *mistakes]), *about_data])
+        ),
         steps=[*steps[:-1], _with_values(steps[-1], findings, masks, typed)],
         script=steps,
         typed_findings=typed,

@@ -14,7 +14,7 @@ from quill.checks.wording import has_direction, says_unanswerable
 from quill.contract.report import QuillReport, Source, Status, Step
 from quill.contract.tables import DataProfile
 
-__all__ = ["Chart", "Retrieved", "Review", "review"]
+__all__ = ["Chart", "Retrieved", "Review", "for_the_reader", "review"]
 
 _REFUSALS = 4
 """More at once would swamp a small model."""
@@ -103,7 +103,7 @@ def review(
         findings=citations.findings,
         sources=citations.sources,
         chart_paths=chart_paths,
-        caveats=list(dict.fromkeys(caveats + [_for_the_reader(text) for text in mistakes])),
+        caveats=list(dict.fromkeys(caveats + [for_the_reader(text) for text in mistakes])),
         evidence=[_evidence(record, verdict, own) for verdict, own in zip(verdicts, typed, strict=True)],
         script=[entry.step for entry in script],
         typed_findings=[verdict.fixed for verdict in verdicts],
@@ -136,6 +136,6 @@ def _evidence(record: Record, verdict: Verdict, typed: str) -> list[int]:
     return [entry.step.number for entry in record.needed_by(steps)]
 
 
-def _for_the_reader(warning: str) -> str:
+def for_the_reader(warning: str) -> str:
     """A guard's warning, without the advice that was meant for the model."""
     return warning.rpartition(". ")[0] + "."
