@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import fields
 from importlib import import_module
+from types import ModuleType
 from typing import Any, NoReturn
 
 from launcher.errors import QuillError, UsageError
@@ -43,11 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     name = None
     try:
-        name = _take_command(words)
-        command = import_module(f"launcher.commands.{name or 'ask'}")
-        parser = _parser(name)
-        command.arguments(parser)
-        args = parser.parse_intermixed_args(words)
+        name = take_command(words)
+        command, args = parse(name, words)
         status: int = command.run(args, _given(args))
         sys.stdout.flush()
     except QuillError as error:
@@ -64,7 +62,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _take_command(words: list[str]) -> str | None:
+def parse(name: str | None, words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
+    command = import_module(f"launcher.commands.{name or 'ask'}")
+    parser = _parser(name)
+    command.arguments(parser)
+    return command, parser.parse_intermixed_args(words)
+
+
+def take_command(words: list[str]) -> str | None:
     """The command is the first word that is neither an option nor an option's value."""
     if not any(word in COMMANDS for word in words):
         return None
