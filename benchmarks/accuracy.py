@@ -1,13 +1,13 @@
 """The stock agent on the golden set, graded as `quill-sandbox eval` grades Quill.
 
-python -m benchmarks.accuracy BASE_URL MODEL [--tag holdout] [--first N]
+python -m benchmarks.accuracy BASE_URL MODEL [--tag holdout] [--first N] [--max-steps N]
 """
 
 import argparse
 import sys
 from collections import Counter
 
-from benchmarks.containers import stock_agent
+from benchmarks.containers import LIMITS, stock_agent
 from launcher import assets
 from launcher.evals.cases import load_cases
 from launcher.evals.grading import grade
@@ -20,11 +20,13 @@ def main():
     parser.add_argument("model")
     parser.add_argument("--tag", default="holdout")
     parser.add_argument("--first", type=int, help="only this many of the questions")
+    parser.add_argument("--max-steps", type=int, default=LIMITS.max_steps)
     args = parser.parse_args()
     image, results, tokens = build(), Counter(), 0
     cases = load_cases(tags=[args.tag])[: args.first]
     for case in cases:
-        run = stock_agent(image, args.base_url, args.model, case.question, case.data or assets.SAMPLE_DATA)
+        files = case.data or assets.SAMPLE_DATA
+        run = stock_agent(image, args.base_url, args.model, case.question, files, args.max_steps)
         result = grade(case, [run.get("answer", "")]).result
         results[result] += 1
         tokens += run["tokens"]

@@ -18,10 +18,10 @@ def python_in(image, source, files, *arguments, network="none"):
     return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
 
 
-def stock_agent(image, base_url, model, question, files):
+def stock_agent(image, base_url, model, question, files, max_steps=LIMITS.max_steps):
     """It shares the host's network to reach the model's server on loopback."""
     paths = ", ".join(f"/data/{Path(file).name}" for file in files)
     task = f"{question}\nThe data is in {paths}; read it with pandas. Save any chart in /outputs."
     source = Path(__file__).with_name("stock_agent.py").read_text()
-    output = python_in(image, source, files, base_url, model, LIMITS.max_steps, task, network="host")
+    output = python_in(image, source, files, base_url, model, max_steps, task, network="host")
     return json.loads(output.splitlines()[-1])

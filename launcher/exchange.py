@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from launcher.errors import QuillError, UnavailableError
@@ -50,7 +51,7 @@ def exchange(
         try:
             with link.deadline(overdue, interrupt, _GRACE_SECONDS) as interrupted:
                 link.send(order)
-                draft = _converse(link, gateway, files, watch)
+                draft = _converse(link, gateway, files, watch, overdue)
         except BrokenError as error:
             if not interrupted.is_set():
                 raise UnavailableError(
@@ -60,7 +61,7 @@ def exchange(
             # The two sides are out of step, so this sandbox can't take another question.
             link.hang_up()
             raise
-        if interrupted.is_set():
+        if interrupted.is_set() or (gateway and gateway.fatal and gateway.fatal.cause == "stopped"):
             draft = _failed(draft, STOPPED if stop.is_set() else limits.out_of_time)
         elif gateway and gateway.fatal:
             draft = _failed(draft, gateway.fatal.message)
@@ -72,7 +73,9 @@ def exchange(
     return draft
 
 
-def _converse(link: Link, gateway: Question | None, files: Collector, watch: Watcher) -> Draft:
+def _converse(
+    link: Link, gateway: Question | None, files: Collector, watch: Watcher, overdue: Callable[[], bool]
+) -> Draft:
     def tokens() -> int:
         return gateway.usage.input_tokens + gateway.usage.output_tokens if gateway else 0
 
@@ -87,6 +90,9 @@ def _converse(link: Link, gateway: Question | None, files: Collector, watch: Wat
         elif gateway and isinstance(message, Request):
             if isinstance(message, Complete):
                 watch(Event("thinking", agent=message.agent, tokens=tokens()))
+            # The deadline's watch looks only now and then, and nothing may leave after a stop.
+            if overdue():
+                gateway.cancel()
             link.send(gateway.handle(message))
         else:
             break

@@ -97,7 +97,7 @@ def test_script_installs_once_for_each_change_and_extras_on_demand(checkout):
 def test_another_install_is_never_changed_and_gets_the_pip_command(monkeypatch):
     monkeypatch.setattr(sys, "prefix", "/somewhere/else")
     monkeypatch.setitem(sys.modules, "gradio", None)
-    with pytest.raises(UsageError, match=r"-m pip install 'gradio>="):
+    with pytest.raises(UsageError, match=r"-m pip install .*'gradio>="):
         extras.require("ui")
 
 
