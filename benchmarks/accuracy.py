@@ -27,6 +27,8 @@ def main():
     for case in cases:
         files = case.data or assets.SAMPLE_DATA
         run = stock_agent(image, args.base_url, args.model, case.question, files, args.max_steps)
+        if not run["calls"]:
+            sys.exit(f"The model could not be reached: {run['error']}")
         result = grade(case, [run.get("answer", "")]).result
         results[result] += 1
         tokens += run["tokens"]

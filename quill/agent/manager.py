@@ -96,6 +96,9 @@ class Manager(CodeAgent):
     def _system_prompt_for(self, question: str) -> str:
         members = {**self.tools, **self.managed_agents}
         del members["final_answer"]
+        # Small models copy the examples' table unless the real call is the last thing that they read.
+        profile = self._workspace.kernel.profile
+        few, small = len(profile.tables) <= 3, all(table.rows <= 1_000_000 for table in profile.tables)
         return prompt(
             "system",
             structured=self._use_structured_outputs_internally,
@@ -104,7 +107,8 @@ class Manager(CodeAgent):
                 for name, member in members.items()
             ],
             instructions=self.instructions,
-            tables=describe(self._workspace.kernel.profile, question),
+            tables=describe(profile, question),
+            loadable=[table.name for table in profile.tables] if few and small else [],
         )
 
     def write_memory_to_messages(self, summary_mode: bool = False) -> list[ChatMessage]:

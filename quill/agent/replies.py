@@ -1,5 +1,6 @@
 """The code in a model's reply."""
 
+import ast
 import json
 import re
 import textwrap
@@ -22,6 +23,16 @@ def split_reply(text: str, structured: bool) -> tuple[str, str]:
         except (ValueError, KeyError, AttributeError):
             return split_reply(text, structured=False)
         return thought[:_THOUGHT_CHARACTERS], split_reply(code, structured=False)[1] or code.strip()
+    if _is_code(bare := text.strip()):
+        return "", bare
     block = _BLOCK.search(text)
     thought = text[: block.start()] if block else text
     return thought.strip()[:_THOUGHT_CHARACTERS], textwrap.dedent(block[1]).strip() if block else ""
+
+
+def _is_code(text: str) -> bool:
+    """Small models leave out the fence. A word or a number is valid Python too, but calls nothing."""
+    try:
+        return any(isinstance(node, ast.Call) for node in ast.walk(ast.parse(text)))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False

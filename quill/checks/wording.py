@@ -166,9 +166,13 @@ class Vocabulary:
         # "H2 beat H1 by {gap}" shows its own sign. "March is best, with {most}" could be any month.
         compared = has_value and not _SUPERLATIVE.search(typed)
         dated = [] if self._earlier or compared else _CALENDAR.findall(typed)
+        # Asked which is best, "North has {most}" claims it with no word of ranking.
+        picking = _SUPERLATIVE.search(self._record.questions[-1]) and not self._names_computed(finding, typed)
         for label in self.labels_in(typed) + dated:
-            claim = _RANKED.search(typed) or (
-                not has_value and len(finding.split()) <= len(label.split()) + 3
+            claim = (
+                _RANKED.search(typed)
+                or picking
+                or (not has_value and len(finding.split()) <= len(label.split()) + 3)
             )
             subject = has_value and (_stands_in(label.lower(), asked) or _stands_in(label.lower(), chosen))
             # Beside a label that the data picked, a typed one sets the scene: "In Q1, {best} sold the most".

@@ -52,6 +52,9 @@ def _about_names(
 ) -> list[str]:
     if isinstance(error, NameError) and any(table.name == error.name for table in profile.tables):
         return [f'Load it first: {error.name} = load_dataset("{error.name}")']
+    if isinstance(error, NameError) and error.name == "df":
+        calls = [f'df = load_dataset("{table.name}")' for table in profile.tables[:3]]
+        return [f"Load it first: {' or '.join(calls)}"]
     if not isinstance(error, KeyError):
         return []
     frames = {name: namespace.get(name) for name in re.findall(r"\w+", line)}

@@ -19,6 +19,10 @@ def test_the_first_block_is_the_code(reply):
     assert split_reply(reply, structured=False)[1] == "x = 1"
 
 
+def test_code_with_no_fence_is_still_code():
+    assert split_reply("x = 1\nprint(x)\n", structured=False) == ("", "x = 1\nprint(x)")
+
+
 @pytest.mark.parametrize("reply", ["", "42", "I will begin.", "```python\n```"])
 def test_prose_is_never_run(reply):
     assert split_reply(reply, structured=False)[1] == ""
