@@ -109,3 +109,9 @@ def test_an_answer_from_a_typed_table_never_read_the_data(talk):
 )
 def test_a_question_that_asks_for_a_chart_gets_one(talk, question, wanted):
     assert bool(talk.ask(BY + "final_answer(s.sum())", question=question).refusals) == wanted
+
+
+def test_a_typed_winner_beside_a_computed_figure_is_a_guess_only_when_a_winner_was_asked_for(talk):
+    code = BY + "final_answer(f'North took {s.max():.0f}.')"
+    assert "before any output" in talk.ask(code, question="Which region sold the most?").refusals[0]
+    assert not talk.ask(code, question="Did North sell the most?").refusals
