@@ -9,12 +9,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from launcher.errors import QuillError, UnavailableError, UsageError
     from launcher.once import ask, profile
-    from launcher.replaying import replay
+    from launcher.runs.replaying import replay
     from launcher.sandbox import Sandbox
 
 __all__ = ["QuillError", "Sandbox", "UnavailableError", "UsageError", "ask", "profile", "replay"]
 
-_HOMES = {"ask": "once", "profile": "once", "replay": "replaying", "Sandbox": "sandbox"}
+_HOMES = {"ask": "once", "profile": "once", "replay": "runs.replaying", "Sandbox": "sandbox"}
 
 
 def __getattr__(name: str) -> object:

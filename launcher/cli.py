@@ -10,9 +10,9 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn
 
+from launcher.config.options import Options
 from launcher.errors import QuillError, UsageError
 from launcher.interrupts import unwind_on_signals
-from launcher.options import Options
 
 COMMANDS = {
     "ask": "answer one question (the default)",
@@ -49,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int = command.run(args, _given(args))
         sys.stdout.flush()
     except QuillError as error:
-        from launcher.console import complain
+        from launcher.terminal.console import complain
 
         complain(error, as_json="--json" in words, one_line=name == "chat")
         return error.exit_status

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from launcher import inputs
+from launcher.config.options import Location, Options
+from launcher.config.settings import resolve
 from launcher.events import Watcher, ignore
-from launcher.options import Location, Options
 from launcher.sandbox import Sandbox
-from launcher.settings import resolve
 from quill.contract.report import Report
 from quill.contract.tables import DataProfile
 
@@ -22,7 +22,7 @@ def profile(
     data: Location | Sequence[Location] = (), *, head: int = 3, on_event: Watcher = ignore, **options: Any
 ) -> DataProfile:
     """How the data is read, with `head` rows of each table. No model is needed."""
-    from launcher.starting import started
+    from launcher.channel.starting import started
 
     settings = resolve(Options(data=data, **options))
     with started(settings, inputs.gather(settings.data, settings.docs), on_event, team=False, head=head) as (

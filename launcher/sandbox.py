@@ -7,12 +7,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from launcher import inputs, render, signature, store
+from launcher import inputs, render
+from launcher.config.options import Location, Options
+from launcher.config.settings import resolve
 from launcher.errors import QuillError, UnavailableError, UsageError
 from launcher.events import Event, Watcher, ignore
-from launcher.options import Location, Options
-from launcher.reporting import report_of
-from launcher.settings import resolve
+from launcher.runs import signature, store
+from launcher.runs.reporting import report_of
 from policy.options import LOCAL_PREFIX
 from quill.contract.messages import Ask
 from quill.contract.report import Draft, Report
@@ -21,7 +22,7 @@ from quill.contract.tables import DataProfile
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from launcher.link import Link
+    from launcher.channel.link import Link
     from policy.gateway import Approval, Gateway, Throttle
 
 MOST_QUESTION_CHARACTERS = 20_000
@@ -124,7 +125,7 @@ class Sandbox:
 
     def prepare(self) -> None:
         """Start the sandbox, and raise for whatever can be found wrong before a model call is paid for."""
-        from launcher.starting import require_tables
+        from launcher.channel.starting import require_tables
 
         self.settings.check_model()
         store.check_writable(self.settings.out)
@@ -153,7 +154,7 @@ class Sandbox:
     def _start(self) -> None:
         if self._link and self._link.alive:
             return
-        from launcher.starting import started
+        from launcher.channel.starting import started
 
         self.close()
         if self._profile:
@@ -179,7 +180,7 @@ class Sandbox:
         render.warm()
 
     def _attempt(self, question: str, folder: store.RunFolder, began: float, only: bool) -> Report:
-        from launcher.exchange import exchange
+        from launcher.channel.exchange import exchange
 
         assert self._link and self._gateway
         attempt: Path = folder.new_attempt()

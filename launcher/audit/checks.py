@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from launcher.console import emit
 from launcher.render.text import clean
+from launcher.terminal.console import emit
 
 Verdict = Literal["pass", "note", "fail"]
 

@@ -13,9 +13,9 @@ from launcher.audit import inside
 from launcher.audit.checks import Check, verdict
 from launcher.audit.visit import visit
 from launcher.backends.box import Box
+from launcher.channel.starting import order_for
+from launcher.config.settings import Settings
 from launcher.events import Watcher
-from launcher.settings import Settings
-from launcher.starting import order_for
 from policy.allowlist import effective_rules
 from quill.contract.limits import MB, OUTPUT_BYTES
 

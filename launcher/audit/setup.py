@@ -5,14 +5,15 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 
-from launcher import inputs, store
+from launcher import inputs
 from launcher.audit import inventory
 from launcher.audit.checks import Check, verdict
 from launcher.audit.visit import visit
+from launcher.channel.starting import order_for
+from launcher.config.settings import Settings
 from launcher.errors import QuillError, UnavailableError
 from launcher.events import ignore
-from launcher.settings import Settings
-from launcher.starting import order_for
+from launcher.runs import store
 from policy.allowlist import effective_rules
 from policy.errors import PolicyError
 from policy.options import LOCAL_PREFIX
@@ -77,7 +78,7 @@ def _outputs(settings: Settings) -> Check:
 def _engine(settings: Settings) -> str:
     from docker.errors import DockerException
 
-    from launcher.engine import connect
+    from launcher.backends.engine import connect
 
     with connect() as client:
         try:
@@ -98,7 +99,7 @@ def _engine(settings: Settings) -> str:
 
 
 def _image(reference: str, settings: Settings) -> Check | str:
-    from launcher.engine import connect
+    from launcher.backends.engine import connect
 
     with connect() as client:
         if client.api.images(reference, quiet=True):

@@ -9,8 +9,8 @@ from typing import Any
 
 from launcher import backends
 from launcher.backends.box import Box, Order
+from launcher.channel.link import Link, after
 from launcher.errors import UnavailableError
-from launcher.link import Link, after
 from launcher.render.text import one_line, shorten
 from quill.contract.wire import MAX_LINE
 

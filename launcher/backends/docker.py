@@ -17,7 +17,7 @@ from docker.types import LogConfig, Mount, Ulimit
 
 from launcher.backends.archive import archive
 from launcher.backends.box import IMAGE_PYTHON, LABEL, NOBODY, Box, DidNotStartError, Order, cut
-from launcher.engine import Engine, connect
+from launcher.backends.engine import Engine, connect
 from launcher.errors import UnavailableError
 from launcher.image import ensure_image
 from launcher.inputs import Input

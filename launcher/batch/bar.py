@@ -9,9 +9,9 @@ from collections.abc import Callable
 from typing import Self
 
 from launcher.batch.outcome import Outcome
-from launcher.console import has_colour
 from launcher.events import Event
 from launcher.render.text import one_line, shorten
+from launcher.terminal.console import has_colour
 
 _WIDTH = 20
 _ERASE = "\r\x1b[K"

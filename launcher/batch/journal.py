@@ -11,9 +11,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from launcher import store
 from launcher.batch.outcome import Outcome
 from launcher.errors import QuillError, UsageError
+from launcher.runs import store
 from quill.contract.base import Frozen
 
 

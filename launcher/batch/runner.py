@@ -11,8 +11,8 @@ from launcher.batch.journal import Journal
 from launcher.batch.outcome import Outcome
 from launcher.errors import QuillError, UnavailableError
 from launcher.events import Event, Watcher, ignore
+from launcher.runs.signature import signature
 from launcher.sandbox import Sandbox
-from launcher.signature import signature
 from policy.waiting import Throttle
 
 ALIKE_AT_FIRST, ALIKE_LATER = 3, 10

@@ -9,9 +9,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
-    from launcher.console import present
-    from launcher.progress import Display
     from launcher.sandbox import Sandbox
+    from launcher.terminal.console import present
+    from launcher.terminal.progress import Display
 
     display = Display(args)
     with Sandbox(**display.hooks, **options) as sandbox:

@@ -13,10 +13,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     from launcher.audit.checks import present
     from launcher.audit.sandbox import audit
+    from launcher.config.options import Options
+    from launcher.config.settings import resolve
     from launcher.errors import UsageError
-    from launcher.options import Options
-    from launcher.progress import Display
-    from launcher.settings import resolve
+    from launcher.terminal.progress import Display
     from policy.errors import PolicyError
 
     settings = resolve(Options(**options))

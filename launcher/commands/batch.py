@@ -19,10 +19,10 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     from launcher.batch.journal import open_journal
     from launcher.batch.runner import Plan, Runner
     from launcher.batch.summary import Result, Summary
-    from launcher.console import emit
-    from launcher.options import Options
+    from launcher.config.options import Options
+    from launcher.config.settings import resolve
     from launcher.render.text import clean
-    from launcher.settings import resolve
+    from launcher.terminal.console import emit
 
     settings = resolve(Options(**options))
     jobs = read_jobs(args.file, Job.model_validate)

@@ -4,10 +4,10 @@ import argparse
 from typing import Any
 
 from launcher import assets
-from launcher.console import emit
 from launcher.errors import UsageError
 from launcher.events import Event
-from launcher.progress import Display
+from launcher.terminal.console import emit
+from launcher.terminal.progress import Display
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
-    from launcher.engine import connect
+    from launcher.backends.engine import connect
     from launcher.image import ensure_image
 
     if assets.IN_IMAGE:

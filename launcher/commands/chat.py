@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from launcher.console import complain, present
 from launcher.errors import UsageError
-from launcher.progress import Display
+from launcher.terminal.console import complain, present
+from launcher.terminal.progress import Display
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

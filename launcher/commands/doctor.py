@@ -11,8 +11,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     from launcher.audit.checks import present
     from launcher.audit.setup import diagnose
-    from launcher.options import Options
-    from launcher.settings import resolve
+    from launcher.config.options import Options
+    from launcher.config.settings import resolve
 
     settings = resolve(Options(**options))
     return present(diagnose(settings), args.json, backend=settings.backend)

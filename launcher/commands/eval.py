@@ -35,13 +35,13 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     from launcher import atomic
     from launcher.batch.journal import open_journal
     from launcher.batch.runner import Plan
-    from launcher.console import emit
+    from launcher.config.options import Options
+    from launcher.config.settings import resolve
     from launcher.evals.cases import load_cases
     from launcher.evals.run import Trial, evaluate
     from launcher.evals.table import evaluation_text
-    from launcher.options import Options
     from launcher.render.text import clean, spell_out
-    from launcher.settings import resolve
+    from launcher.terminal.console import emit
 
     settings = resolve(Options(**options))
     trial = Trial(

@@ -3,9 +3,9 @@
 import argparse
 from typing import Any
 
-from launcher.console import emit
 from launcher.errors import UsageError
 from launcher.export import space
+from launcher.terminal.console import emit
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +14,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
-    from launcher.options import Options
-    from launcher.settings import resolve
+    from launcher.config.options import Options
+    from launcher.config.settings import resolve
 
     if args.what == "space":
         if not args.folder:
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
             raise UsageError(str(error)) from None
     else:
         from launcher.export.sbom import sbom
-        from launcher.progress import Display
+        from launcher.terminal.progress import Display
 
         with Display(args) as display:
             text = sbom(settings, display)

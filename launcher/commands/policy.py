@@ -5,9 +5,9 @@ import json
 from dataclasses import asdict
 from typing import Any, get_args
 
+from launcher.config.options import Options
+from launcher.config.settings import resolve
 from launcher.errors import UsageError
-from launcher.options import Options
-from launcher.settings import resolve
 from policy.addresses import parse_url
 from policy.allowlist import effective_rules
 from policy.errors import PolicyError

@@ -5,9 +5,9 @@ import shutil
 import sys
 from typing import Any
 
-from launcher.console import emit
 from launcher.errors import UsageError
-from launcher.progress import Display
+from launcher.terminal.console import emit
+from launcher.terminal.progress import Display
 
 _MOST_ROWS = 10_000
 

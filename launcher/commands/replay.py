@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
-from launcher.console import present
-from launcher.progress import Display
+from launcher.terminal.console import present
+from launcher.terminal.progress import Display
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +12,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
-    from launcher.replaying import replay
+    from launcher.runs.replaying import replay
 
     with Display(args) as display:
         report = replay(args.run_dir, on_event=display, **options)

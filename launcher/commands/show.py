@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from launcher.console import emit, present
+from launcher.terminal.console import emit, present
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +13,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     from launcher.render.terminal import steps_text
-    from launcher.store import load_report
+    from launcher.runs.store import load_report
 
     report = load_report(args.run_dir)
     if not args.json:

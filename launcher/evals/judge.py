@@ -11,10 +11,11 @@ from weakref import WeakSet
 from jinja2 import Template
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-from launcher import atomic, store
+from launcher import atomic
 from launcher.errors import UnavailableError, UsageError
 from launcher.evals.cases import Case
 from launcher.render.text import shorten
+from launcher.runs import store
 from policy.errors import PolicyError
 from policy.gateway import Gateway, Question, Throttle
 from policy.options import GatewayOptions

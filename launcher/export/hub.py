@@ -9,7 +9,8 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
-from launcher import assets, environment
+from launcher import assets
+from launcher.config import environment
 from launcher.errors import UnavailableError, UsageError
 from launcher.render.text import one_line, shorten
 from launcher.ui.address import PASSWORD, password_in

@@ -9,11 +9,11 @@ from urllib.parse import quote, urlencode
 from launcher import assets
 from launcher.audit import inventory
 from launcher.audit.visit import visit
+from launcher.channel.starting import order_for
+from launcher.config.settings import Settings
 from launcher.events import Watcher
 from launcher.image.source import REPOSITORIES
 from launcher.inputs import Inputs
-from launcher.settings import Settings
-from launcher.starting import order_for
 
 Component = dict[str, Any]
 

@@ -25,9 +25,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
-    from launcher.console import emit
-    from launcher.options import Options
-    from launcher.settings import resolve
+    from launcher.config.options import Options
+    from launcher.config.settings import resolve
+    from launcher.terminal.console import emit
 
     if args.public and not args.push:
         raise UsageError("--public applies only with --push OWNER/NAME.")

@@ -10,10 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from launcher import backends
+from launcher.channel.starting import order_for
 from launcher.errors import UnavailableError
 from launcher.events import ignore
 from launcher.inputs import Inputs
-from launcher.starting import order_for
 from launcher.ui.terms import Terms
 
 _SCOPES_SIGNALS = 6

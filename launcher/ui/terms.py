@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from launcher import inputs
+from launcher.config.options import Options
+from launcher.config.settings import Settings, resolve
 from launcher.errors import UnavailableError, UsageError
-from launcher.options import Options
-from launcher.settings import Settings, resolve
 from policy.allowlist import effective_rules
 from policy.errors import PolicyError
 from policy.waiting import Throttle

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from launcher.channel.exchange import STOPPED
 from launcher.errors import QuillError, UsageError
 from launcher.events import Event
-from launcher.exchange import STOPPED
 from launcher.sandbox import Sandbox
 from launcher.ui.terms import Terms
 from launcher.ui.timeline import Entry, Reading, Request, Turn

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from launcher import Sandbox, starting
+from launcher import Sandbox
+from launcher.channel import starting
 from launcher.errors import UnavailableError
 
 SOURCE = Path(__file__).with_name("impostor.py").read_text()

@@ -5,7 +5,7 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 import launcher
-from launcher.collector import collector
+from launcher.config.collector import collector
 from policy import spans as span_queue
 from tests.running import ask, defaults, table
 from tests.scripted import ScriptedModel, code

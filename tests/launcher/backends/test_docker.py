@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from launcher.backends import docker as backend
-from launcher.engine import connect
+from launcher.backends.engine import connect
 from launcher.errors import UnavailableError
 from tests.hosts import doors, free_port
 from tests.running import table

@@ -86,5 +86,5 @@ def test_a_profile_lines_up_and_fits():
 
 
 def test_terminal_output_does_not_load_the_template_engine():
-    code = "import sys, launcher.render.terminal, launcher.outputs; sys.exit('jinja2' in sys.modules)"
+    code = "import sys, launcher.render.terminal, launcher.channel.outputs; sys.exit('jinja2' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from launcher.exchange import STOPPED
+from launcher.channel.exchange import STOPPED
 from launcher.ui.terms import Terms
 from launcher.ui.visitor import Visitor
 from tests.browsing import until

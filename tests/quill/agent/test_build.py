@@ -8,8 +8,8 @@ import threading
 import pytest
 from smolagents import LogLevel, ToolCallingAgent, tool
 
-from launcher.options import Options
-from launcher.settings import resolve
+from launcher.config.options import Options
+from launcher.config.settings import resolve
 from policy.gateway import Gateway
 from quill import build_quill, make_model
 from quill.contract.limits import Limits

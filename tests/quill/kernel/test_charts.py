@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 from PIL import Image
 
-from launcher.formats import png
+from launcher.channel.formats import png
 from quill.kernel import charts as module
 from quill.kernel import drawing
 

@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from launcher.channel.link import BrokenError, Link
+from launcher.channel.outputs import Collector
+from launcher.channel.vetting import vetted
 from launcher.errors import QuillError, UnavailableError
 from launcher.events import Event, Watcher
 from launcher.inputs import Inputs
-from launcher.link import BrokenError, Link
-from launcher.outputs import Collector
 from launcher.render.text import clean
-from launcher.vetting import vetted
 from policy.gateway import Question
 from quill.contract.limits import Limits
 from quill.contract.messages import Ask, Done, FileChunk, Progress, Replay, Stop

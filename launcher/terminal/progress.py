@@ -8,9 +8,9 @@ import time
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, Self
 
-from launcher.console import has_colour
 from launcher.events import Event
 from launcher.render.text import one_line, shorten
+from launcher.terminal.console import has_colour
 
 if TYPE_CHECKING:
     from policy.gateway import Approval

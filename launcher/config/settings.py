@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from launcher import assets, environment
-from launcher.collector import collector
+from launcher import assets
+from launcher.config import environment
+from launcher.config.collector import collector
+from launcher.config.options import BACKENDS, Location, Options
 from launcher.errors import UnavailableError, UsageError
-from launcher.options import BACKENDS, Location, Options
 from policy.options import DEFAULT_MODEL, LOCAL_PREFIX, Budgets, Endpoint, GatewayOptions
 from quill.contract.limits import MB, Limits
 from quill.contract.messages import McpServer, Team
@@ -104,7 +105,7 @@ def _paths(given: Location | Sequence[Location]) -> tuple[Path, ...]:
 def _mcp(options: Options, variables: Mapping[str, str]) -> tuple[list[McpServer], dict[str, Endpoint]]:
     if not options.mcp:
         return [], {}
-    from launcher import mcp_file
+    from launcher.config import mcp_file
 
     return mcp_file.read(Path(options.mcp), variables)
 

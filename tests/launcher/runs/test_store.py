@@ -9,9 +9,9 @@ import pytest
 
 import launcher
 from launcher import assets, inputs
-from launcher.options import Options
-from launcher.settings import resolve
-from launcher.signature import signature
+from launcher.config.options import Options
+from launcher.config.settings import resolve
+from launcher.runs.signature import signature
 from quill.contract.report import Report
 from tests.running import defaults, table
 from tests.scripted import ScriptedModel, code

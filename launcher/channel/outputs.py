@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Self
 
 from launcher import atomic
+from launcher.channel.formats import png, spreadsheet
 from launcher.errors import QuillError
-from launcher.formats import png, spreadsheet
 from quill.contract import names
 from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
 from quill.contract.messages import FileChunk

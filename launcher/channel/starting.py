@@ -5,12 +5,12 @@ from contextlib import ExitStack, contextmanager
 
 from launcher import assets, backends
 from launcher.backends.box import DidNotStartError, Order
+from launcher.channel.link import BrokenError, Link, after
+from launcher.config.settings import Settings
 from launcher.errors import UnavailableError, UsageError
 from launcher.events import Event, Watcher
 from launcher.inputs import Inputs, Kind
-from launcher.link import BrokenError, Link, after
 from launcher.render.text import one_line
-from launcher.settings import Settings
 from quill.contract.limits import MB
 from quill.contract.messages import Progress, Ready, Start
 from quill.contract.tables import DataProfile, InputFile

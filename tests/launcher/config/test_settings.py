@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from launcher.config.options import Options
+from launcher.config.settings import resolve
 from launcher.errors import UnavailableError, UsageError
-from launcher.options import Options
-from launcher.settings import resolve
 from tests.running import table
 
 

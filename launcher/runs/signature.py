@@ -5,10 +5,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from launcher.config.settings import Settings
 from launcher.errors import UnavailableError, UsageError
 from launcher.image import source_digest
 from launcher.inputs import Inputs
-from launcher.settings import Settings
 from quill.contract.report import Report
 
 
@@ -51,7 +51,7 @@ def _image(settings: Settings) -> str:
         return source_digest(settings.target)
     if settings.backend != "docker":
         return settings.image
-    from launcher.engine import connect
+    from launcher.backends.engine import connect
 
     with connect() as client:
         try:

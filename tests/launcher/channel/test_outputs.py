@@ -9,9 +9,9 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from launcher import atomic
+from launcher.channel.formats import spreadsheet
+from launcher.channel.outputs import Collector
 from launcher.errors import QuillError
-from launcher.formats import spreadsheet
-from launcher.outputs import Collector
 from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
 from quill.contract.messages import FileChunk
 from tests.reports import png

@@ -8,15 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from launcher import assets, inputs, signature, store
-from launcher.comparing import confirmed, recomputed
+from launcher import assets, inputs
+from launcher.channel.exchange import exchange
+from launcher.channel.starting import require_tables, started
+from launcher.config.options import Location, Options
+from launcher.config.settings import Settings, resolve
 from launcher.errors import UsageError
 from launcher.events import Watcher, ignore
-from launcher.exchange import exchange
-from launcher.options import Location, Options
-from launcher.reporting import report_of
-from launcher.settings import Settings, resolve
-from launcher.starting import require_tables, started
+from launcher.runs import signature, store
+from launcher.runs.comparing import confirmed, recomputed
+from launcher.runs.reporting import report_of
 from quill.contract.messages import Replay
 from quill.contract.report import InputHash, Report
 

@@ -1,0 +1,1 @@
+"""From options, variables and files to one checked `Settings`."""

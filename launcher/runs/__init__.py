@@ -1,0 +1,1 @@
+"""Run folders: how they are named, kept, reused and replayed."""
