@@ -225,5 +225,6 @@ class Sandbox:
 
 
 def _reusable(report: Report) -> bool:
-    """The web and the clock change while the signature stays the same."""
-    return not (report.usage.web_requests or report.read_clock)
+    """The web and the clock change while the signature stays the same, and so does a refusal to search."""
+    usage = report.usage
+    return not (usage.web_requests or "web_researcher" in usage.by_agent or report.read_clock)

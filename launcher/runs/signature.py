@@ -28,7 +28,7 @@ def signature(settings: Settings, inputs: Inputs, question: object, earlier: Seq
         policy,
         gateway.models,
         gateway.base_url,
-        [gateway.allow_hosts, gateway.allow_results, gateway.searxng_url],
+        [gateway.web, gateway.allow_hosts, gateway.allow_results, gateway.searxng_url],
         {name: endpoint.url for name, endpoint in gateway.mcp.items()},
         asdict(gateway.budgets),
         settings.team.model_dump(exclude={"telemetry"}),

@@ -15,6 +15,7 @@ from launcher.runs.signature import signature
 from quill.contract.report import Report
 from tests.running import defaults, table
 from tests.scripted import ScriptedModel, code
+from tests.team import call, delegate
 
 SUM = "final_answer(f\"The total is {load_dataset('t').x.sum()}.\")"
 TOTAL = code(SUM)
@@ -77,6 +78,16 @@ def test_nor_is_one_that_used_the_web_or_is_no_longer_whole(options, change):
     assert not launcher.ask("Total?", **options).reused
 
 
+def test_nor_is_one_whose_search_was_refused(options, model):
+    asked = []
+    options |= {"approve": asked.append, "searxng": model.url}
+    for _ in range(2):
+        search, give_up = call("web_search", query="rates"), call("final_answer", answer="Not found.")
+        model.replies = [delegate(), search, give_up, TOTAL]
+        assert launcher.ask("Total?", **options).status == "answered"
+    assert len(asked) == 2
+
+
 def test_a_conversation_reuses_nothing(options, model):
     launcher.ask("Total?", **options)
     with launcher.Sandbox(**options) as sandbox:
@@ -121,6 +132,8 @@ def test_the_signature_covers_what_bears_on_the_answer(tmp_path):
         sign(policy=policy),
         sign(backend="e2b", image="another"),
         sign(web=True),
+        sign(allow="a.test"),
+        sign(allow="a.test", web=True),
         sign(dates="dmy"),
         sign(instructions="Be brief."),
     ]
