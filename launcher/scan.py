@@ -7,6 +7,8 @@ from pathlib import Path
 
 RUN_FOLDER = re.compile(r"quill-[0-9a-f]{16}")
 _HIDDEN = (".", "~$", "__MACOSX", "__pycache__", "node_modules")
+_MARKS_OF_A_RUN = (("audit.jsonl", "transcript.jsonl"), ("report.json", "analysis.ipynb"))
+"""For one that was renamed; a replay has no logs. One of these names alone may be the user's own."""
 _PEEK_BYTES = 8192
 _LOOKS_LIKE_A_TABLE = {
     ".json": re.compile(rb"\A(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(\[\s*\{|\{.*\}\s*\n\s*\{)"),
@@ -44,7 +46,7 @@ def _passed_over(folder: Path) -> bool:
         or name == "lost+found"
         or bool(RUN_FOLDER.fullmatch(name))
         or (folder / "pyvenv.cfg").exists()
-        or (folder / "transcript.jsonl").exists()
+        or any(all((folder / mark).exists() for mark in marks) for marks in _MARKS_OF_A_RUN)
     )
 
 

@@ -36,6 +36,10 @@ def test_a_folder_exposes_its_tables_and_nothing_else(tmp_path):
         "venv/lib/iris.csv": CSV,
         "outputs/quill-0123456789abcdef/table.csv": CSV,
         "renamed run/transcript.jsonl": "{}",
+        "renamed run/audit.jsonl": "{}",
+        "renamed replay/report.json": "{}",
+        "renamed replay/analysis.ipynb": "{}",
+        "renamed replay/table.csv": CSV,
     }.items():
         table(folder, name, text)
     (folder / "out.csv").symlink_to(outside)
@@ -47,6 +51,12 @@ def test_a_folder_exposes_its_tables_and_nothing_else(tmp_path):
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(str(folder / "s.db"))
         assert sorted(names(folder)) == ["2025/Käufe q1.TSV", "export.txt", "records.json", "sales.csv"]
+
+
+def test_a_transcript_of_the_users_own_does_not_hide_its_folder(tmp_path):
+    table(tmp_path, "calls/transcript.jsonl", '{"a": 1}')
+    table(tmp_path, "calls/costs.csv", CSV)
+    assert names(tmp_path) == ["calls/costs.csv", "calls/transcript.jsonl"]
 
 
 def test_files_of_one_name_stay_apart_and_one_file_counts_once(tmp_path):
