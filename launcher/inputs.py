@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -64,7 +65,7 @@ class Inputs:
     def hashes(self) -> list[InputHash]:
         found = []
         for file in self.files:
-            with file.path.open("rb") as stream:
+            with _reading(), file.path.open("rb") as stream:
                 digest = hashlib.file_digest(stream, "sha256").hexdigest()
                 size = stream.tell()
             found.append(
@@ -89,7 +90,10 @@ class Inputs:
     def _stands_for(self, file: Input, named: Path) -> bool:
         if not self.sample and Path(file.name).name == str(named):
             return True
-        return file.path.samefile(named) or (self.sample and filecmp.cmp(file.path, named, shallow=False))
+        # An input may be removed once it is loaded.
+        with suppress(OSError):
+            return file.path.samefile(named) or (self.sample and filecmp.cmp(file.path, named, shallow=False))
+        return False
 
 
 def gather(data: Sequence[Path], docs: Sequence[Path]) -> Inputs:
@@ -127,7 +131,7 @@ def mounted(folder: str) -> list[Path]:
 
 def _find(paths: Sequence[Path], kind: Kind) -> list[Input]:
     found: dict[Path, Input] = {}
-    try:
+    with _reading():
         for file in (file for path in paths for file in _files_at(path, kind)):
             if not os.access(file.path, os.R_OK):
                 raise denied(file.path, "read")
@@ -135,11 +139,17 @@ def _find(paths: Sequence[Path], kind: Kind) -> list[Input]:
                 found[file.path] = file
             if len(found) > MOST_FILES:
                 raise UsageError(f"--{kind} holds more than {MOST_FILES} files. Name the ones that matter.")
+    return _named_apart(list(found.values()))
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
     except PermissionError as error:
         raise denied(error.filename, "read") from error
     except OSError as error:
-        raise UsageError(f"{error.filename} can't be read: {error.strerror}.") from error
-    return _named_apart(list(found.values()))
+        raise UsageError(f"{error.filename or 'An input'} can't be read: {error.strerror}.") from error
 
 
 def _files_at(path: Path, kind: Kind) -> Iterator[Input]:
@@ -198,5 +208,6 @@ def _files_named(question: str) -> Iterator[Path]:
 
 
 def _stamp(file: Input) -> tuple[int, int]:
-    status = file.path.stat()
+    with _reading():
+        status = file.path.stat()
     return status.st_size, status.st_mtime_ns

@@ -53,6 +53,7 @@ class Sandbox:
         self._reports: list[Report] = []
         self._stop = threading.Event()
         self._running = ExitStack()
+        self._tried = False
         self._link: Link | None = None
         self._profile: DataProfile | None = None
         self._gateway: Gateway | None = None
@@ -159,7 +160,9 @@ class Sandbox:
         self.close()
         if self._profile:
             self._watch(Event("status", "Starting a new sandbox; the earlier variables are gone"))
+        if self._tried:
             self.inputs, self._reports = inputs.gather(self.settings.data, self.settings.docs), []
+        self._tried = True
         self._link, self._profile = self._running.enter_context(
             started(
                 self.settings,
@@ -170,7 +173,6 @@ class Sandbox:
                 meanwhile=self._warm,
             )
         )
-        self.inputs.check_unchanged()
 
     def _warm(self) -> None:
         """The launcher's own slow parts, done while the sandbox loads."""

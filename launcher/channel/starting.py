@@ -47,6 +47,7 @@ def started(
 ) -> Iterator[tuple[Link, DataProfile]]:
     """`team` says whether a question will be asked. `meanwhile` runs here while the sandbox loads."""
     order = order_for(settings, inputs, watch)
+    inputs.check_unchanged()
     with ExitStack() as stack:
         for retries_left in range(_RETRIES, -1, -1):
             try:
@@ -85,6 +86,7 @@ def started(
             except BrokenError as error:
                 slow = f"The sandbox had not loaded the data after {allowed:.0f} s. Try more --cpus."
                 raise UnavailableError(slow if late() else str(error)) from None
+        inputs.check_unchanged()
         yield link, profile
 
 

@@ -43,7 +43,6 @@ def replay(
         store.run_folder(settings.out, name, lambda: None) as folder,
     ):
         require_tables(profile)
-        given.check_unchanged()
         attempt = folder.new_attempt()
         draft = exchange(
             link,

@@ -124,3 +124,12 @@ def test_a_file_that_changes_while_it_is_read_is_refused(tmp_path):
     table(tmp_path, "t.csv", CSV + "3,4\n")
     with pytest.raises(UsageError, match="changed"):
         inputs.check_unchanged()
+
+
+def test_a_file_that_has_vanished_is_a_usage_error(tmp_path):
+    inputs = gather([table(tmp_path, "t.csv", CSV)], ())
+    (tmp_path / "t.csv").unlink()
+    with pytest.raises(UsageError, match=r"t\.csv can't be read"):
+        _ = inputs.hashes
+    with pytest.raises(UsageError, match="was not passed"):
+        inputs.check_question(f"Sum {table(tmp_path, 'u.csv', CSV)}")

@@ -96,6 +96,19 @@ def test_a_conversation_reuses_nothing(options, model):
     assert reports[0].run_dir != reports[1].run_dir
 
 
+def test_a_file_that_grows_while_it_loads_is_read_afresh_for_the_next_question(options, monkeypatch):
+    def grow():
+        monkeypatch.undo()
+        options["data"].write_text("x\n1\n2\n40\n")
+
+    monkeypatch.setattr("launcher.render.warm", grow)
+    with launcher.Sandbox(**options) as sandbox:
+        with pytest.raises(launcher.UsageError, match="changed"):
+            sandbox.ask("Total?")
+        report = sandbox.ask("Total?")
+    assert (report.findings, report.inputs[0].bytes) == (["The total is 43."], 9)
+
+
 def test_identical_runs_at_once_pay_once(options, model):
     with ThreadPoolExecutor() as pool:
         reports = list(pool.map(lambda _: launcher.ask("Total?", **options), range(2)))
