@@ -85,6 +85,9 @@ def _inputs(original: Report, settings: Settings) -> inputs.Inputs:
     given = inputs.gather(paths or [Path(file.path) for file in before], ())
     names = {file.path: file.name for file in before}
     files = [replace(f, name=names.get(str(f.path), f.name)) for f in given.files if f.kind == "data"]
+    # What held no table was in a folder, or it would have stopped the run.
+    skipped = set(names.values()) - {table.file for table in original.tables}
+    files = [replace(f, scanned=f.scanned or f.name in skipped) for f in files]
     tables = [file for file in files if not file.companion]
     new = [file for file in tables if _stem(file.name) not in {_stem(old.name) for old in before}]
     gone = [old for old in before if _stem(old.name) not in {_stem(file.name) for file in tables}]

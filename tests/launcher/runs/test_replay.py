@@ -110,3 +110,11 @@ final_answer(f"{load_dataset('january').revenue.sum()} before refunds; the note 
     report = replay(original, tmp_path)
     assert (report.replay, report.sources) == ("confirmed", original.sources), report.error
     assert report.sources
+
+
+def test_a_folders_file_that_held_no_table_is_passed_over_again(tmp_path):
+    table(tmp_path, "data/january.csv", JANUARY)
+    table(tmp_path, "data/empty.csv", "")
+    total = code("""final_answer(f"It is {load_dataset('january').revenue.sum()}.")""")
+    original, _ = ask(tmp_path, [total], data=tmp_path / "data")
+    assert replay(original, tmp_path).replay == "confirmed"
