@@ -23,3 +23,11 @@ class UnavailableError(QuillError):
     """The sandbox or the model can't be used."""
 
     exit_status = 3
+
+
+def require_utf8(text: str, what: str) -> None:
+    """Bytes of another encoding can't be put into a message or a report."""
+    try:
+        text.encode()
+    except UnicodeError:
+        raise UsageError(f"{what} is not valid UTF-8: {text!a}. Change it so that it is.") from None

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from launcher import assets
-from launcher.errors import UsageError
+from launcher.errors import UsageError, require_utf8
 from launcher.scan import has_suffix, scan
 from quill.contract.report import InputHash
 from quill.contract.tables import DOCUMENT_SUFFIXES, TABLE_SUFFIXES
@@ -133,6 +133,7 @@ def _find(paths: Sequence[Path], kind: Kind) -> list[Input]:
     found: dict[Path, Input] = {}
     with _reading():
         for file in (file for path in paths for file in _files_at(path, kind)):
+            require_utf8(str(file.path), "A file's path")
             if not os.access(file.path, os.R_OK):
                 raise denied(file.path, "read")
             if file.path not in found or not file.scanned:

@@ -13,7 +13,7 @@ from launcher import assets
 from launcher.config import environment
 from launcher.config.collector import collector
 from launcher.config.options import BACKENDS, Location, Options
-from launcher.errors import UnavailableError, UsageError
+from launcher.errors import UnavailableError, UsageError, require_utf8
 from policy.options import DEFAULT_MODEL, LOCAL_PREFIX, Budgets, Endpoint, GatewayOptions
 from quill.contract.limits import MB, Limits
 from quill.contract.messages import McpServer, Team
@@ -74,10 +74,15 @@ def resolve(options: Options, can_ask: bool = False) -> Settings:
     servers, endpoints = _mcp(options, variables)
     gateway = _gateway(options, variables, can_ask, endpoints)
     secrets = (environment.DOTENV, *environment.token_files(variables), *_paths(options.mcp or ()))
+    out = _paths(options.out or ("/outputs" if assets.IN_IMAGE else "outputs"))[0].absolute()
+    require_utf8(str(out), "The path of --out")
+    require_utf8(options.instructions or "", "--instructions")
+    for model in gateway.models.values():
+        require_utf8(model, "The model's id")
     return Settings(
         data=_paths(options.data),
         docs=_paths(options.docs),
-        out=_paths(options.out or ("/outputs" if assets.IN_IMAGE else "outputs"))[0].absolute(),
+        out=out,
         fresh=options.fresh,
         read_options=_read_options(options),
         limits=_limits(options),

@@ -29,7 +29,7 @@ def present(report: "Report", as_json: bool, one_line: bool = False) -> int:
     if as_json:
         _emit_json(report, one_line)
         if report.error:
-            print(report.error, file=sys.stderr)
+            print(clean(report.error), file=sys.stderr)
     else:
         kept = _outlasts_the_container(Path(report.run_dir))
         emit(report_text(report, has_colour(sys.stdout), show_files=kept))
@@ -42,11 +42,12 @@ def present(report: "Report", as_json: bool, one_line: bool = False) -> int:
 
 
 def complain(error: QuillError, as_json: bool, one_line: bool = False) -> None:
-    print(clean(str(error)), file=sys.stderr)
+    reason = clean(str(error))
+    print(reason, file=sys.stderr)
     if as_json:
         from quill.contract.report import Report
 
-        _emit_json(error.report or Report(status="failed", error=str(error), question=""), one_line)
+        _emit_json(error.report or Report(status="failed", error=reason, question=""), one_line)
     elif error.report and _outlasts_the_container(Path(error.report.run_dir)):
         print(f"The logs are in {clean(error.report.run_dir)}", file=sys.stderr)
 

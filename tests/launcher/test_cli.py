@@ -59,6 +59,9 @@ def test_a_terminal_shows_live_progress_and_no_escape_of_the_models(tmp_path, da
         (["Total?", "--base-url", "ftp://a.test"], 2, "must start with http"),
         (["Total?", "--base-url", "http://127.0.0.1:1", "--out", "t.csv/x"], 2, "--out"),
         (["Total?", "--base-url", "http://127.0.0.1:1", "--backend", "docker"], 3, "Start Docker"),
+        (["Total?", "--data", "gon\udce9.csv"], 2, "does not exist"),
+        (["Total?", "--out", "caf\udce9"], 2, "UTF-8"),
+        (["Total?", "--instructions", "caf\udce9"], 2, "UTF-8"),
         (["replay", "."], 2, "report.json"),
     ],
 )

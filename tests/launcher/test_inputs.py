@@ -133,3 +133,9 @@ def test_a_file_that_has_vanished_is_a_usage_error(tmp_path):
         _ = inputs.hashes
     with pytest.raises(UsageError, match="was not passed"):
         inputs.check_question(f"Sum {table(tmp_path, 'u.csv', CSV)}")
+
+
+def test_a_path_in_another_encoding_is_refused_by_name(tmp_path):
+    table(tmp_path, os.fsdecode(b"caf\xe9.csv"), CSV)
+    with pytest.raises(UsageError, match=r"not valid UTF-8: .*caf"):
+        names(tmp_path)
