@@ -41,6 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Most objects here come from imports and live to the end, so frequent searches for garbage only cost time.
     gc.set_threshold(50_000)
     unwind_on_signals()
+    _fill_closed_streams()
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     name = None
     try:
@@ -60,6 +61,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     return status
+
+
+def _fill_closed_streams() -> None:
+    """Otherwise the next file opened, such as a log, would take a closed stream's number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
 
 
 def parse(name: str | None, words: list[str]) -> tuple[ModuleType, argparse.Namespace]:

@@ -1,6 +1,7 @@
 """Follow-up questions in one warm sandbox."""
 
 import argparse
+import io
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -38,6 +39,8 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
 
 
 def _questions() -> Iterator[str]:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
     typed = sys.stdin.isatty() and sys.stdout.isatty()
     if typed:
         import readline  # noqa: F401

@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from launcher.errors import UsageError
-from launcher.terminal.console import emit
+from launcher.terminal.console import emit, emit_json
 from launcher.terminal.progress import Display
 
 _MOST_ROWS = 10_000
@@ -20,7 +20,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     from launcher.once import profile
     from launcher.render.terminal import profile_text
-    from launcher.render.text import one_line, spell_out
+    from launcher.render.text import one_line
 
     if not 0 <= args.head <= _MOST_ROWS:
         raise UsageError(f"--head takes 0 to {_MOST_ROWS:,} rows.")
@@ -28,7 +28,7 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     with Display(args) as display:
         read = profile(data, head=args.head, on_event=display, **options)
     if args.json:
-        emit(spell_out(read.model_dump_json(indent=2)))
+        emit_json(read.model_dump_json(indent=2))
         for error in read.errors:
             print(one_line(error.message), file=sys.stderr)
     else:

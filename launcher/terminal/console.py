@@ -22,12 +22,19 @@ def emit(text: str) -> None:
     print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding), flush=True)
 
 
+def emit_json(text: str) -> None:
+    """JSON is UTF-8 in any locale, and has no escape such as `\\xe9`."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(f"{spell_out(text)}\n".encode())
+    sys.stdout.flush()
+
+
 def present(report: "Report", as_json: bool, one_line: bool = False) -> int:
     """Print a report, and return the exit status that goes with it."""
     from launcher.render.terminal import report_text
 
     if as_json:
-        _emit_json(report, one_line)
+        _emit_report(report, one_line)
         if report.error:
             print(clean(report.error), file=sys.stderr)
     else:
@@ -47,13 +54,13 @@ def complain(error: QuillError, as_json: bool, one_line: bool = False) -> None:
     if as_json:
         from quill.contract.report import Report
 
-        _emit_json(error.report or Report(status="failed", error=reason, question=""), one_line)
+        _emit_report(error.report or Report(status="failed", error=reason, question=""), one_line)
     elif error.report and _outlasts_the_container(Path(error.report.run_dir)):
         print(f"The logs are in {clean(error.report.run_dir)}", file=sys.stderr)
 
 
-def _emit_json(report: "Report", one_line: bool) -> None:
-    emit(spell_out(report.model_dump_json(indent=None if one_line else 2)))
+def _emit_report(report: "Report", one_line: bool) -> None:
+    emit_json(report.model_dump_json(indent=None if one_line else 2))
 
 
 def _outlasts_the_container(folder: Path) -> bool:

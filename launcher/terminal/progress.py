@@ -32,7 +32,7 @@ class Display:
     @property
     def hooks(self) -> dict[str, Any]:
         """For `Sandbox`. Only a person at a terminal can approve a request."""
-        present = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+        present = sys.stdin.isatty() and sys.stderr.isatty()
         return {"on_event": self, "approve": self._approve if present else None}
 
     def __enter__(self) -> Self:

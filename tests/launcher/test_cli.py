@@ -126,3 +126,25 @@ def test_only_the_machines_own_user_is_told_that_a_named_file_exists(tmp_path, d
     with pytest.raises(launcher.UsageError, match="was not passed"):
         ask(tmp_path, [TOTAL], question, data=data)
     assert ask(tmp_path, [TOTAL], question, data=data, visitor=True)[0].status == "answered"
+
+
+def test_json_is_utf8_whatever_the_locale(tmp_path):
+    done = cli(tmp_path, "Total?", "--data", "café.csv", "--json", PYTHONIOENCODING="ascii")
+    assert "café.csv" in json.loads(done.stdout)["error"]
+
+
+@pytest.mark.parametrize("closing", ["<&-", ">&-", "2>&-"])
+def test_a_closed_stream_is_no_crash(tmp_path, closing):
+    arguments = ["sh", "-c", f'"$@" {closing}', "sh", *command("chat", "--data", "gone.csv", "--json")]
+    assert subprocess.run(arguments, cwd=tmp_path, env=environment(), capture_output=True).returncode == 2
+
+
+def test_chat_takes_a_line_in_another_encoding(tmp_path, data):
+    with ScriptedModel([TOTAL]) as model:
+        output = subprocess.check_output(
+            command("chat", "--data", data, "--base-url", model.url),
+            cwd=tmp_path,
+            env=environment(PYTHONIOENCODING="utf-8:strict"),
+            input=b"Total for the caf\xe9?\n",
+        )
+    assert b"The total is 3." in output
