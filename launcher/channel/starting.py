@@ -7,7 +7,7 @@ from launcher import assets, backends
 from launcher.backends.box import DidNotStartError, Order
 from launcher.channel.link import BrokenError, Link, after
 from launcher.config.settings import Settings
-from launcher.errors import UnavailableError, UsageError
+from launcher.errors import QuillError, UnavailableError, UsageError
 from launcher.events import Event, Watcher
 from launcher.inputs import Inputs, Kind
 from launcher.render.text import one_line
@@ -84,6 +84,8 @@ def started(
             try:
                 profile = _loaded(link, order)
             except BrokenError as error:
+                if cancelled():
+                    raise QuillError("Stopped while the data was loading.") from None
                 slow = f"The sandbox had not loaded the data after {allowed:.0f} s. Try more --cpus."
                 raise UnavailableError(slow if late() else str(error)) from None
         inputs.check_unchanged()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from launcher.errors import UsageError
+from launcher.errors import QuillError, UsageError
 from launcher.terminal.console import complain, present
 from launcher.terminal.progress import Display
 
@@ -26,9 +26,12 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
             sandbox.prepare()
         for question in _questions():
             try:
-                with display, _ctrl_c_calls(sandbox.stop):
+                with display, _ctrl_c_calls(sandbox.stop, display.stop):
                     report = sandbox.ask(question)
-            except UsageError as error:
+            except QuillError as error:
+                # A person can wait out a fault or mend it, while a pipe's other lines would fail alike.
+                if not (isinstance(error, UsageError) or sys.stdin.isatty()):
+                    raise
                 complain(error, args.json, one_line=True)
                 status = max(status, error.exit_status)
                 continue
@@ -55,13 +58,14 @@ def _questions() -> Iterator[str]:
 
 
 @contextmanager
-def _ctrl_c_calls(stop: Callable[[], None]) -> Iterator[None]:
+def _ctrl_c_calls(*stops: Callable[[], None]) -> Iterator[None]:
     """At a terminal, the first Ctrl-C ends the question and keeps the conversation."""
     usual = signal.getsignal(signal.SIGINT)
 
     def once(*_: object) -> None:
         signal.signal(signal.SIGINT, usual)
-        stop()
+        for stop in stops:
+            stop()
 
     if sys.stdin.isatty():
         signal.signal(signal.SIGINT, once)

@@ -1,6 +1,7 @@
 """Progress on standard error: a live status line on a terminal, plain lines in a pipe."""
 
 import argparse
+import select
 import shutil
 import sys
 import threading
@@ -43,11 +44,12 @@ class Display:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.stop()
+        self._write("")
+
+    def stop(self) -> None:
+        """End the ticking, and withdraw a request for approval, which would take the next line typed."""
         self._done.set()
-        # An interrupted approval holds the lock until its line is entered.
-        if self._lock.acquire(timeout=0.2):
-            self._write("")
-            self._lock.release()
 
     def __call__(self, event: Event) -> None:
         if self._quiet:
@@ -76,12 +78,17 @@ class Display:
 
     def _approve(self, request: "Approval") -> bool:
         action = f"search {request.host} for" if request.kind == "search" else "open"
+        done = self._done
         # Written as a literal, so that nothing invisible can ride along.
         with self._lock:
             self._write(
                 f"Quill wants to {action}:\n  {request.text!r}\nThis leaves your machine. Allow it? [y/N] "
             )
-            return sys.stdin.readline().strip().lower() in ("y", "yes")
+            while not done.is_set():
+                if select.select([sys.stdin], [], [], 0.05)[0] and not done.is_set():
+                    return sys.stdin.readline().strip().lower() in ("y", "yes")
+            self._write("\n")
+            return False
 
     def _cost(self) -> str:
         return f"{time.monotonic() - self._began:.1f} s, {self._tokens:,} tokens"

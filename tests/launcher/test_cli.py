@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ import pytest
 import launcher
 from tests.running import ask, cli, command, environment, table
 from tests.scripted import ScriptedModel, code
+from tests.team import call, delegate
 
 TOTAL = code('total = load_dataset("t").x.sum()\nfinal_answer(f"The total is {total}.")')
 
@@ -148,3 +150,25 @@ def test_chat_takes_a_line_in_another_encoding(tmp_path, data):
             input=b"Total for the caf\xe9?\n",
         )
     assert b"The total is 3." in output
+
+
+def test_chat_at_a_terminal_outlasts_a_servers_fault_and_ctrl_c_at_an_approval(tmp_path, data):
+    ours, theirs = pty.openpty()
+    replies = [lambda handler: handler.answer(402, {}), delegate(), call("web_search", query="rates"), TOTAL]
+    with ScriptedModel(replies) as model:
+        arguments = command("chat", "--json", "--data", data, "--base-url", model.url, "--searxng", model.url)
+        streams = {"stdin": theirs, "stdout": subprocess.PIPE, "stderr": theirs}
+        with subprocess.Popen(arguments, cwd=tmp_path, env=environment(TERM="dumb"), **streams) as process:
+            os.close(theirs)
+            os.write(ours, b"First?\n")
+            assert json.loads(process.stdout.readline())["status"] == "failed"
+            os.write(ours, b"Second?\n")
+            shown = b""
+            while b"[y/N]" not in shown:
+                shown += os.read(ours, 4096)
+            process.send_signal(signal.SIGINT)
+            assert "Stopped" in json.loads(process.stdout.readline())["error"]
+            os.write(ours, b"Total?\nexit\n")
+            assert json.loads(process.stdout.readline())["findings"] == ["The total is 3."]
+    os.close(ours)
+    assert process.returncode == 0
