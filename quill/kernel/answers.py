@@ -14,7 +14,7 @@ def from_call(given: Sequence[object], fields: Mapping[str, Any]) -> QuillReport
     if len(given) > 1:
         return report(" ".join(map(_text, given)), **fields)
     fields = dict(fields)
-    first = given[0] if given else fields.pop("answer", None) or fields.pop("findings", ())
+    first = given[0] if given else fields.pop("answer" if "answer" in fields else "findings", ())
     if isinstance(first, QuillReport):
         return report(**{**dict(first), **fields})
     if isinstance(first, Mapping) and "findings" in first:

@@ -1,8 +1,10 @@
 """The model's code in the real kernel: what it prints, how it fails, and what a runaway step costs."""
 
+import pandas as pd
 import pytest
 
 import launcher
+from quill.kernel.answers import from_call
 from tests.running import BACKENDS, ask, defaults, table
 from tests.scripted import ScriptedModel, code
 
@@ -36,6 +38,11 @@ def test_variables_persist_between_steps(observe):
 
 def test_the_last_expression_is_shown(observe):
     assert "EU" in observe("load_dataset('t').region.min()")
+
+
+def test_an_answer_by_keyword_may_be_zero_or_a_table():
+    assert from_call((), {"answer": 0}).findings == ["0"]
+    assert from_call((), {"answer": pd.DataFrame({"x": [3]})}).findings == ["x: 3"]
 
 
 def test_code_runs_as_python_does(observe):
