@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from policy.gateway import Approval, Gateway, Throttle
 
 MOST_QUESTION_CHARACTERS = 20_000
+_RESEARCHERS = {"web_researcher", "vision_browser"}
 
 
 class Sandbox:
@@ -228,5 +229,5 @@ class Sandbox:
 
 def _reusable(report: Report) -> bool:
     """The web and the clock change while the signature stays the same, and so does a refusal to search."""
-    usage = report.usage
-    return not (usage.web_requests or "web_researcher" in usage.by_agent or report.read_clock)
+    tried_the_web = report.usage.web_requests or report.usage.by_agent.keys() & _RESEARCHERS
+    return not (tried_the_web or report.read_clock)
