@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from quill.tables.errors import Unreadable
-from quill.tables.header import HEAD_ROWS, Header, filled, find_header, heads, kind, trimmed
+from quill.tables.header import COMMENT, HEAD_ROWS, Header, filled, find_header, heads, kind, trimmed
 from quill.tables.quoting import counted, listed
 from quill.tables.raw import MAX_TABLES_IN_FILE, Note, RawTable, Row, staged_table, staging
 from quill.tables.totals import label_at, remove_totals
@@ -16,7 +16,7 @@ Numbered = tuple[int, Row]
 
 _MAX_HELD = 300
 _REMARK = re.compile(
-    r"(?i)(?:(?:data )?sources?|notes?|footnotes?|quelle|fuente|fonte|hinweis) ?\d* ?(?:[:.–-]|$)|[*†©]|# "
+    r"(?i)(?:(?:data )?sources?|notes?|footnotes?|quelle|fuente|fonte|hinweis) ?\d* ?(?:[:.–-]|$)|[*†©]|#+ "
     r"|[-_=]{3}|\(?\d{1,2}\) |\[\w+\] |(?:generated|exported|printed|last updated)(?::| on| by| at| \d)"
     r"|end of (?:report|file|data|statement)|page \d|\(\d+ rows?"
 )
@@ -90,7 +90,7 @@ class Body:
     def _is_sparse(self, cells: Row) -> bool:
         if self._width == 1:
             return bool(self._held) and kind(cells[0]) == "text" and bool(_REMARK.match(cells[0]))
-        if filled(cells) == 1 or cells[0].startswith("# "):
+        if filled(cells) == 1 or COMMENT.match(cells[0]):
             return True
         remark = cells[0].endswith(":") or (bool(_REMARK.match(cells[0])) and self._header.usual_filled > 2)
         few = bool(self._held) and (filled(cells) * 2 <= self._header.usual_filled or not self._fits(cells))
@@ -156,7 +156,7 @@ class Body:
             cells = trimmed(row)
             if not cells:
                 self._record("blank", number, cells)
-            elif cells[0].startswith("# ") or (filled(cells) == 1 and not self._fits(cells)):
+            elif COMMENT.match(cells[0]) or (filled(cells) == 1 and not self._fits(cells)):
                 self._record("remark", number, cells)
             else:
                 if (

@@ -35,7 +35,7 @@ _TIME = (
     r"(?:(T|,? {1,2}| at |:)([0-9]{1,2}):([0-9]{2})(:[0-9]{2})?(\.[0-9]{1,9})?( ?[AaPp][Mm])?"
     r"( ?(?:Z|(?:UTC|GMT)(?:[-+][0-9:]{1,5})?|[A-Z]{1,3}T|[-+][0-9]{2}(?::?[0-9]{2})?))?)?"
 )
-_DATE = f"({_WEEKDAY})?{_FIELD}{_BETWEEN}{_FIELD}{_BETWEEN}{_FIELD}(日?){_TIME}"
+_DATE = f"({_WEEKDAY})?{_FIELD}{_BETWEEN}{_FIELD}{_BETWEEN}{_FIELD}([日.]?){_TIME}"
 _UP_TO_12 = "(?:0?[1-9]|1[0-2])"
 _MAX_SPELLINGS = 12
 

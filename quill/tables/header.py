@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Literal
 
 from quill.tables.dates import parse_date
+from quill.tables.exports import known_header
 from quill.tables.numbers import parse_number
 from quill.tables.quoting import counted, listed
 from quill.tables.raw import Note, Row
@@ -15,6 +16,7 @@ from quill.tables.readings import MISSING_WORDS
 
 Kind = Literal["blank", "text", "year", "number", "date"]
 
+COMMENT = re.compile("#+ ")
 HEAD_ROWS = 200
 _MAX_TITLE_ROWS = 100
 _MAX_HEADER_ROWS = 4
@@ -117,6 +119,8 @@ def _start(rows: Sequence[Row]) -> int:
         comments = all(r[0].startswith("#") for r in above) and not row[0].startswith("#")
         titles = all(filled(r) == 1 for r in above)
         apart = not rows[i - 1]
+        if COMMENT.match(row[0]) and not apart and filled(rows[i - 1]) > 1 and rows[i - 1][0][:1] != "#":
+            continue
         if filled(row) < 2:
             if apart and titles and len(above) <= 3 and max(map(len, rows)) == 1 and _kinds_below(rows[i:]):
                 start = i if kind(row[0]) == "text" and not _kinds_below(above[1:]) else start
@@ -133,13 +137,21 @@ def _start(rows: Sequence[Row]) -> int:
                 start = i
             continue
         below = rows[i + 1 :]
-        if titles and (apart or len(above) > 1 or len(row) > 2):
+        hashed = comments and _is_hashed_header(rows[i - 1], row)
+        if hashed and heads(row, below) and not _heads_values(row, below):
+            start = i - 1
+        elif titles and (apart or len(above) > 1 or len(row) > 2):
             start = i
         elif not (_is_table(above) and (apart or len(above) > 8) and not comments) and heads(row, below):
             sure = apart or comments or labelled or _heads_values(row, below)
             if sure or (len(above) == 1 and len(row) > 2 * len(above[0])):
                 start = i
     return start
+
+
+def _is_hashed_header(row: Row, below: Row) -> bool:
+    """`#code` or `#` opens a header, where `# a remark` does not."""
+    return filled(row) == len(row) >= len(below) and bool(re.fullmatch(r"#\w*", row[0]))
 
 
 def _heads_values(row: Row, below: Sequence[Row]) -> bool:
@@ -194,12 +206,15 @@ def _continues(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     return bool(words) and len(over) == len(words) and (units or len(set(words)) > 1)
 
 
-def _joined(rows: Sequence[Row], width: int) -> tuple[list[str], list[Note]]:
+def _joined(rows: Sequence[Row], width: int, *, fixed: bool) -> tuple[list[str], list[Note]]:
     first, distinct = rows[0], [row for i, row in enumerate(rows) if row not in rows[:i]]
     note = Note(f"column names joined from {len(rows)} header rows")
-    if len(set(first) - {""}) == width and any(len(cell) > 40 for row in rows[1:] for cell in row):
-        described = [f"{name}: {text}" for name, text in zip(first, rows[1], strict=False) if len(text) > 25]
-        return first, [Note(f"descriptions under the header set aside: {listed(described, 12, 90)}")]
+    wordy = any(len(cell) > 40 for row in rows[1:] for cell in row)
+    if len(rows) > 1 and (fixed or (wordy and len(set(first) - {""}) == width)):
+        pairs = [(name, text) for name, text in zip(first, rows[1], strict=False) if text]
+        pairs = [(name, text) for name, text in pairs if len(text) > 25] or pairs
+        note = Note(f"descriptions under the header set aside: {listed(map(': '.join, pairs), 12, 90)}")
+        return [_at(first, i) for i in range(width)], [note]
     parts: list[list[str]] = [[] for _ in range(width)]
     for depth, row in enumerate(distinct):
         group = ""
@@ -212,9 +227,8 @@ def _joined(rows: Sequence[Row], width: int) -> tuple[list[str], list[Note]]:
     return [" ".join(part) for part in parts], [note] if len(rows) > 1 else []
 
 
-def find_header(head: Sequence[Row]) -> Header:
-    """`head` is the first rows of a file or sheet, of which one at least is not blank."""
-    rows = [trimmed(row) for row in head]
+def _span(rows: Sequence[Row], head: Sequence[Row]) -> range:
+    """The header's rows, or an empty range at the first row of data."""
     start = end = _start(rows)
     if heads(rows[start], rows[start + 1 :]) or (
         _has_gaps(rows[start], len(head[start]))
@@ -227,7 +241,15 @@ def find_header(head: Sequence[Row]) -> Header:
             rows[start:end], rows[end], rows[end + 1 :]
         ):
             end += 1
+    return range(start, end)
 
+
+def find_header(head: Sequence[Row]) -> Header:
+    """`head` is the first rows of a file or sheet, of which one at least is not blank."""
+    rows = [trimmed(row) for row in head]
+    known = known_header(rows)
+    span = known or _span(rows, head)
+    start, end = span.start, span.stop
     last = end
     if start < end < len(rows) and re.fullmatch(r"[-=+: ]*[-=]{3}[-=+: ]*", "".join(rows[end])):
         rows[end] = []
@@ -246,7 +268,9 @@ def find_header(head: Sequence[Row]) -> Header:
     named = max((len(head[i]) for i in range(start, last)), default=0)
     fields = max(lengths, key=lambda length: (lengths[length], length == named))
     width = max(fields, named)
-    names, joined = _joined(rows[start:last], width) if end > start else ([""] * width, [])
+    block = [row for row in rows[start:last] if row]
+    names, joined = _joined(block, width, fixed=bool(known)) if block else ([""] * width, [])
+    numbers = [name for name in names if kind(name) == "number"]
     if end == start:
         notes.append(Note("no header row found, so the columns are numbered", matters=True))
     elif fields > named and any(len(rows[i]) > named for i in solid):
@@ -256,9 +280,10 @@ def find_header(head: Sequence[Row]) -> Header:
         notes.append(
             Note(f"the header has {named} fields and the rows {fields}: check the names", matters=True)
         )
+    elif numbers and not (len(numbers) > 2 and _ascending(numbers)):
+        text = f"the row taken as the header holds numbers ({listed(numbers, 3)}): check that it is not data"
+        notes.append(Note(text, matters=True))
     ragged = sum(len(head[i]) < width for i in solid) > max(2, len(solid) / 4)
     counts = sorted(filled(rows[i]) for i in solid)
     typed = frozenset(_kinds_below([rows[i] for i in body if len(head[i]) == fields]))
-    return Header(
-        names, rows[start:last], end, fields, typed, counts[len(counts) // 2], ragged, notes + joined
-    )
+    return Header(names, block, end, fields, typed, counts[len(counts) // 2], ragged, notes + joined)

@@ -14,6 +14,7 @@ def shape(table):
         ("Report,\nregion,amount\n" + BODY, "Report"),
         ("# made by a tool, today\n#\nregion,amount\n" + BODY, "made by a tool"),
         ("Account:,123\nFrom:,2024-01-01\n\nregion,amount\n" + BODY, "Account"),
+        ("region,amount\n## inland ##\nN,10\nS,20\n## coast, isles, reefs ##\nW,5\n", "2 rows of comment"),
         ("region,amount\nN,10\n,\nS,20\n\n\nW,5\n", "3 rows left out for being empty"),
         ("region,amount\nN,10\nregion,amount\nS,20\nW,5\n", "repeating the header"),
         ("region,amount\n" + BODY + "Source: ledger,\n" + ",\n" * 1000, "Source: ledger"),
@@ -102,6 +103,38 @@ def test_odd_looking_data_is_kept(read, text):
 def test_headers(read, text, names):
     table = read(text)
     assert ("|".join(shape(table)[0]), table.rows) == (names, 1)
+
+
+@pytest.mark.parametrize(
+    ("top", "names"),
+    [
+        ("#,port\n", ["#", "port"]),
+        ("# Harbours\n#\n#code,port\n", ["#code", "port"]),
+        ("# made by a tool, today\ncode,port\n", ["code", "port"]),
+    ],
+)
+def test_a_header_that_starts_with_a_hash_does_not_cost_the_first_row(read, top, names):
+    assert shape(read(top + "KI,Kiel\nOS,Oslo\n")) == (names, [["KI", "Kiel"], ["OS", "Oslo"]])
+
+
+@pytest.mark.parametrize(
+    ("top", "names"),
+    [
+        ('Q1,Q2\nBorn,Rating\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\n', ["Q1", "Q2"]),
+        ("TOA5,Pier,CR300,77,OS9,tide.cr3,41,Yearly\nYear,Level\nyr,m\n,\n", ["Year", "Level"]),
+        ("Title,Prices\nCDID,AB12\nPreUnit,\nUnit,%\nRelease date,17-01-2024\n", ["Title", "Prices"]),
+    ],
+)
+def test_the_header_block_of_a_common_export_is_not_data(read, top, names):
+    table = read(top + "1999,4.5\n")
+    assert shape(table) == (names, [[1999, 4.5]])
+    assert "descriptions under the header" in " ".join(table.notes)
+
+
+def test_a_header_that_may_be_data_gets_a_caveat(read):
+    [caveat] = read("17,pending\n18,4\n19,5\n").caveats
+    assert 'holds numbers ("17")' in caveat.text
+    assert read("depth,10,20,30\n1,4,5,6\n").caveats == []
 
 
 def test_a_stray_quote_does_not_swallow_the_rows_below(read):
