@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 from launcher.config.options import Options
 from launcher.errors import QuillError, UsageError
 from launcher.interrupts import unwind_on_signals
+from quill.contract.start_up import no_plugins
 
 COMMANDS = {
     "ask": "answer one question (the default)",
@@ -40,6 +41,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     # Most objects here come from imports and live to the end, so frequent searches for garbage only cost time.
     gc.set_threshold(50_000)
+    no_plugins()
     unwind_on_signals()
     _fill_closed_streams()
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]

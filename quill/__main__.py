@@ -4,10 +4,11 @@ import os
 import sys
 
 from quill.contract.linux import adopt_orphans, hide_memory
-from quill.contract.start_up import importing
+from quill.contract.start_up import importing, no_plugins
 
 
 def main() -> None:
+    no_plugins()
     with importing():
         # Imported before the fork, the messages serve both processes.
         from quill.kernel import birth, messages  # noqa: F401

@@ -169,6 +169,7 @@ class Manager(CodeAgent):
                 if structured
                 else {"stop_sequences": [END_OF_CODE]}
             )
+            self._workspace.kernel.warm_up()
             reply = self.model.generate(messages, **shape)
             memory_step.token_usage = reply.token_usage
         thought, code = split_reply(reply.content or "", structured)

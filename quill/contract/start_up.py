@@ -1,6 +1,7 @@
 """Shared by every process that starts on the way to an answer."""
 
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,3 +17,8 @@ def importing() -> Iterator[None]:
         gc.freeze()
         if was_on:
             gc.enable()
+
+
+def no_plugins() -> None:
+    """Before its first validator, pydantic would read every installed package's metadata to look for some."""
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"

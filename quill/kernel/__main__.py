@@ -32,10 +32,11 @@ def main() -> None:
     os.dup2(nothing, 2)
     with suppress(EOFError):
         while True:
-            interpreter.warm_up(until=pipe.ready)
-            step = pipe.receive()
-            assert isinstance(step, Run)
-            pipe.send(interpreter.run(step))
+            message = pipe.receive()
+            if isinstance(message, Run):
+                pipe.send(interpreter.run(message))
+            else:
+                interpreter.warm_up(until=pipe.ready)
 
 
 def _open(order: Open, pipe: Pipe[ToKernel]) -> Catalog:

@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from pydantic_core import to_jsonable_python
 from quill.contract.messages import Progress, Ready, Start
 from quill.contract.report import Step, ToolResult
 from quill.contract.tables import DataProfile, ReadError
-from quill.kernel.messages import Ran, Run, Running, ToolCall, ToolReply
+from quill.kernel.messages import Ran, Run, Running, ToolCall, ToolReply, Warm
 from quill.kernel.process import KernelLost, KernelProcess
 
 Tools = Mapping[str, Callable[..., Any]]
@@ -55,6 +56,11 @@ class Kernel:
     def begin(self) -> None:
         self._new_question = True
         _empty(Path(self._start.outputs))
+
+    def warm_up(self) -> None:
+        """If the kernel has gone, the next step finds that out."""
+        with suppress(KernelLost):
+            self._process.send(Warm())
 
     def run(
         self, code: str, number: int, tools: Tools, variables: Mapping[str, JsonValue] | None = None

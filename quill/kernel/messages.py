@@ -18,6 +18,12 @@ class Open(Frozen):
     """An earlier kernel has read the files."""
 
 
+class Warm(Frozen):
+    """The agent is about to wait for the model. Any sooner, and imports would take the CPU from the prompt."""
+
+    kind: Literal["warm"] = "warm"
+
+
 class Run(Frozen):
     kind: Literal["run"] = "run"
     code: str
@@ -59,5 +65,5 @@ class Ran(Frozen):
     """Those saved for this question."""
 
 
-ToKernel = Open | Run | ToolReply
+ToKernel = Open | Warm | Run | ToolReply
 FromKernel = Progress | Ready | Running | ToolCall | Ran
