@@ -133,7 +133,12 @@ class Sandbox:
         store.check_writable(self.settings.out)
         if self._gateway is None:
             self._gateway = self._open_gateway()
-        require_tables(self.profile())
+        try:
+            require_tables(self.profile())
+        except UsageError:
+            # The next question reads the files again, since they may have been mended.
+            self.close()
+            raise
 
     def _open_gateway(self) -> "Gateway":
         from policy.errors import PolicyError

@@ -101,10 +101,6 @@ class Question:
         return self._outlet.meter.usage
 
     @property
-    def used_web(self) -> bool:
-        return self.usage.web_requests > 0
-
-    @property
     def unclocked_seconds(self) -> float:
         return self._outlet.unclocked_seconds
 

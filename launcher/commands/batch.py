@@ -22,7 +22,7 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     from launcher.config.options import Options
     from launcher.config.settings import resolve
     from launcher.render.text import clean
-    from launcher.terminal.console import emit
+    from launcher.terminal.console import emit, emit_json
 
     settings = resolve(Options(**options))
     jobs = read_jobs(args.file, Job.model_validate)
@@ -37,7 +37,10 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
         saved = summary.save(journal.folder)
         if finished := all(outcome.finished for outcome in outcomes):
             journal.discard()
-    emit(summary.as_json() if args.json else f"{summary.as_text()}\nSummary: {clean(str(saved))}")
+    if args.json:
+        emit_json(summary.as_json())
+    else:
+        emit(f"{summary.as_text()}\nSummary: {clean(str(saved))}")
     if not finished:
         advice = "Run the same command again to resume; finished questions are not asked again."
         print(clean(f"{runner.halt or ''}\n{advice}".strip()), file=sys.stderr)

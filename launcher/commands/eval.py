@@ -41,7 +41,7 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     from launcher.evals.run import Trial, evaluate
     from launcher.evals.table import evaluation_text
     from launcher.render.text import clean, spell_out
-    from launcher.terminal.console import emit
+    from launcher.terminal.console import emit, emit_json
 
     settings = resolve(Options(**options))
     trial = Trial(
@@ -67,7 +67,10 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
         atomic.write(saved, as_json.encode())
         if not halt:
             journal.discard()
-    emit(as_json if args.json else evaluation_text(evaluation))
+    if args.json:
+        emit_json(as_json)
+    else:
+        emit(evaluation_text(evaluation))
     if args.json and not evaluation.passed:
         print(clean(" ".join(evaluation.objections)), file=sys.stderr)
     if not args.quiet:

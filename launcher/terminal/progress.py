@@ -4,6 +4,7 @@ import argparse
 import select
 import shutil
 import sys
+import termios
 import threading
 import time
 from itertools import cycle
@@ -79,6 +80,8 @@ class Display:
     def _approve(self, request: "Approval") -> bool:
         action = f"search {request.host} for" if request.kind == "search" else "open"
         done = self._done
+        # What was typed before the request was shown can't be consent to it.
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
         # Written as a literal, so that nothing invisible can ride along.
         with self._lock:
             self._write(

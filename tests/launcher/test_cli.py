@@ -10,7 +10,7 @@ import sys
 import pytest
 
 import launcher
-from tests.running import ask, cli, command, environment, table
+from tests.running import ask, cli, command, defaults, environment, table
 from tests.scripted import ScriptedModel, code
 from tests.team import call, delegate
 
@@ -58,6 +58,7 @@ def test_a_terminal_shows_live_progress_and_no_escape_of_the_models(tmp_path, da
         (["Total?", "--data", "gone.csv"], 2, "gone.csv does not exist"),
         (["two", "words"], 2, "--help"),
         (["  "], 2, "empty"),
+        (["profle"], 2, "Did you mean `profile`"),
         (["Total?", "--base-url", "ftp://a.test"], 2, "must start with http"),
         (["Total?", "--base-url", "http://127.0.0.1:1", "--out", "t.csv/x"], 2, "--out"),
         (["Total?", "--base-url", "http://127.0.0.1:1", "--backend", "docker"], 3, "Start Docker"),
@@ -172,3 +173,12 @@ def test_chat_at_a_terminal_outlasts_a_servers_fault_and_ctrl_c_at_an_approval(t
             assert json.loads(process.stdout.readline())["findings"] == ["The total is 3."]
     os.close(ours)
     assert process.returncode == 0
+
+
+def test_a_mended_file_is_read_again(tmp_path):
+    data = table(tmp_path, "t.csv", "")
+    with ScriptedModel([TOTAL]) as model, launcher.Sandbox(data, **defaults(tmp_path, model)) as sandbox:
+        with pytest.raises(launcher.UsageError, match="empty"):
+            sandbox.ask("Total?")
+        data.write_text("x\n1\n2\n")
+        assert sandbox.ask("Total?").findings == ["The total is 3."]

@@ -45,7 +45,7 @@ def test_an_allowed_site_is_fetched_with_no_prompt_credential_or_cookie(browse, 
     assert (page.status, page.content_type, page.body) == (200, "text/plain", b"\xff raw")
     run.handle(Fetch(url=site.url))
     assert set(site.visits[1].headers) == {"Host", "User-Agent", "Accept", "Accept-Encoding"}
-    assert run.question.used_web and run.question.usage.web_requests == 2
+    assert run.question.usage.web_requests == 2
 
 
 def test_an_unlisted_name_is_denied_logged_and_never_looked_up(browse, other):
@@ -54,7 +54,7 @@ def test_an_unlisted_name_is_denied_logged_and_never_looked_up(browse, other):
     assert (refusal.cause, refusal.fatal) == ("denied", False) and "Do not try again" in refusal.message
     assert (run.looked_up, other.visits, run.log("transcript")) == ([], [], [])
     assert run.verdicts == [("deny", "unlisted")] and run.log()[0]["host"] == "a.test"
-    assert not run.question.used_web
+    assert not run.question.usage.web_requests
 
 
 def test_with_the_web_off_even_the_operators_sites_are_denied(browse, site, engine):
@@ -186,7 +186,7 @@ def test_declined_prompts_use_up_the_budget(asking, site):
     asked = []
     run = asking(approve=asked.append, budgets=Budgets(web_requests=2))
     assert [run.handle(Fetch(url=site.url)).cause for _ in range(3)] == ["denied", "denied", "budget"]
-    assert len(asked) == 2 and not run.question.used_web
+    assert len(asked) == 2 and not run.question.usage.web_requests
 
 
 def test_a_wait_for_approval_is_off_the_clock_and_can_be_cancelled(asking, site):
@@ -225,4 +225,4 @@ def test_sources_are_what_was_really_retrieved_in_the_conversation(browse, site,
     run.next_question()
     assert all(map(run.question.retrieved, [f"{other.url}/a#top", f"{site.url}/in", f"{site.url}/a"]))
     assert not any(map(run.question.retrieved, [f"{site.url}/missing", site.url, "not an address"]))
-    assert not run.question.used_web
+    assert not run.question.usage.web_requests
