@@ -17,7 +17,7 @@ _SLIPS = [
     ),
     (
         r"<(?:bound method|function|built-in|class|generator|module)\b"
-        r"|<[\w.]+ object\b|<Axes|<Figure|\bdtype[:=]"
+        r"|<[\w.]+ object\b|\bdtype[:=]"
         r"|\bnp\.\w+\(|\b(?:Timestamp|Period|Index|array|dict_\w+)\(|Empty DataFrame|Series\(\[\]",
         "shows a Python object ({!r}). Take the plain value, with "
         ".iloc[0], .item() or a call, and format it.",
@@ -29,6 +29,7 @@ _SLIPS = [
         "holds the placeholder {!r}. Compute the value and put it in with an f-string.",
     ),
 ]
+_DRAWING = re.compile(r"\b(?:Axes|Figure|Text)\(\d|\bLine2D\(|<(?:Axes|Figure|BarContainer)\b")
 _NO_VALUE = re.compile(
     r"(?:^|\b(?:is|was|are|were|of|at|by|to|with) |[:=] ?|[$€£])[-+]?(nan"
     r"|NaN|NaT|None|inf|<NA>)(?=%|[.,;)]|$)"
@@ -101,6 +102,9 @@ _COMMON = re.compile(
 
 def slips(finding: str, typed: str) -> Iterator[str]:
     """What is wrong with a finding as a piece of text."""
+    if _DRAWING.search(finding):
+        yield 'is a chart, not words. The chart is saved. Now state the result: final_answer(f"... {value}").'
+        return
     for index, (pattern, reason) in enumerate(_SLIPS):
         # Braces and brackets that the data produced are not the model's slips.
         if match := re.search(pattern, finding if index == 1 else typed):

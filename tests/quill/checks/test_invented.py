@@ -62,6 +62,7 @@ WORDS = [
     ("final_answer(f'Revenue was {s.sum()}; see https://example.org/made-up')", "never opened"),
     ("final_answer(f'According to Gartner, {s.sum()} is usual.')", "without a source"),
     ("final_answer(s.sum(), sources=[Source(title='A', url='https://example.org/a')])", "never retrieved"),
+    ("final_answer(s.plot.bar())", "is a chart, not words"),
     ("final_answer(s.sum(), chart_paths=['nowhere.png'])", "No chart"),
     ("plt.bar(['a', 'b'], [1, 2])\nfinal_answer(s.sum(), chart_paths=[save_chart()])", "you typed"),
     ("plt.bar(s.index, [1, 2, 3, 4])\nfinal_answer(s.sum(), chart_paths=[save_chart()])", "you typed"),
