@@ -1,16 +1,20 @@
 """The kernel as a smolagents executor, with the record that the checks need."""
 
 from collections.abc import Callable
+from importlib import import_module
 from itertools import count
-from typing import Any
+from threading import Thread
+from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
 from smolagents.local_python_executor import CodeOutput
 
 from quill.checks.record import Record
-from quill.checks.review import Chart
 from quill.contract.report import Step
 from quill.workspace import Workspace
+
+if TYPE_CHECKING:
+    from quill.checks.charts import Chart
 
 
 class KernelExecutor:
@@ -30,6 +34,11 @@ class KernelExecutor:
         self.record.begin(question)
         self.charts, self.tables = {}, []
 
+    def warm_up(self) -> None:
+        """The wait for the model is the time to import what runs its code and checks its answer."""
+        self._workspace.kernel.warm_up()
+        Thread(target=import_module, args=("quill.checks.review",), daemon=True).start()
+
     def send_tools(self, tools: dict[str, Any]) -> None:
         self._tools = {
             name: _task_only(tool) if hasattr(tool, "max_steps") else tool
@@ -41,6 +50,8 @@ class KernelExecutor:
         self._variables = to_jsonable_python(variables)
 
     def __call__(self, code: str) -> CodeOutput:
+        from quill.checks.charts import Chart
+
         number = self.next_number()
         self._workspace.tell("code", code, number)
         variables, self._variables = self._variables, {}

@@ -1,6 +1,6 @@
 """Import smolagents without the libraries behind features that the sandbox has no use for.
 
-Its Hub client, HTTP client and console Markdown are two thirds of its import time, and that time comes before
+Its Hub client, HTTP client, YAML and console Markdown are two thirds of its import time, and that time comes before
 the first model call. Each is still imported if it is ever used.
 """
 
@@ -11,7 +11,7 @@ from typing import Any
 
 from quill.contract.start_up import importing
 
-_PUT_OFF = ("huggingface_hub", "requests", "requests.exceptions", "rich.markdown", "rich.syntax")
+_PUT_OFF = ("huggingface_hub", "requests", "requests.exceptions", "rich.markdown", "rich.syntax", "yaml")
 
 
 class _Later(ModuleType):

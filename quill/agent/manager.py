@@ -26,7 +26,6 @@ from quill.agent.executor import KernelExecutor
 from quill.agent.replies import END_OF_CODE, split_reply
 from quill.agent.templates import prompt
 from quill.channel import QuestionOver
-from quill.checks.review import review
 from quill.contract.report import Draft, QuillReport, Step
 from quill.kernel.imports import ALLOWED
 from quill.tables import caveats
@@ -169,7 +168,7 @@ class Manager(CodeAgent):
                 if structured
                 else {"stop_sequences": [END_OF_CODE]}
             )
-            self._workspace.kernel.warm_up()
+            self._executor.warm_up()
             reply = self.model.generate(messages, **shape)
             memory_step.token_usage = reply.token_usage
         thought, code = split_reply(reply.content or "", structured)
@@ -215,6 +214,8 @@ class Manager(CodeAgent):
         """The checks ran within the step, so that its record has their verdict and `python -O` can't skip them."""
 
     def _review(self, answer: QuillReport, *_: object, **__: object) -> bool:
+        from quill.checks.review import review
+
         workspace, executor = self._workspace, self._executor
         profile = workspace.kernel.profile
         verdict = review(
