@@ -21,7 +21,7 @@ def test_a_simple_question_takes_one_call_with_the_profile_in_it(tmp_path, data)
     report, model = ask(tmp_path, [TOTAL], data=data, planning_interval=None)
     assert (report.status, report.findings) == ("answered", ["The total is 3."])
     assert report.usage.model_calls == len(model.requests) == 1
-    assert "name" in model.prompt().rpartition("```")[2]
+    assert '"x" integer: 1 to 2' in model.prompt()
 
 
 def test_running_out_of_steps_fails_and_pays_for_no_further_call(tmp_path, data):
