@@ -18,12 +18,12 @@ def test_pips_mirror_and_certificates_reach_the_build_but_not_its_host_paths(tmp
     (tmp_path / "pip" / "pip.conf").write_text(
         f"[global]\nindex-url = https://old.example\ncert = {tmp_path}/company.pem\nfind-links = /wheels\n"
     )
-    monkeypatch.setenv("PIP_INDEX_URL", "https://me:p%40ss@mirror.example/simple")
+    monkeypatch.setenv("PIP_INDEX_URL", "https://me:p%40ss@mirror.example/index")
     files = host.settings_files()
     assert files["host/ca.crt"] == b"the company's CA"
     assert set(files["host/pip.conf"].decode().splitlines()) == {
         "[global]",
-        "index-url = https://me:p%40ss@mirror.example/simple",
+        "index-url = https://me:p%40ss@mirror.example/index",
         "cert = /build/ca.crt",
     }
 
