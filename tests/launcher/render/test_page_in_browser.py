@@ -1,19 +1,12 @@
 import csv
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from launcher.render import write_report
 from quill.contract.report import Source, Step
 from tests.reports import png, report, report_of
 
 HOSTILE = '</title></pre>"><script>window.ran=1</script><img id=planted src="http://127.0.0.1:9/x">{{ 7*7 }}'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path="/usr/bin/chromium")
 
 
 @pytest.fixture

@@ -1,15 +1,8 @@
 from contextlib import ExitStack
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.browsing import Person
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path="/usr/bin/chromium")
 
 
 @pytest.fixture
