@@ -21,7 +21,7 @@ from quill.agent.model import ChannelModel
 from quill.channel import Channel, QuestionOver
 from quill.contract.limits import MB
 from quill.contract.requests import Spans
-from quill.team.researcher import Researcher
+from quill.team.web.researcher import Researcher
 
 _KIND = "openinference.span.kind"
 _WITHOUT_TEXT = (_KIND, "llm.token_count.", "llm.model_name", "tool.name", "smolagents.max_steps")

@@ -65,18 +65,18 @@ def build_quill(
 
 
 def _retriever(workspace: Workspace) -> Tool:
-    from quill.team.retriever import Retriever
+    from quill.team.documents.retriever import Retriever
 
     return Retriever(workspace)
 
 
 def _researchers(workspace: Workspace, browse: bool) -> list[MultiStepAgent]:
-    from quill.team.researcher import Researcher
+    from quill.team.web.researcher import Researcher
 
     researcher = Researcher(workspace, make_model("researcher", Researcher.NAME))
     if not browse:
         return [researcher]
-    from quill.team.browser import Browser
+    from quill.team.web.browser import Browser
 
     return [researcher, Browser(workspace, make_model("vision", Browser.NAME), fallback=researcher)]
 
@@ -84,7 +84,7 @@ def _researchers(workspace: Workspace, browse: bool) -> list[MultiStepAgent]:
 def _add_optional_members(workspace: Workspace, manager: Manager) -> None:
     team = workspace.team
     if team.mcp:
-        from quill.team.mcp_tools import McpServers
+        from quill.team.mcp.tools import McpServers
 
         workspace.openings.append(McpServers(workspace, manager).connect)
     if team.review:

@@ -27,7 +27,7 @@ from quill.agent.replies import END_OF_CODE, split_reply
 from quill.agent.templates import prompt
 from quill.channel import QuestionOver
 from quill.contract.report import Draft, QuillReport, Step
-from quill.kernel.imports import ALLOWED
+from quill.kernel.feedback.imports import ALLOWED
 from quill.tables import caveats
 from quill.tables.describe import describe
 from quill.workspace import Workspace

@@ -14,16 +14,17 @@ from pydantic_core import to_jsonable_python
 
 from quill.contract.report import QuillReport, Source
 from quill.contract.start_up import importing
-from quill.kernel import answers, imports, tracebacks
+from quill.kernel.feedback import imports, tracebacks
+from quill.kernel.feedback.output import BoundedOutput
 from quill.kernel.messages import Ran, Run, Running, ToKernel, ToolCall, ToolReply
-from quill.kernel.output import BoundedOutput
 from quill.kernel.pipe import Pipe
+from quill.kernel.tools import answers
 from quill.tables import Catalog
 
 if TYPE_CHECKING:
     from quill.checks.witness import Witness
-    from quill.kernel.charts import Charts
-    from quill.kernel.saving import Tables
+    from quill.kernel.charts.figures import Charts
+    from quill.kernel.tools.saving import Tables
 
 _DRAWS = re.compile(r"plt|plot|chart|hist|fig")
 """Every way to matplotlib spells one of these, and a step without them need not wait for its import."""
@@ -101,7 +102,7 @@ class Interpreter:
         """With it come pandas and the data tools."""
         with importing():
             from quill.checks.witness import Witness
-            from quill.kernel.data_tools import DataTools
+            from quill.kernel.tools.data import DataTools
 
         warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
         witness = Witness(self._namespace)
@@ -111,7 +112,7 @@ class Interpreter:
 
     @cached_property
     def _tables(self) -> "Tables":
-        from quill.kernel.saving import Tables
+        from quill.kernel.tools.saving import Tables
 
         return Tables(self._outputs)
 
@@ -120,10 +121,10 @@ class Interpreter:
             with importing():
                 import matplotlib.pyplot as plt
 
-                from quill.kernel import charts
+                from quill.kernel.charts import figures
 
-            charts.setup()
-            self._charts = charts.Charts(self._outputs)
+            figures.setup()
+            self._charts = figures.Charts(self._outputs)
             self._namespace.update(plt=plt, save_chart=self._charts.save_chart)
 
     def _with_saved_names(self, answer: QuillReport | None) -> QuillReport | None:
@@ -155,6 +156,6 @@ def _show(value: object) -> None:
 
 
 def _warm_charts() -> None:
-    from quill.kernel.charts import warm
+    from quill.kernel.charts.figures import warm
 
     warm()

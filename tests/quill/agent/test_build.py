@@ -153,11 +153,11 @@ def test_a_member_that_takes_no_part_costs_no_prompt_text(model, team, arguments
 
 def test_the_default_members_import_nothing_heavy():
     heavy = {"numpy", "pandas", "duckdb", "mcp", "playwright", "pypdf", "bs4"}
-    probe = "import sys, quill.agent.build, quill.team.retriever, quill.team.browser; print(*sys.modules)"
+    probe = "import sys, quill.agent.build, quill.team.documents.retriever, quill.team.web.browser; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", probe], cwd=ROOT, capture_output=True, text=True
     ).stdout.split()
-    assert "quill.team.researcher" in loaded and not heavy.intersection(loaded)
+    assert "quill.team.web.researcher" in loaded and not heavy.intersection(loaded)
 
 
 @pytest.mark.full

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from launcher.channel.formats import png
-from quill.kernel import charts as module
-from quill.kernel import drawing
+from quill.kernel.charts import drawing
+from quill.kernel.charts import figures as module
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 COLOURS = {"red": (255, 0, 0), "blue": (0, 0, 255)}

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from quill.kernel import saving
-from quill.kernel.saving import Tables
+from quill.kernel.tools import saving
+from quill.kernel.tools.saving import Tables
 
 SALES = pd.DataFrame({"region": ["N", "S", "N"], "amount": [0.1, -5.0, 0.2]})
 

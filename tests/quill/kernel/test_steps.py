@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import launcher
-from quill.kernel.answers import from_call
+from quill.kernel.tools.answers import from_call
 from tests.running import BACKENDS, ask, defaults, table
 from tests.scripted import ScriptedModel, code
 

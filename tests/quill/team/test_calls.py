@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from quill.team.calls import Call, find_call
+from quill.team.web.calls import Call, find_call
 
 TOOLS = {"web_search": ["query"], "visit_webpage": ["url", "find"], "final_answer": ["answer"]}
 

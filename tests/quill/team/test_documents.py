@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 
 from quill.contract.limits import MB
 from quill.contract.tables import ColumnProfile, DataProfile, TableProfile
-from quill.team.definitions import definitions
-from quill.team.extract import pdf_pages
-from quill.team.index import Index, words
-from quill.team.passages import MOST_CHARACTERS, PASSAGE_CHARACTERS, pieces, split
+from quill.team.documents.definitions import definitions
+from quill.team.documents.passages import MOST_CHARACTERS, PASSAGE_CHARACTERS, split
+from quill.team.text.extract import pdf_pages
+from quill.team.text.index import Index, words
+from quill.team.text.pieces import pieces
 from tests.running import ROOT, ask, table
 from tests.scripted import code
 from tests.team import DONE, conversation, pdf
@@ -77,7 +78,7 @@ def test_a_passage_takes_its_headings_title_and_a_comment_in_code_is_no_heading(
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.text(), st.integers(1, 200))
 def test_pieces_are_bounded_and_lose_nothing_and_no_query_breaks_the_index(text, times):
-    found = list(pieces(text * times))
+    found = list(pieces(text * times, PASSAGE_CHARACTERS))
     assert all(len(piece) <= PASSAGE_CHARACTERS for piece in found)
     assert "".join("".join(found).split()) == "".join((text * times).split())
     with closing(Index([("", "tea")])) as index:

@@ -6,7 +6,7 @@ import pytest
 import uvicorn
 from mcp.server.fastmcp import Context, FastMCP
 
-from quill.team.mcp_tools import function_name
+from quill.team.mcp.tools import function_name
 from tests.running import ROOT, ask, log, table
 from tests.scripted import code
 from tests.team import DONE, conversation

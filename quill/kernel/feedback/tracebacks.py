@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Mapping
 
 from quill.contract.tables import DataProfile
-from quill.kernel.output import sendable
+from quill.kernel.feedback.output import sendable
 
 _MESSAGE_CHARACTERS = 700
 _HINTS = {

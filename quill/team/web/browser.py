@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from smolagents import ChatMessage, MessageRole, Model
 
 from quill.agent.model import ModelUnavailableError
-from quill.team.researcher import GaveUpError, Researcher
+from quill.team.web.researcher import GaveUpError, Researcher
 from quill.workspace import Workspace
 
 if TYPE_CHECKING:
-    from quill.team.tab import Tab
+    from quill.team.web.tab import Tab
 
 
 class Browser(Researcher):
@@ -54,7 +54,7 @@ class Browser(Researcher):
     def _tab(self) -> "Tab":
         if self._opened is None:
             try:
-                from quill.team.tab import open_tab
+                from quill.team.web.tab import open_tab
             except ModuleNotFoundError as error:
                 raise GaveUpError(f"{error.name} is not installed; it is in the browser image.") from None
             self._opened = self._open.enter_context(open_tab(self._outing))

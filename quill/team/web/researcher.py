@@ -23,8 +23,8 @@ from quill.agent.history import said
 from quill.agent.templates import prompt
 from quill.checks.citations import MARK
 from quill.contract.report import Step
-from quill.team.calls import Call, find_call
-from quill.team.web import Outing, WebError
+from quill.team.web.calls import Call, find_call
+from quill.team.web.outing import Outing, WebError
 from quill.workspace import Workspace
 
 _TASK_CHARACTERS = 2000

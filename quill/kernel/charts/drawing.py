@@ -19,7 +19,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from quill.contract.files import CHART_SIDE
-from quill.kernel import ticks
+from quill.kernel.charts import ticks
 
 _DPI = 150
 _MOST_PIXELS = 5_000_000

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from quill.contract.report import QuillReport, Source
-from quill.kernel.output import sendable
+from quill.kernel.feedback.output import sendable
 
 _MOST_FINDINGS = 40
 _MOST_CHARACTERS = 20_000

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from quill.contract.tables import DataProfile
-from quill.team.index import Index
-from quill.team.passages import Passage
+from quill.team.documents.passages import Passage
+from quill.team.text.index import Index
 
 _CANDIDATES = 30
 _RARE = 3

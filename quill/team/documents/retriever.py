@@ -6,9 +6,9 @@ from functools import cached_property
 
 from smolagents import Tool
 
-from quill.team.definitions import definitions, within_budget
-from quill.team.index import Index, words
-from quill.team.passages import Passage, read_documents
+from quill.team.documents.definitions import definitions, within_budget
+from quill.team.documents.passages import Passage, read_documents
+from quill.team.text.index import Index, words
 from quill.workspace import Workspace
 
 _MOST = 3

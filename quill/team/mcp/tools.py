@@ -15,7 +15,7 @@ from smolagents import Tool
 from quill.agent.manager import Manager
 from quill.channel import QuestionOver
 from quill.contract.messages import McpServer
-from quill.team.mcp_session import ServerError, Session, connected
+from quill.team.mcp.session import ServerError, Session, connected
 from quill.workspace import Workspace
 
 _KERNEL_NAMES = "pd np plt sql load_dataset profile_dataframe save_chart save_table QuillReport Source"

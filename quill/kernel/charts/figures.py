@@ -17,8 +17,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from quill.contract import names
-from quill.kernel import drawing
-from quill.kernel.saving import store
+from quill.kernel.charts import drawing
+from quill.kernel.tools.saving import store
 
 _SAVEFIG = Figure.savefig
 _BE_EXPLICIT = "Save each chart right after drawing it, or pass its figure: save_chart('name', fig)."

@@ -1,7 +1,6 @@
 """The user's documents, cut into passages with titles."""
 
 import re
-import textwrap
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from quill.contract.report import Source
 from quill.contract.tables import InputFile
+from quill.team.text.pieces import pieces
 from quill.workspace import Workspace
 
 PASSAGE_CHARACTERS = 700
@@ -61,30 +61,10 @@ def split(name: str, text: str) -> Iterator[Passage]:
     yield from _section(name, heading, text[start:])
 
 
-def pieces(text: str, size: int = PASSAGE_CHARACTERS) -> Iterator[str]:
-    """Whole paragraphs where they fit, or else whole lines."""
-    piece = ""
-    for paragraph in re.split(r"\n\s*\n", text):
-        parts = [paragraph] if len(paragraph) <= size else _lines(paragraph, size)
-        for part in filter(None, map(str.strip, parts)):
-            if piece and len(piece) + len(part) >= size:
-                yield piece
-                piece = ""
-            piece = f"{piece}\n{part}" if piece else part
-    if piece:
-        yield piece
-
-
-def _lines(paragraph: str, size: int) -> Iterator[str]:
-    # textwrap takes quadratic time over one long word.
-    for line in re.findall(f".{{1,{size * 20}}}", paragraph):
-        yield from textwrap.wrap(line, size) if len(line) > size else [line]
-
-
 def _section(name: str, heading: str, text: str) -> Iterator[Passage]:
     anchor = "-".join(re.findall(r"\w+", heading.lower()))
     source = Source(title=heading or name, url=f"docs/{name}#{anchor}" if anchor else f"docs/{name}")
-    return (Passage(source, heading, piece) for piece in pieces(text))
+    return (Passage(source, heading, piece) for piece in pieces(text, PASSAGE_CHARACTERS))
 
 
 def _from_text(file: InputFile, room: int) -> tuple[list[Passage], str]:
@@ -107,14 +87,14 @@ def _encoding(data: bytes) -> str | None:
 
 
 def _from_pdf(file: InputFile, room: int, seconds: float) -> tuple[list[Passage], str]:
-    from quill.team.extract import pdf_pages
+    from quill.team.text.extract import pdf_pages
 
     with Path(file.path).open("rb") as stream:
         pdf = pdf_pages(stream, room, max(seconds, 0))
     found = [
         Passage(Source(title=f"{file.name}, page {number}", url=f"docs/{file.name}#page={number}"), "", piece)
         for number, page in enumerate(pdf.parts, 1)
-        for piece in pieces(page)
+        for piece in pieces(page, PASSAGE_CHARACTERS)
     ]
     if pdf.fault:
         extent = f"was read only to page {len(pdf.parts)}" if pdf.parts else "was not read"

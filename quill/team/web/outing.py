@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 from quill.checks.citations import MARK
 from quill.contract.report import Source
 from quill.contract.requests import Fetch, Hits, Page, Refusal, Search
-from quill.team.extract import html_parts, pdf_pages
-from quill.team.index import Index, words
-from quill.team.passages import pieces
+from quill.team.text.extract import html_parts, pdf_pages
+from quill.team.text.index import Index, words
+from quill.team.text.pieces import pieces
 from quill.workspace import Workspace
 
 PAGE_CHARACTERS = 4000

@@ -15,8 +15,8 @@ from playwright.sync_api import BrowserContext, Error, Locator, Request, Route, 
 from quill.channel import QuestionOver
 from quill.contract.footprint import descendants
 from quill.contract.requests import Fetch, Page
-from quill.team.researcher import GaveUpError
-from quill.team.web import PAGE_CHARACTERS, Outing, WebError
+from quill.team.web.outing import PAGE_CHARACTERS, Outing, WebError
+from quill.team.web.researcher import GaveUpError
 
 PROGRAM = "chromium-headless-shell"
 """The full browser needs a Unix socket, which the process backend refuses."""

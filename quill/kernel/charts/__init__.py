@@ -1,0 +1,1 @@
+"""From what the code draws to readable PNG files. Only this package imports matplotlib."""

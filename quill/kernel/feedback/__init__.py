@@ -1,0 +1,1 @@
+"""What the model is told about its code: a refused import, its output, its error."""

@@ -1,0 +1,1 @@
+"""The retriever, which takes part when there are documents."""
