@@ -1,6 +1,7 @@
 """The command line. It imports a command only when that one is run."""
 
 import argparse
+import errno
 import gc
 import os
 import sys
@@ -44,28 +45,39 @@ def main(argv: Sequence[str] | None = None) -> int:
     no_plugins()
     unwind_on_signals()
     _fill_closed_streams()
-    words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    try:
+        status = _run(list(sys.argv[1:] if argv is None else argv) or ["--help"])
+        sys.stdout.flush()
+    except KeyboardInterrupt as interrupt:
+        print("\nInterrupted.", file=sys.stderr)
+        return 128 + int(getattr(interrupt, "number", 2))
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT):
+            raise
+        # Python would try to write the rest again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno == errno.EPIPE:
+            return 141
+        print(f"The output could not be written: {error.strerror}. Make room and try again.", file=sys.stderr)
+        return 1
+    finally:
+        # Python's last search for garbage would only delay the exit, but without it PyTorch reports leaks.
+        if "torch" not in sys.modules:
+            gc.freeze()
+    return status
+
+
+def _run(words: list[str]) -> int:
     name = None
     try:
         name = take_command(words)
         command, args = parse(name, words)
-        status: int = command.run(args, _given(args))
-        sys.stdout.flush()
+        return int(command.run(args, _given(args)))
     except QuillError as error:
         from launcher.terminal.console import complain
 
         complain(error, as_json="--json" in words, one_line=name == "chat")
         return error.exit_status
-    except KeyboardInterrupt as interrupt:
-        print("\nInterrupted.", file=sys.stderr)
-        return 128 + int(getattr(interrupt, "number", 2))
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    finally:
-        # Python's last search for garbage, over every imported module, would only delay the exit.
-        gc.freeze()
-    return status
 
 
 def _fill_closed_streams() -> None:

@@ -142,6 +142,14 @@ def test_a_closed_stream_is_no_crash(tmp_path, closing):
     assert subprocess.run(arguments, cwd=tmp_path, env=environment(), capture_output=True).returncode == 2
 
 
+@pytest.mark.parametrize("arguments", [["policy"], ["Total?", "--data", "gone.csv", "--json"]])
+def test_a_full_disk_under_stdout_is_said_plainly(tmp_path, arguments):
+    shell = ["sh", "-c", '"$@" >/dev/full', "sh", *command(*arguments)]
+    done = subprocess.run(shell, cwd=tmp_path, env=environment(), capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.endswith("No space left on device. Make room and try again.\n")
+
+
 def test_chat_takes_a_line_in_another_encoding(tmp_path, data):
     with ScriptedModel([TOTAL]) as model:
         output = subprocess.check_output(

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from policy import decoding
 from policy.local_model import LocalModel, LocalModelError
 from quill.contract.requests import ChatTurn, Complete
+from tests.running import cli
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CODE = 'totals = df.groupby("region")["revenue"].sum()\nprint(totals)'
@@ -140,3 +141,10 @@ def test_a_models_own_code_never_runs(folder):
     with pytest.raises(LocalModelError, match="can't be loaded"):
         LocalModel(str(folder), print).load()
     assert not (folder / "ran").exists()
+
+
+@pytest.mark.full
+def test_the_command_line_runs_it_and_exits_quietly(tmp_path):
+    done = cli(tmp_path, "Which region leads?", "--model", f"local:{SMALL}", "--max-steps", 1, "--json")
+    assert json.loads(done.stdout)["usage"]["model_calls"] == 1
+    assert "leaked" not in done.stderr
