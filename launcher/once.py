@@ -25,8 +25,6 @@ def profile(
     from launcher.channel.starting import started
 
     settings = resolve(Options(data=data, **options))
-    with started(settings, inputs.gather(settings.data, settings.docs), on_event, team=False, head=head) as (
-        _,
-        read,
-    ):
+    files = inputs.gather(settings.data, settings.docs)
+    with started(settings, files, on_event, team=False, head=head) as (_, read):
         return read

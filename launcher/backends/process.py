@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from launcher import assets
-from launcher.backends.box import Box, Order
+from launcher.backends.box import Box, Order, cut
 from launcher.errors import UnavailableError
 from launcher.inputs import Input
 from launcher.warden import landlock
@@ -120,8 +120,7 @@ class _Child(Box):
             return b""
 
     def hang_up(self) -> None:
-        with suppress(OSError):
-            self._stream.shutdown(socket.SHUT_RDWR)
+        cut(self._stream)
 
     def last_words(self) -> str:
         self._listener.join(2)

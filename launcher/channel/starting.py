@@ -74,9 +74,8 @@ def started(
             head=head,
             team=settings.team if team else None,
         )
-        allowed = _START_SECONDS + inputs.unpacked_bytes / MB * _LOAD_CPU_SECONDS_PER_MB / min(
-            start.limits.cpus, 1
-        )
+        cpu_seconds = inputs.unpacked_bytes / MB * _LOAD_CPU_SECONDS_PER_MB
+        allowed = _START_SECONDS + cpu_seconds / min(start.limits.cpus, 1)
         late = after(allowed)
         with link.deadline(lambda: late() or cancelled()):
             link.send(start)

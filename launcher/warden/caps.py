@@ -28,10 +28,7 @@ class Caps:
         memory = used.memory + unread + (sum(map(_shared_bytes, team)) if orders.confine else 0)
         disk = disk_bytes(Path(orders.scratch)) + disk_bytes(Path(orders.outputs))
         share, cap = max(
-            (
-                memory / orders.memory,
-                f"{orders.memory >> 20} MB of memory; --memory raises it",
-            ),
+            (memory / orders.memory, f"{orders.memory >> 20} MB of memory; --memory raises it"),
             (used.threads / orders.processes, f"{orders.processes} processes"),
             (disk / orders.disk, f"{orders.disk >> 20} MB of disk"),
         )
