@@ -1,10 +1,13 @@
 """The run's secrets: checked once, and blanked wherever a server or a log could repeat them. No I/O."""
 
+import json
 import re
 
 from policy.errors import PolicyError
 from policy.options import GatewayOptions
 
+_HEADER_NAME = re.compile(r"[\w.-]+", re.ASCII)
+_HEADER_VALUE = re.compile(r"([!-~]+( +[!-~]+)*)?")
 _SECRET_HEADER = re.compile(r"auth|key|token|secret|cookie|pass", re.IGNORECASE)
 # Servers that need no key are given words like "ollama" or "anything", which an answer may hold too.
 _PLACEHOLDER = re.compile(r".{1,6}|[a-z]{7,11}")
@@ -16,19 +19,22 @@ class Secrets:
         for endpoint in filter(None, [*options.mcp.values(), options.collector]):
             named += endpoint.headers.items()
         for name, value in named:
-            if not re.fullmatch(r"[\w.-]+", name, re.ASCII) or not re.fullmatch(
-                r"([!-~]+( +[!-~]+)*)?", value
-            ):
+            if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
                 raise PolicyError(
                     f"{name!r} can't be sent: it holds a line break, an outer space or a non-ASCII letter."
                 )
         # The last word of "Bearer abc" is the secret.
         words = {value.split()[-1] for name, value in named if value and _SECRET_HEADER.search(name)}
-        self._words = sorted(
-            (word.encode() for word in words if not _PLACEHOLDER.fullmatch(word)), key=len, reverse=True
-        )
+        spellings = {text for word in words if not _PLACEHOLDER.fullmatch(word) for text in _spellings(word)}
+        self._words = sorted((text.encode() for text in spellings), key=len, reverse=True)
 
     def blank(self, data: bytes) -> bytes:
         for word in self._words:
             data = data.replace(word, b"[secret]")
         return data
+
+
+def _spellings(word: str) -> tuple[str, ...]:
+    """Logs and replies are JSON, in which `"` and `\\` are escaped, and some servers escape `/` too."""
+    escaped = json.dumps(word)[1:-1]
+    return word, escaped, escaped.replace("/", "\\/")

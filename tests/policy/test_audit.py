@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from policy import audit, budget
 from quill.contract.requests import Fetch
 from tests.scripted import ScriptedModel
+from tests.sites import respond
 
 KEY = "sk-dummy-key-123456"
 
@@ -75,3 +77,12 @@ def test_a_finished_question_sends_nothing(start, serve):
     run = start(base_url=model.url)
     run.end()
     assert (run.complete().cause, model.requests) == ("stopped", [])
+
+
+@pytest.mark.parametrize("slash", ["/", "\\/"])
+def test_a_key_is_blanked_where_json_escapes_it(start, serve, slash):
+    key = 'dummy/key"with\\marks'
+    body = json.dumps({"choices": [{"message": {"content": f"Got {key}"}}]}).replace("/", slash)
+    run = start(base_url=serve(ScriptedModel([respond(body)])).url, api_key=key)
+    assert run.complete(f"A table that holds {key}").text == "Got [secret]"
+    assert "dummy" not in run.logged_text
