@@ -5,14 +5,14 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from policy.allowlist import effective_rules
 from policy.audit import Logs
 from policy.budget import Meter
 from policy.credentials import Secrets
 from policy.errors import Denied, Refused, Stopped
+from policy.in_force import chat_address, effective_rules
 from policy.mcp import McpServers
 from policy.models import Models
-from policy.options import LOCAL_PREFIX, GatewayOptions
+from policy.options import GatewayOptions
 from policy.outlet import Outlet, Resolver, system_resolver
 from policy.spans import SpanQueue
 from policy.waiting import Throttle
@@ -52,12 +52,11 @@ class Gateway:
 
     def warm(self) -> None:
         """Import what the first model call needs. Nothing is sent; that call reports any fault."""
-        model = self._options.models.get("analyst", LOCAL_PREFIX)
-        if not model.startswith(LOCAL_PREFIX):
+        if self._options.hosted:
             from policy import transport
 
             with suppress(Refused):
-                transport.prepare(self._models.address(model))
+                transport.prepare(chat_address(self._options.base_url))
 
     @contextmanager
     def question(self, log_dir: Path) -> Iterator["Question"]:
@@ -115,13 +114,7 @@ class Question:
             # A fault in a check denies. Its text is left out, since nothing has blanked it.
             message = f"The gateway could not handle this request ({type(error).__name__})."
             denial = Denied("error", message, cause="unavailable", fatal=isinstance(request, Complete))
-        asked = (
-            request.query
-            if isinstance(request, Search)
-            else request.url
-            if isinstance(request, Fetch)
-            else ""
-        )
+        asked = getattr(request, "query", "") or getattr(request, "url", "")
         self._outlet.logs.denied(request.kind, denial.host, denial.rule, str(denial), asked)
         raise denial
 

@@ -30,7 +30,7 @@ class McpServers:
             raise Denied("unlisted", "The operator named no such MCP server.")
         server, body = self._servers[name], json.dumps(message).encode()
         address = parse_url(server.url)
-        rule = outlet.permit("mcp", "POST", address)
+        rule = outlet.permit("mcp", address)
         outlet.meter.message("mcp", len(body))
         starts = message.get("method") == "initialize"
         headers = {**server.headers, **_HEADERS, **({} if starts else self._sessions.get(name, {}))}

@@ -1,15 +1,13 @@
 """Model calls: the operator's model for the role, within the budget, with at most two retries."""
 
-import functools
 import json
 from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from policy import chat
-from policy.addresses import Address, parse_url
-from policy.allowlist import chat_address
 from policy.errors import Denied, Failed, Refused
+from policy.in_force import chat_address
 from policy.messages import Incoming, Outgoing
 from policy.options import LOCAL_PREFIX, GatewayOptions
 from policy.outlet import Outlet
@@ -29,26 +27,10 @@ LOCAL_REPLY_TOKENS = 1024
 _local_models: dict[str, "LocalModel"] = {}
 
 
-@functools.cache
-def router_address(model: str) -> Address:
-    """Ask huggingface-hub where a model is served. It never gets the token, and sends nothing."""
-    from huggingface_hub import constants
-    from huggingface_hub.inference._providers import CONVERSATIONAL_AUTO_ROUTER as router
-
-    # With telemetry on, building the User-Agent makes a request to the Hub.
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-    return parse_url(
-        router.prepare_request(inputs=[], parameters={}, headers={}, model=model, api_key="hf_").url
-    )
-
-
 class Models:
     def __init__(self, options: GatewayOptions, notify: Callable[[str], None], throttle: Throttle) -> None:
         self._options, self._notify, self._throttle = options, notify, throttle
         self._quirks: defaultdict[str, set[str]] = defaultdict(set)
-
-    def address(self, model: str) -> Address:
-        return chat_address(self._options.base_url) if self._options.base_url else router_address(model)
 
     def complete(self, outlet: Outlet, request: Complete) -> Completion:
         model = self._options.models.get(request.role) or self._options.models["analyst"]
@@ -66,8 +48,8 @@ class Models:
         return reply
 
     def _hosted(self, outlet: Outlet, request: Complete, model: str, room: int) -> Completion:
-        address = self.address(model)
-        rule = outlet.permit("complete", "POST", address)
+        address = chat_address(self._options.base_url)
+        rule = outlet.permit("complete", address)
         headers = {"Content-Type": "application/json", **self._authorization(rule)}
         quirks, backoffs = self._quirks[model], list(BACKOFF_SECONDS)
         outlet.meter.charge(request.agent, model_calls=1)
@@ -85,8 +67,10 @@ class Models:
                 self._back_off("no reply from the model", backoffs.pop(0))
                 continue
             if read := chat.read_reply(reply, request):
-                quirks.update([chat.THINKS] if read[1] else [])
-                return read[0]
+                completion, thinks = read
+                if thinks:
+                    quirks.add(chat.THINKS)
+                return completion
             # Each pass takes a field away for good, so this ends.
             if refused := chat.refused_fields(reply, fields):
                 quirks.update(refused)

@@ -48,3 +48,8 @@ class GatewayOptions:
     collector: Endpoint | None = None
     """Where traces go, as OTLP over HTTP."""
     budgets: Budgets = Budgets()
+
+    @property
+    def hosted(self) -> bool:
+        """Whether any role's model runs on a server."""
+        return any(not model.startswith(LOCAL_PREFIX) for model in self.models.values())

@@ -16,7 +16,7 @@ from policy.budget import Meter
 from policy.credentials import Secrets
 from policy.errors import Denied, Failed, Refused
 from policy.messages import Incoming, Outgoing
-from policy.rules import Kind, Rule, decide, reachable
+from policy.rules import METHODS, Kind, Rule, decide, reachable
 from policy.waiting import wait_for
 
 LOOKUP_SECONDS = 15
@@ -40,9 +40,9 @@ class Outlet:
         self.cancelled = threading.Event()
         self._unclocked = (0.0, math.inf)
 
-    def permit(self, kind: Kind, method: str, address: Address, *more: Rule) -> Rule:
+    def permit(self, kind: Kind, address: Address, *more: Rule) -> Rule:
         """Return the `allow` or `ask` rule for a request, or raise."""
-        rule = decide([*self._rules, *more], kind, method, address)
+        rule = decide([*self._rules, *more], kind, METHODS[kind], address)
         if rule.decision == "deny":
             message = f"The policy denies this request to {address.authority}. {rule.reason}"
             if kind == "complete":
@@ -87,11 +87,7 @@ class Outlet:
     def _look_up(self, rule: Rule, address: Address, *, proxied: bool) -> list[str]:
         host = address.host
         try:
-            ips = (
-                [host]
-                if is_ip(host)
-                else wait_for(lambda: self._resolver(host), self.cancelled, LOOKUP_SECONDS)
-            )
+            ips = self._resolve(host)
         except (OSError, Failed):
             # Behind a corporate proxy, often only the proxy can look up outside names.
             if proxied:
@@ -105,6 +101,11 @@ class Outlet:
             advice = f"The operator can name that address: --allow {join_authority('IP', address.port)}."
             raise Denied("private-address", f"{host} leads to a private address. {advice}", host=host)
         return usable
+
+    def _resolve(self, host: str) -> Sequence[str]:
+        if is_ip(host):
+            return [host]
+        return wait_for(lambda: self._resolver(host), self.cancelled, LOOKUP_SECONDS)
 
 
 def _size(request: Outgoing) -> int:

@@ -9,6 +9,8 @@ from policy.addresses import Address, is_public, join_authority, parse_authority
 
 Decision = Literal["allow", "ask", "deny"]
 Kind = Literal["complete", "search", "fetch", "mcp", "spans"]
+METHODS = {"complete": "POST", "search": "GET", "fetch": "GET", "mcp": "POST", "spans": "POST"}
+"""The one method that each kind of request is sent with."""
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ class SpanQueue:
         if self._collector is None:
             raise Denied("unlisted", "The operator named no trace collector.")
         address = parse_url(self._collector.url)
-        rule = self._outlet.permit("spans", "POST", address)
+        rule = self._outlet.permit("spans", address)
         self._outlet.meter.message("spans", len(request.body))
         headers = {**self._collector.headers, "Content-Type": "application/x-protobuf"}
         self._queue.put((rule, Outgoing("POST", address, EXPORT_SECONDS, MB, headers, request.body)))

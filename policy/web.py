@@ -8,8 +8,8 @@ from urllib.parse import urlencode, urljoin
 
 from policy import search
 from policy.addresses import Address, parse_url
-from policy.allowlist import result_rule, searxng_address
 from policy.errors import Denied, Failed
+from policy.in_force import result_rule, searxng_address
 from policy.messages import Incoming, Outgoing
 from policy.options import GatewayOptions
 from policy.outlet import Outlet
@@ -47,20 +47,17 @@ class Web:
         query, longest = " ".join(request.query.split()), self._options.budgets.query_characters
         if not 0 < len(query) <= longest or not query.isprintable():
             raise Denied("query", f"A query must be 1 to {longest} visible characters.")
-        if searxng := self._options.searxng_url:
-            engine, fields, read = (
-                searxng_address(searxng),
-                {"q": query, "format": "json"},
-                search.searxng_hits,
-            )
+        searxng = self._options.searxng_url
+        if searxng:
+            address = replace(searxng_address(searxng), query=urlencode({"q": query, "format": "json"}))
         else:
-            engine, fields, read = search.DUCKDUCKGO, {"q": query}, search.duckduckgo_hits
-        address = replace(engine, query=urlencode(fields))
-        rule = outlet.permit("search", "GET", address)
+            address = replace(search.DUCKDUCKGO, query=urlencode({"q": query}))
+        rule = outlet.permit("search", address)
         outlet.meter.web_attempt()
         self._ask(outlet, rule, Approval("search", query, address.host, rule.reason))
         outlet.meter.web_request()
-        hits = read(outlet.send(rule, Outgoing("GET", address, PAGE_SECONDS, MB)))
+        reply = outlet.send(rule, Outgoing("GET", address, PAGE_SECONDS, MB))
+        hits = search.searxng_hits(reply) if searxng else search.duckduckgo_hits(reply)
         self._hits.update(parse_url(hit.url) for hit in hits)
         return Hits(hits=hits)
 
@@ -79,7 +76,7 @@ class Web:
 
     def _get(self, outlet: Outlet, address: Address, *, first: bool, may_prompt: bool) -> Incoming:
         found = [result_rule(address)] if self._options.allow_results and address in self._hits else []
-        rule = outlet.permit("fetch", "GET", address, *found)
+        rule = outlet.permit("fetch", address, *found)
         if first:
             outlet.meter.web_attempt()
         self._ask(outlet, rule, Approval("fetch", address.url, address.host, rule.reason), may_prompt)

@@ -16,7 +16,7 @@ from launcher.backends.box import Box
 from launcher.channel.starting import order_for
 from launcher.config.settings import Settings
 from launcher.events import Watcher
-from policy.allowlist import effective_rules
+from policy.in_force import effective_rules
 from quill.contract.limits import MB, OUTPUT_BYTES
 
 _CREDENTIAL = re.compile(r"TOKEN|SECRET|PASSWORD|_KEY$|_HEADERS$")

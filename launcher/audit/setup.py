@@ -14,8 +14,8 @@ from launcher.config.settings import Settings
 from launcher.errors import QuillError, UnavailableError
 from launcher.events import ignore
 from launcher.runs import store
-from policy.allowlist import effective_rules
 from policy.errors import PolicyError
+from policy.in_force import effective_rules
 from policy.options import LOCAL_PREFIX
 from quill.contract.limits import MB, OUTPUT_BYTES
 

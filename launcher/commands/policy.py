@@ -9,8 +9,8 @@ from launcher.config.options import Options
 from launcher.config.settings import resolve
 from launcher.errors import UsageError
 from policy.addresses import parse_url
-from policy.allowlist import effective_rules
 from policy.errors import PolicyError
+from policy.in_force import effective_rules
 from policy.options import GatewayOptions
 from policy.rules import UNLISTED, Kind, Rule, decide
 

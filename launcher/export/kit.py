@@ -6,7 +6,7 @@ from dataclasses import replace
 import yaml
 
 from launcher.errors import UsageError
-from policy.allowlist import effective_rules
+from policy.in_force import effective_rules
 from policy.options import GatewayOptions
 from policy.rules import Rule
 from quill.contract.limits import MB, Limits

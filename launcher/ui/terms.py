@@ -8,8 +8,8 @@ from launcher import inputs
 from launcher.config.options import Options
 from launcher.config.settings import Settings, resolve
 from launcher.errors import UnavailableError, UsageError
-from policy.allowlist import effective_rules
 from policy.errors import PolicyError
+from policy.in_force import effective_rules
 from policy.waiting import Throttle
 
 

@@ -288,13 +288,13 @@ def test_any_json_is_a_completion_that_the_channel_can_carry_or_is_explained(con
         assert chat.explain(Incoming(400, {}, data), "host", "model", "KEY").isprintable()
 
 
-def test_imports_wait_for_warm_and_a_base_url_never_pays_for_the_hub_client():
+def test_imports_wait_for_warm_and_the_hub_client_is_never_paid_for():
     script = f"""
 import sys, pathlib
 from policy.gateway import Gateway
 from policy.options import GatewayOptions
 assert "httpx2" not in sys.modules
-Gateway(GatewayOptions(pathlib.Path({str(ALLOWLIST)!r}), {{"analyst": "m"}}, "http://127.0.0.1:1")).warm()
+Gateway(GatewayOptions(pathlib.Path({str(ALLOWLIST)!r}), {{"analyst": "m"}})).warm()
 assert "httpcore2" in sys.modules and "huggingface_hub" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=PACKAGES).returncode == 0

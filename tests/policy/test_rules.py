@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from launcher.assets import ALLOWLIST
 from policy.addresses import parse_url
-from policy.allowlist import chat_address, effective_rules, read_rules
+from policy.allowlist import read_rules
 from policy.errors import PolicyError
 from policy.gateway import Gateway
+from policy.in_force import chat_address, effective_rules
 from policy.options import Endpoint, GatewayOptions
 from policy.rules import Rule, Site, decide, reachable
 
