@@ -46,7 +46,7 @@ class Journal:
         outcome = entry.outcome
         # The launcher may have been killed between storing the report and noting it here.
         unnoted = not outcome and self._stamp(signature) != entry.former
-        if unnoted and (report := store.RunFolder(self._run_dir(signature)).answer()):
+        if unnoted and (report := self._run(signature).answer()):
             outcome = Outcome.of(name, report)
             self.record(signature, outcome)
         if outcome and outcome.finished and Path(outcome.run_dir, store.REPORT).is_file():
@@ -63,11 +63,11 @@ class Journal:
         """The next run of the same command is a new batch."""
         self._path.unlink(missing_ok=True)
 
-    def _run_dir(self, signature: str) -> Path:
-        return self.folder.parent / f"quill-{signature}"
+    def _run(self, signature: str) -> store.RunFolder:
+        return store.RunFolder(self.folder.parent, signature)
 
     def _stamp(self, signature: str) -> int | None:
-        report = self._run_dir(signature) / store.REPORT
+        report = self._run(signature).path / store.REPORT
         return report.stat().st_mtime_ns if report.exists() else None
 
     def _append(self, entry: _Entry) -> None:

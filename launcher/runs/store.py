@@ -47,8 +47,8 @@ def may_hold(out: Path, prefix: str) -> bool:
 
 
 class RunFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, out: Path, signature: str) -> None:
+        self.path = out / f"quill-{signature}"
 
     def answer(self) -> Report | None:
         """The stored report, unless it failed or has lost a file."""
@@ -70,38 +70,58 @@ class RunFolder:
         """Write the report. It takes the top place, unless it failed and a good one is there."""
         promoted = report.status != "failed" or self.answer() is None
         report = report.model_copy(update={"run_dir": str(self.path if promoted else attempt)})
-        write_report(report, attempt)
-        if promoted:
-            with undisturbed():
-                if former := [entry for entry in self.path.iterdir() if entry.name != _ATTEMPTS]:
-                    _move(sorted(former, key=lambda entry: entry.name != REPORT), self.new_attempt())
-                _move(sorted(attempt.iterdir(), key=lambda entry: entry.name == REPORT), self.path)
-                attempt.rmdir()
-                with suppress(OSError):
-                    attempt.parent.rmdir()
+        with _writing(self.path):
+            write_report(report, attempt)
+            if promoted:
+                self._promote(attempt)
         return report
+
+    def _promote(self, attempt: Path) -> None:
+        """`report.json` leaves first and arrives last, so a folder that has one is whole."""
+        with undisturbed():
+            if former := [entry for entry in self.path.iterdir() if entry.name != _ATTEMPTS]:
+                _move(sorted(former, key=lambda entry: entry.name != REPORT), self.new_attempt())
+            _move(sorted(attempt.iterdir(), key=lambda entry: entry.name == REPORT), self.path)
+            attempt.rmdir()
+            with suppress(OSError):
+                attempt.parent.rmdir()
 
 
 @contextmanager
-def run_folder(out: Path, signature: str, waiting: Callable[[], None]) -> Iterator[RunFolder]:
+def run_folder(out: Path, signature: str, waiting: Callable[[], None] = lambda: None) -> Iterator[RunFolder]:
     """An identical run waits its turn, and then finds the answer stored. `waiting` may raise to give up."""
-    path = out / f"quill-{signature}"
+    folder = RunFolder(out, signature)
+    with _writing(folder.path):
+        folder.path.mkdir(parents=True, exist_ok=True)
+        lock = os.open(folder.path, os.O_RDONLY)
     try:
-        path.mkdir(parents=True, exist_ok=True)
-        lock = os.open(path, os.O_RDONLY)
-        try:
-            while not _locked(lock):
-                waiting()
-                time.sleep(0.1)
-            yield RunFolder(path)
-        finally:
-            os.close(lock)
-    except PermissionError as error:
-        raise denied(path, "write to") from error
+        while not _locked(lock):
+            waiting()
+            time.sleep(0.1)
+        yield folder
     except OSError as error:
-        raise QuillError(
-            f"Could not write to {out}: {error.strerror}. Make room, or choose another --out."
-        ) from error
+        # Attempts and their logs are opened in this folder. A fault anywhere else is not one of --out.
+        if Path(str(error.filename)).is_relative_to(folder.path):
+            raise _unwritable(folder.path, error) from error
+        raise
+    finally:
+        os.close(lock)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def _unwritable(path: Path, error: OSError) -> QuillError:
+    if isinstance(error, PermissionError):
+        return denied(path, "write to")
+    return QuillError(
+        f"Could not write to {path.parent}: {error.strerror}. Make room, or choose another --out."
+    )
 
 
 def _locked(descriptor: int) -> bool:
@@ -116,6 +136,5 @@ def _locked(descriptor: int) -> bool:
 
 
 def _move(entries: list[Path], folder: Path) -> None:
-    """`report.json` leaves first and arrives last, so a folder that has one is whole."""
     for entry in entries:
         entry.rename(folder / entry.name)

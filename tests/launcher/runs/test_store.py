@@ -12,6 +12,7 @@ from launcher import assets, inputs
 from launcher.config.options import Options
 from launcher.config.settings import resolve
 from launcher.runs.signature import signature
+from launcher.runs.store import run_folder
 from quill.contract.report import Report
 from tests.running import defaults, table
 from tests.scripted import ScriptedModel, code
@@ -151,3 +152,25 @@ def test_the_signature_covers_what_bears_on_the_answer(tmp_path):
         sign(instructions="Be brief."),
     ]
     assert len(set(different)) == len(different)
+
+
+def test_a_fault_of_the_watchers_is_not_blamed_on_the_output_folder(options):
+    def watch(event):
+        if event.kind == "code":
+            raise BrokenPipeError
+
+    with pytest.raises(BrokenPipeError):
+        launcher.ask("Total?", on_event=watch, **options)
+
+
+@pytest.mark.parametrize("blocked", ["attempts", "report.md"])
+def test_a_folder_that_cannot_be_written_is_named(tmp_path, blocked):
+    with (
+        pytest.raises(launcher.QuillError, match="choose another --out"),
+        run_folder(tmp_path, "a") as folder,
+    ):
+        if blocked == "attempts":
+            (folder.path / blocked).touch()
+        attempt = folder.new_attempt()
+        (attempt / blocked).mkdir()
+        folder.keep(Report(status="answered", question="Total?"), attempt)
