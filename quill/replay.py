@@ -46,7 +46,8 @@ def replay(workspace: Workspace, order: Replay) -> Draft:
     tables = {table for entry in record.entries for table in entry.trace.tables}
     about_data = caveats(workspace.kernel.profile, tables, "\n".join(step.code for step in order.script))
     mistakes = [text for entry in record.entries for text in entry.trace.shown_caveats]
-    steps = workspace.steps
+    *earlier, last = workspace.steps
+    own = [step for step in earlier if step.number >= order.first_own_step]
     return Draft(
         status="unanswerable" if answer.unanswerable else "answered",
         findings=findings,
@@ -55,8 +56,8 @@ def replay(workspace: Workspace, order: Replay) -> Draft:
         caveats=list(
             dict.fromkeys([*map(for_the_reader, [*ran.trace.answer_caveats, *mistakes]), *about_data])
         ),
-        steps=[*steps[:-1], _with_values(steps[-1], findings, masks, typed)],
-        script=steps,
+        steps=[*own, _with_values(last, findings, masks, typed)],
+        script=workspace.steps,
         typed_findings=typed,
     )
 

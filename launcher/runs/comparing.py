@@ -44,7 +44,7 @@ def recomputed(original: Report, draft: Draft) -> Draft:
     paired = len(draft.findings) == len(original.findings) == len(original.evidence)
     findings, evidence = [], []
     for index, finding in enumerate(draft.findings):
-        steps = original.evidence[index] if paired else [step.number for step in draft.steps]
+        steps = original.evidence[index] if paired else [step.number for step in draft.script]
         flags = draft.typed_findings[index : index + 1] + (
             original.typed_findings[index : index + 1] if paired else []
         )
@@ -60,7 +60,8 @@ def recomputed(original: Report, draft: Draft) -> Draft:
 
 
 def _withheld(draft: Draft, steps: list[int]) -> str:
-    printed = "\n".join(step.output for step in draft.steps if step.number in steps and step.output)
+    outputs = {step.number: step.output for step in (*draft.script, *draft.steps)}
+    printed = "\n".join(output for number, output in outputs.items() if number in steps and output)
     if len(printed) > _OUTPUT_CHARACTERS:
         printed = "…\n" + printed[-_OUTPUT_CHARACTERS:].partition("\n")[2]
     instead = f"Its code now gives:\n{printed}" if printed else "Ask the question again."

@@ -27,6 +27,7 @@ def report_of(
             "sample": inputs.sample,
             "inputs": inputs.hashes,
             "read_options": settings.read_options,
+            "limits": settings.limits,
             "tables": tables,
         }
         | known

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from quill.contract.base import Frozen
+from quill.contract.limits import Limits
 from quill.contract.tables import ReadOptions, TableProfile
 
 Status = Literal["answered", "unanswerable", "failed"]
@@ -109,6 +110,7 @@ class Report(Draft):
     """It is about Quill's sample data, not the user's."""
     inputs: list[InputHash] = []
     read_options: ReadOptions = ReadOptions.model_construct()
+    limits: Limits = Limits.model_construct()
     tables: list[TableProfile] = []
     """How the data was read."""
     reused: bool = False

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 import launcher
+from launcher.runs.inheriting import settings_for
+from quill.contract.limits import MB, Limits
 from tests.running import ask, cli, defaults, table
 from tests.scripted import ScriptedModel, code
 
@@ -30,6 +32,11 @@ final_answer(QuillReport(findings=[
 
 def replay(report, folder, **options):
     return launcher.replay(report.run_dir, backend="process", out=folder / "replays", **options)
+
+
+def edited(report, folder, **changes):
+    table(folder, "report.json", json.dumps(report.model_dump() | changes))
+    return report.model_copy(update={"run_dir": str(folder)})
 
 
 @pytest.fixture(scope="module")
@@ -93,10 +100,11 @@ def test_a_follow_up_replays_with_the_steps_that_it_needs_but_not_their_charts(t
     ):
         sandbox.ask("What is the total?")
         follow_up = sandbox.ask("And the least?")
-    report = replay(follow_up, tmp_path)
-    assert (report.replay, report.table_paths, len(report.chart_paths)) == ("confirmed", [], 1)
-    charts = [Path(run.run_dir, run.chart_paths[0]).read_bytes() for run in (follow_up, report)]
-    assert charts[0] == charts[1]
+    once = replay(follow_up, tmp_path)
+    twice = replay(once, tmp_path)
+    for report in (once, twice):
+        assert (report.replay, report.table_paths, len(report.chart_paths)) == ("confirmed", [], 1)
+    assert len({Path(run.run_dir, run.chart_paths[0]).read_bytes() for run in (follow_up, once, twice)}) == 1
 
 
 def test_tool_results_come_from_the_record(tmp_path):
@@ -118,3 +126,42 @@ def test_a_folders_file_that_held_no_table_is_passed_over_again(tmp_path):
     total = code("""final_answer(f"It is {load_dataset('january').revenue.sum()}.")""")
     original, _ = ask(tmp_path, [total], data=tmp_path / "data")
     assert replay(original, tmp_path).replay == "confirmed"
+
+
+def test_a_run_that_needed_more_memory_is_replayed_with_it(tmp_path):
+    large = code("ones = np.ones(75_000_000)\n" + LOOK + 'final_answer(f"It is {by.sum()}.")')
+    original, _ = ask(tmp_path, [large], data=table(tmp_path, "january.csv", JANUARY), memory="1g")
+    assert replay(original, tmp_path).replay == "confirmed"
+    assert "add: --memory 1024m" in replay(original, tmp_path, memory="300m").error
+
+
+@pytest.mark.parametrize(
+    ("had", "options", "expected"),
+    [
+        (
+            Limits(memory=1024 * MB, step_timeout=90),
+            {"memory": None},
+            Limits(memory=1024 * MB, step_timeout=90),
+        ),
+        (
+            Limits(memory=1024 * MB, step_timeout=90),
+            {"memory": "512m", "step_timeout": 5},
+            Limits(step_timeout=5),
+        ),
+        (Limits(memory=1, step_timeout=0.1), {}, Limits()),
+        (
+            Limits(memory=1 << 60, step_timeout=1e9, timeout=1e9, cpus=64, processes=10**6),
+            {},
+            Limits(memory=2048 * MB, step_timeout=600),
+        ),
+    ],
+)
+def test_a_run_folder_raises_two_limits_only_so_far_and_the_options_win(original, had, options, expected):
+    assert dict(settings_for(original.model_copy(update={"limits": had}), options).limits) == dict(expected)
+
+
+@pytest.mark.parametrize("name", ["../opt/quill/a.csv", "a/../../a.csv", "/a.csv", ".docs/a.csv", "a\0.csv"])
+def test_a_run_folder_cannot_put_a_file_outside_the_sandboxs_data(original, tmp_path, name):
+    stored = edited(original, tmp_path, inputs=[dict(original.inputs[0]) | {"name": name}])
+    with pytest.raises(launcher.UsageError, match="damaged"):
+        replay(stored, tmp_path)
