@@ -7,7 +7,8 @@ from functools import cached_property
 from smolagents import Tool
 
 from quill.team.documents.definitions import definitions, within_budget
-from quill.team.documents.passages import Passage, read_documents
+from quill.team.documents.passages import Passage
+from quill.team.documents.reading import read_documents
 from quill.team.text.index import Index, words
 from quill.workspace import Workspace
 
@@ -39,11 +40,11 @@ class Retriever(Tool):
         self._workspace.caveats += faults
         needed = definitions(question, self._workspace.kernel.profile, passages, index)
         self._given = within_budget([*needed, *self._given])
-        return self._cited(self._given) and f"From the documents (cite as [n]):\n{self._cited(self._given)}"
+        return f"From the documents (cite as [n]):\n{self._cited(self._given)}" if self._given else ""
 
     @cached_property
     def _library(self) -> tuple[list[Passage], Index, list[str]]:
-        passages, faults = read_documents(self._workspace.start.docs, self._workspace)
+        passages, faults = read_documents(self._workspace)
         index = Index((passage.heading, passage.text) for passage in passages)
         return passages, self._workspace.owned.enter_context(closing(index)), faults
 

@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 from quill.checks.citations import MARK
 from quill.contract.report import Source
 from quill.contract.requests import Fetch, Hits, Page, Refusal, Search
-from quill.team.text.extract import html_parts, pdf_pages
+from quill.team.text.decoding import decoded
+from quill.team.text.extract import Extractor
 from quill.team.text.index import Index, words
 from quill.team.text.pieces import pieces
 from quill.workspace import Workspace
@@ -91,15 +92,16 @@ class Outing:
         header = Message()
         header["Content-Type"] = page.content_type or "text/html"
         kind, title, fault = header.get_content_type(), "", ""
+        extractor = Extractor(_READ_SECONDS, self.workspace.check_time)
         if kind == "application/pdf":
-            pdf = pdf_pages(page.body, _READ_CHARACTERS, _READ_SECONDS)
+            pdf = extractor.pdf(page.body, _READ_CHARACTERS)
             text, fault = "\n\n".join(pdf.parts), pdf.fault
         elif "html" in kind:
-            html = html_parts(page.body, page.url, header.get_content_charset(""), _READ_SECONDS)
+            html = extractor.html(page.body, page.url, header.get_content_charset(""))
             title, body, links = [*html.parts, "", "", ""][:3]
             text, fault = body[:_READ_CHARACTERS] + (links and f"\n\nLinks:\n{links}"), html.fault
         elif kind.startswith("text/") or kind.endswith(("json", "xml")):
-            text = page.body[:_READ_CHARACTERS].decode(errors="replace")
+            text = (decoded(page.body) or "")[:_READ_CHARACTERS]
         else:
             text, fault = "", "it is not text"
         if not text.strip():

@@ -1,18 +1,23 @@
+import os
 from contextlib import closing
 
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import launcher
+from quill.channel import QuestionOver
 from quill.contract.limits import MB
 from quill.contract.tables import ColumnProfile, DataProfile, TableProfile
 from quill.team.documents.definitions import definitions
-from quill.team.documents.passages import MOST_CHARACTERS, PASSAGE_CHARACTERS, split
-from quill.team.text.extract import pdf_pages
+from quill.team.documents.passages import PASSAGE_CHARACTERS, split
+from quill.team.documents.reading import MOST_CHARACTERS
+from quill.team.text.extract import Extract, Extractor
 from quill.team.text.index import Index, words
 from quill.team.text.pieces import pieces
-from tests.running import ROOT, ask, table
-from tests.scripted import code
+from tests.running import ROOT, ask, defaults, table
+from tests.scripted import ScriptedModel, code
 from tests.team import DONE, conversation, pdf
 
 CORPUS = "\n\n".join(path.read_text() for path in sorted((ROOT / "data/corpus").iterdir()))
@@ -85,17 +90,79 @@ def test_pieces_are_bounded_and_lose_nothing_and_no_query_breaks_the_index(text,
         assert index.search(["tea", *words(text)], 1)
 
 
-def test_a_pdf_that_asks_for_too_much_is_read_up_to_there(monkeypatch):
+@pytest.fixture
+def extractor(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    assert pdf_pages(pdf("One", "Two"), 4, 60).parts == ["One"]
-    assert pdf_pages(pdf("One"), 100, 0).fault == "it takes too long to read"
+    return Extractor(300, check=lambda: None)
+
+
+def test_a_pdf_that_asks_for_too_much_is_read_up_to_there(extractor):
+    assert extractor.pdf(pdf("One", "Two"), 4).parts == ["One"]
+    assert Extractor(0, check=lambda: None).pdf(pdf("One"), 100).fault == "it takes too long to read"
+
+
+def test_pdfs_share_their_limit_and_one_that_kills_the_reader_costs_only_itself(extractor, tmp_path):
+    contents = [pdf("One"), b"%PDF-1.7", pdf("Two"), pdf("Six", "Seven"), pdf("X")]
+    paths = [tmp_path / f"{n}.pdf" for n in range(len(contents))]
+    for path, content in zip(paths, contents, strict=True):
+        path.write_bytes(content)
+    assert extractor.pdf_files(list(map(str, paths)), 13) == [
+        Extract(["One"], ""),
+        Extract([], "it is damaged, or needs too much memory"),
+        Extract(["Two"], ""),
+        Extract(["Six"], "it is too long"),
+        Extract(["X"], ""),
+    ]
+
+
+def test_a_reader_that_is_late_or_abandoned_is_ended(extractor, tmp_path):
+    def stop():
+        raise QuestionOver
+
+    os.mkfifo(endless := tmp_path / "endless.pdf")
+    children = psutil.Process().children()
+    late = Extractor(0.2, check=lambda: None).pdf_files([str(endless)] * 2, 100)
+    assert late == [Extract([], "it takes too long to read")] * 2
+    with pytest.raises(QuestionOver):
+        Extractor(5, stop).pdf_files([str(endless)], 100)
+    assert set(psutil.Process().children()) <= set(children)
+
+
+def test_stop_ends_the_reading_of_a_pdf_and_the_next_question_has_all_of_it(tmp_path):
+    (book := tmp_path / "book.pdf").write_bytes(pdf(*["Preface"] * 2000, "A refund is money returned."))
+    readings = []
+
+    def stop_the_first_reading(event):
+        if event.text == "Reading book.pdf":
+            readings.append(event)
+            if len(readings) == 1:
+                sandbox.stop()
+
+    with (
+        ScriptedModel([code("print(retriever('refund'))"), DONE]) as model,
+        launcher.Sandbox(
+            ROOT / "data/customers.csv",
+            docs=book,
+            on_event=stop_the_first_reading,
+            **defaults(tmp_path, model),
+        ) as sandbox,
+    ):
+        assert "Stopped" in sandbox.ask("One?").error
+        assert "money returned" in sandbox.ask("Two?").steps[0].output
+    assert len(readings) == 2
 
 
 @pytest.mark.full
-def test_a_small_pdf_that_swells_is_stopped_at_the_memory_limit(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    swollen = pdf_pages(pdf("One", b"BT (x) Tj ET " + b"[[] [] [] [] [] []] 0 d " * MB), 1000, 300)
+def test_a_small_pdf_that_swells_is_stopped_at_the_memory_limit(extractor):
+    swollen = extractor.pdf(pdf("One", b"BT (x) Tj ET " + b"[[] [] [] [] [] []] 0 d " * MB), 1000)
     assert swollen.parts == ["One"] and "too much memory" in swollen.fault
+
+
+def test_hundreds_of_unreadable_documents_are_counted_and_do_not_cost_the_answer(tmp_path):
+    for n in range(510):
+        table(tmp_path, f"docs/{n}.md", "\n")
+    report, _ = ask(tmp_path, [DONE], data=ROOT / "data/customers.csv", docs=tmp_path / "docs")
+    assert report.caveats[10:] == ["500 more documents were not read in full."]
 
 
 def test_documents_are_searched_and_cited_and_each_unreadable_one_is_a_caveat(tmp_path):
