@@ -148,11 +148,13 @@ class Sandbox:
             from launcher.extras import require
 
             require("local")
+        # Through `self` it would be a cycle, which keeps each of a batch's sandboxes in memory.
+        watch = self._watch
         try:
             return Gateway(
                 self.settings.gateway,
                 approve=self._approve,
-                notify=lambda text: self._watch(Event("status", text)),
+                notify=lambda text: watch(Event("status", text)),
                 throttle=self._throttle,
             )
         except PolicyError as error:

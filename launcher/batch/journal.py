@@ -33,6 +33,7 @@ class Journal:
         self._path = folder / "journal.jsonl"
         self._lock = threading.Lock()
         entries = list(self._entries())
+        self.resumed = bool(entries)
         self._latest = {entry.signature: entry for entry in entries}
         outcomes = [entry.outcome for entry in entries if entry.outcome]
         self.crashed = {outcome.id for outcome in outcomes if outcome.status == "crashed"}

@@ -3,14 +3,16 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from launcher.batch.jobs import Job
 from launcher.batch.journal import Journal
 from launcher.batch.outcome import Outcome
-from launcher.errors import QuillError, UnavailableError
+from launcher.errors import QuillError, UnavailableError, UsageError
 from launcher.events import Event, Watcher, ignore
+from launcher.inputs import Inputs
 from launcher.runs.signature import signature
 from launcher.sandbox import Sandbox
 from policy.waiting import Throttle
@@ -47,8 +49,10 @@ class Runner:
         """Why the batch ended early, if it did."""
         self.tokens = journal.tokens
         self._lock = threading.Lock()
-        self._running: dict[Sandbox, int] = {}
-        """What each running question has spent so far."""
+        self._running: set[Sandbox] = set()
+        self._spending: dict[str, int] = {}
+        """The tokens of each running question so far, by its id."""
+        self._inputs = Inputs(())
         self._outcomes: dict[str, Outcome] = {}
         self._alike: list[str] = []
         self._patience = ALIKE_AT_FIRST
@@ -97,16 +101,19 @@ class Runner:
 
     def _settle(self, job: Job) -> tuple[Outcome, bool]:
         """After a halt the rest are still looked up, since an earlier sitting may have finished them."""
+        if self.halt and not self._journal.resumed:
+            return Outcome(id=job.id, status="skipped"), False
         worker = threading.current_thread()
 
         def watch(event: Event) -> None:
             self._on_event(event)
             if threading.current_thread() is worker:
-                self._check(sandbox, event)
+                self._check(job, event)
 
         try:
             options = {**self._plan.options, **job.options}
             sandbox = Sandbox(on_event=watch, throttle=self.throttle, **options)
+            sandbox.inputs = self._shared(sandbox.inputs)
             name = signature(sandbox.settings, sandbox.inputs, job.question.strip())
         except Exception as error:
             return self._after_fault(job, error), False
@@ -120,9 +127,19 @@ class Runner:
             self._journal.record(name, outcome)
         return outcome, False
 
+    def _shared(self, inputs: Inputs) -> Inputs:
+        """Questions in a row on the same, unchanged files share one reading of them for their hashes."""
+        if (last := self._inputs) == inputs:
+            with suppress(UsageError):
+                last.check_unchanged()
+                return last
+        self._inputs = inputs
+        return inputs
+
     def _ask(self, sandbox: Sandbox, job: Job) -> Outcome:
         with self._lock:
-            self._running[sandbox] = 0
+            self._running.add(sandbox)
+            self._spending[job.id] = 0
         try:
             outcome = Outcome.of(job.id, sandbox.ask_once(job.question))
         except Exception as error:
@@ -130,15 +147,16 @@ class Runner:
         if self._abandoned and outcome.status in ("failed", "crashed"):
             outcome = outcome.model_copy(update={"status": "skipped"})
         with self._lock:
-            del self._running[sandbox]
+            self._running.remove(sandbox)
+            del self._spending[job.id]
             self.tokens += outcome.tokens
             if outcome.finished and not outcome.reused:
                 self._alike, self._patience = [], ALIKE_LATER
         return outcome
 
-    def _check(self, sandbox: Sandbox, event: Event) -> None:
+    def _check(self, job: Job, event: Event) -> None:
         with self._lock:
-            self._running[sandbox] = max(self._running[sandbox], event.tokens)
+            self._spending[job.id] = max(self._spending[job.id], event.tokens)
         if self._abandoned:
             raise _Halted("Interrupted.")
         if event.kind == "thinking" and self.out_of_budget():
@@ -152,7 +170,7 @@ class Runner:
     def out_of_budget(self) -> bool:
         budget = self._plan.budget
         with self._lock:
-            spent = budget is not None and self.tokens + sum(self._running.values()) >= budget
+            spent = budget is not None and self.tokens + sum(self._spending.values()) >= budget
         if spent:
             self.halt = self.halt or QuillError(f"The budget of {budget:,} tokens is spent. Raise --budget.")
         return spent

@@ -1,8 +1,10 @@
+import gc
 import json
 import re
 import signal
 import subprocess
 import threading
+import time
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +12,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.running import cli, command, environment, table
+from launcher import Sandbox
+from launcher.batch.jobs import Job, read_jobs
+from launcher.batch.journal import open_journal
+from launcher.batch.runner import Plan, Runner
+from tests.running import cli, command, defaults, environment, table
 from tests.scripted import ScriptedModel, code, prompt_text
 
 
@@ -53,6 +59,12 @@ def running(folder, *words):
             yield process
         finally:
             process.kill()
+
+
+def run_here(folder, model, count, jobs=1, **watchers):
+    with open_journal(folder / "outputs", "batch", None, restart=False) as journal:
+        runner = Runner(Plan(jobs, options=defaults(folder, model)), journal, **watchers)
+        return runner.run(read_jobs(batch_file(folder, count), Job.model_validate))
 
 
 def containers(engine, folder):
@@ -117,6 +129,55 @@ def test_no_model_call_starts_once_the_budget_is_spent_in_this_sitting_or_the_ne
     for done in runs:
         assert (done.returncode, statuses(done)) == (1, ["skipped"] * 3)
         assert "Raise --budget" in done.stderr
+
+
+def test_when_one_job_is_told_to_slow_down_the_other_waits_too(tmp_path):
+    both, backing_off = threading.Barrier(2, timeout=200), threading.Event()
+    arrivals = {1: [], 2: []}
+
+    def reply(body):
+        arrivals[number(body)].append(time.monotonic())
+        if len(arrivals[number(body)]) > 1:
+            return answer(body)
+        both.wait()
+        if number(body) == 1:
+            return lambda handler: handler.answer(429, {}, {"Retry-After": "4"})
+        backing_off.wait(200)
+        return code("print(load_dataset('t').shape)")
+
+    with ScriptedModel(reply) as model:
+        outcomes = run_here(
+            tmp_path, model, 2, jobs=2, on_event=lambda e: "rate limited" in e.text and backing_off.set()
+        )
+    assert [outcome.status for outcome in outcomes] == ["answered"] * 2
+    # A slow machine can only make the wait longer.
+    assert arrivals[2][1] >= max(arrivals[1][0], arrivals[2][0]) + 4
+
+
+def test_a_finished_questions_sandbox_is_freed_without_the_garbage_collector(tmp_path):
+    def sandboxes():
+        return sum(type(thing) is Sandbox for thing in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    try:
+        before = sandboxes()
+        with ScriptedModel(answer) as model:
+            assert run_here(tmp_path, model, 1)[0].status == "answered"
+        assert sandboxes() == before
+    finally:
+        gc.enable()
+
+
+def test_a_table_that_changes_between_questions_is_hashed_again(tmp_path):
+    def change(*_):
+        table(tmp_path, "set/t.csv", "n\n5\n6\n")
+
+    with ScriptedModel(answer) as model:
+        outcomes = run_here(tmp_path, model, 2, on_outcome=change)
+    assert [outcome.findings for outcome in outcomes] == [["It is 7."], ["It is 22."]]
+    reports = [json.loads(Path(outcome.run_dir, "report.json").read_text()) for outcome in outcomes]
+    assert reports[0]["inputs"][0]["sha256"] != reports[1]["inputs"][0]["sha256"]
 
 
 @pytest.mark.parametrize(
