@@ -15,6 +15,20 @@ class Event:
     tokens: int = 0
     """Spent on this question so far."""
 
+    @property
+    def who(self) -> str:
+        """To put before its text. The manager goes unnamed."""
+        return "" if self.agent == "manager" else f"{self.agent}: "
+
+    @property
+    def doing(self) -> str:
+        """What a status line says from now on; empty if it stays as it is."""
+        return {
+            "status": self.text,
+            "thinking": f"{self.who}Asking the model",
+            "code": f"{self.who}Running step {self.step}",
+        }.get(self.kind, "")
+
 
 Watcher = Callable[[Event], None]
 

@@ -11,10 +11,9 @@ from typing import Self
 from launcher.batch.outcome import Outcome
 from launcher.events import Event
 from launcher.render.text import one_line, shorten
-from launcher.terminal.console import has_colour
+from launcher.terminal.console import ERASE_LINE, has_colour
 
 _WIDTH = 20
-_ERASE = "\r\x1b[K"
 
 
 class Bar:
@@ -34,7 +33,7 @@ class Bar:
 
     def __exit__(self, *_: object) -> None:
         if self._live and not self._quiet:
-            sys.stderr.write(_ERASE)
+            sys.stderr.write(ERASE_LINE)
 
     def outcome(self, outcome: Outcome, resumed: bool) -> None:
         word = self._name(outcome)
@@ -59,7 +58,7 @@ class Bar:
     def _write(self, line: str) -> None:
         if not self._quiet:
             text = f"{shorten(one_line(line), 400)}\n" if line else ""
-            sys.stderr.write(f"{_ERASE}{text}{self._bar()}" if self._live else text)
+            sys.stderr.write(f"{ERASE_LINE}{text}{self._bar()}" if self._live else text)
             sys.stderr.flush()
 
     def _bar(self) -> str:

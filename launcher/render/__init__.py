@@ -14,20 +14,14 @@ def write_report(report: Report, folder: Path) -> None:
     """Write every form beside the charts and tables. `report.json` is last: it marks the folder as whole."""
     from launcher import atomic
     from launcher.render import analysis, markdown, page
+    from launcher.render.text import spell_out
 
     forms = {"report.md": markdown.document(report), "report.html": page.html(report, folder)}
     if analysis.exists(report):
         forms |= {"analysis.py": analysis.script(report), "analysis.ipynb": analysis.notebook(report)}
-    forms["report.json"] = json_text(report)
+    forms["report.json"] = spell_out(report.model_dump_json(indent=2)) + "\n"
     for name, text in forms.items():
         atomic.write(folder / name, text.encode())
-
-
-def json_text(report: Report) -> str:
-    """`report.json`: every value unchanged, yet safe to print to a terminal."""
-    from launcher.render.text import spell_out
-
-    return spell_out(report.model_dump_json(indent=2)) + "\n"
 
 
 def warm() -> None:

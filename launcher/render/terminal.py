@@ -51,8 +51,7 @@ def steps_text(report: Report) -> str:
     return _paragraphs(
         [f"Question: {one_line(report.question)}"],
         *map(_step, report.steps),
-        [report_text(report, colour=False, show_files=False)],
-        [f"{_GAP}{one_line(agent)}: {wording.spent(used)}" for agent, used in report.usage.by_agent.items()],
+        [f"{one_line(agent)}: {wording.spent(used)}" for agent, used in report.usage.by_agent.items()],
     )
 
 
@@ -87,7 +86,8 @@ def _table(table: TableProfile, width: int) -> list[str]:
     lines = [one_line(f"{table.name} ({table.file}): {wording.size(table)}")]
     lines += _grid([["column", "type", "missing", "distinct", "values"], *columns], width, right={2, 3})
     if table.head and table.columns:
-        head = [["" if cell is None else one_line(str(cell)) for cell in row] for row in table.head]
+        most = width // 3 + 1  # No more can show, since a column takes a cell and a gap at the least.
+        head = [["" if cell is None else one_line(str(cell)) for cell in row[:most]] for row in table.head]
         numeric = {i for i, column in enumerate(table.columns) if column.type in ("integer", "number")}
         lines += ["", *_grid([[row[0] for row in columns], *head], width, right=numeric)]
     for note in table.notes:
@@ -124,4 +124,6 @@ def _fit(text: str, width: int) -> str:
 
 def _width(text: str) -> int:
     """Terminal cells: two for a CJK character and none for an accent."""
+    if text.isascii():
+        return len(text)
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else not unicodedata.combining(c) for c in text)

@@ -12,6 +12,8 @@ from launcher.render.text import clean, spell_out
 if TYPE_CHECKING:
     from quill.contract.report import Report
 
+ERASE_LINE = "\r\x1b[K"
+
 
 def has_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"

@@ -12,13 +12,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from launcher.events import Event
 from launcher.render.text import one_line, shorten
-from launcher.terminal.console import has_colour
+from launcher.terminal.console import ERASE_LINE, has_colour
 
 if TYPE_CHECKING:
     from policy.gateway import Approval
 
 _CODE_LINES = 12
-_ERASE = "\r\x1b[K"
 
 
 class Display:
@@ -56,17 +55,13 @@ class Display:
         if self._quiet:
             return
         self._tokens = max(self._tokens, event.tokens)
-        who = "" if event.agent == "manager" else f"{event.agent}: "
-        before, lines = self._doing, event.text.splitlines()
+        who, lines = event.who, event.text.splitlines()
+        before, self._doing = self._doing, event.doing or self._doing
         match event.kind:
             case "status":
-                self._doing = event.text
                 if self._doing != before and (self._verbose or not self._live):
                     self._write(f"{event.text}\n")
-            case "thinking":
-                self._doing = f"{who}Asking the model"
             case "code":
-                self._doing = f"{who}Running step {event.step}"
                 if not self._verbose and len(lines) > _CODE_LINES:
                     lines[_CODE_LINES:] = [f"… {len(lines) - _CODE_LINES} more lines"]
                 self._block(
@@ -74,7 +69,7 @@ class Display:
                 )
             case "error" if not self._verbose:
                 self._block("", [f"! {shorten(one_line(event.text), 300)}"])
-            case _ if self._verbose:
+            case "plan" | "output" | "error" if self._verbose:
                 self._block(f"{who}{event.kind.capitalize()}", lines)
 
     def _approve(self, request: "Approval") -> bool:
@@ -112,5 +107,5 @@ class Display:
 
     def _write(self, text: str) -> None:
         with self._lock:
-            sys.stderr.write(_ERASE + text if self._live else text)
+            sys.stderr.write(ERASE_LINE + text if self._live else text)
             sys.stderr.flush()

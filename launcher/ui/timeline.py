@@ -33,8 +33,7 @@ class Entry:
         return int(time.monotonic() - self.began)
 
     def see(self, event: Event) -> None:
-        if event.kind == "status":
-            self.doing = event.text
+        self.doing = event.doing or self.doing
 
 
 @dataclass
@@ -67,11 +66,6 @@ class Turn(Entry):
     def see(self, event: Event) -> None:
         super().see(event)
         self.tokens = max(self.tokens, event.tokens)
-        who = "" if event.agent == "manager" else f"{event.agent}: "
-        if event.kind == "thinking":
-            self.doing = f"{who}Asking the model"
-        elif event.kind == "code":
-            self.doing = f"{who}Running step {event.step}"
         if event.kind not in ("status", "thinking") and event.text.strip():
             self.events.append(event)
 
