@@ -4,7 +4,10 @@ It looks at the data if it has not been shown it, computes and draws one chart, 
 In its fewest calls it answers in the step that computes.
 """
 
-from tests.scripted import code, prompt_text
+import time
+
+from benchmarks.containers import stock_agent
+from tests.scripted import ScriptedModel, code, prompt_text
 
 QUESTION = "Which region has the most revenue? Show a bar chart."
 _ANSWER = 'final_answer(f"{totals.idxmax()} has the most revenue: {totals.max():,.0f}.")'
@@ -26,8 +29,14 @@ def quill(fewest=False, large=False, chart=True):
     return reply
 
 
-def stock(fewest=False):
-    look = 'import pandas as pd\ndf = pd.read_csv("/data/sales.csv", keep_default_na=False)\nprint(df.head())'
+def time_stock(image, files, delay=0, fewest=False, read="read_csv({}, keep_default_na=False)"):
+    """Return the seconds that the baseline takes, and its model."""
+    load = read.format(repr(f"/data/{files[0].name}"))
+    look = f"import pandas as pd\ndf = pd.{load}\nprint(df.head())"
     compute = f'import matplotlib.pyplot as plt\n{_BY_PANDAS}\n{_CHART}\nplt.savefig("/outputs/chart.png")'
     steps = [look, f"{compute}\n{_ANSWER}"] if fewest else [look, f"{compute}\nprint(totals)", _ANSWER]
-    return [f"<code>\n{step}\n</code>" for step in steps]
+    with ScriptedModel([f"<code>\n{step}\n</code>" for step in steps], delay) as model:
+        began = time.perf_counter()
+        result = stock_agent(image, model.url, "scripted", QUESTION, files)
+        assert "most revenue" in result["answer"], result
+        return time.perf_counter() - began, model

@@ -5,6 +5,7 @@ import time
 import launcher
 from benchmarks import analyst, tables
 from benchmarks.containers import python_in
+from benchmarks.timing import answered, timed
 from tests.scripted import ScriptedModel, code
 
 BARE = """
@@ -23,9 +24,7 @@ print([line.split()[1] for line in open("/proc/self/status") if line.startswith(
 def rows(image, folder):
     """Yield a title, Quill's figure, the one to compare with, the unit and the target ratio."""
     ten = tables.sales(folder, 10_000_000)
-    began = time.perf_counter()
-    python_in(image, BARE, [ten])
-    bare = time.perf_counter() - began
+    bare = timed(python_in, image, BARE, [ten])
     first, second, peak = _converse(ten, folder)
     yield "10M rows, against bare DuckDB", first, bare, "s", 4
     yield "A second question on them", second, bare, "s", 0.25
@@ -43,8 +42,7 @@ def _converse(data, folder):
         launcher.Sandbox(data, base_url=model.url, out=folder / "outputs") as sandbox,
     ):
         for _ in range(2):
-            report = sandbox.ask(analyst.QUESTION)
-            assert report.status == "answered", report.error
+            answered(sandbox.ask, analyst.QUESTION)
             seconds.append(time.perf_counter() - began)
             began = time.perf_counter()
         model.replies = [code(PEAK), code("final_answer(len(sql('FROM sales LIMIT 1')))")]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.timing import print_table
 from tests.running import command, environment
 from tests.scripted import ScriptedModel, code
 
@@ -17,7 +18,7 @@ REPLY = code("final_answer(f\"Revenue was {load_dataset('sales').revenue.sum()}.
 SATURATED = 85
 
 
-def measure(model: ScriptedModel, backend: str, jobs: int, questions: int) -> tuple[float, float]:
+def measure(model, backend, jobs, questions):
     """Return the seconds taken, and how busy the machine's cores were, in percent."""
     with tempfile.TemporaryDirectory() as folder:
         lines = (json.dumps({"question": f"Total revenue? ({'i' * n})"}) for n in range(1, questions + 1))
@@ -29,29 +30,24 @@ def measure(model: ScriptedModel, backend: str, jobs: int, questions: int) -> tu
         return time.monotonic() - began, psutil.cpu_percent()
 
 
-def main() -> None:
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, nargs="+", default=[1, 2, 4, 8])
     parser.add_argument("--rounds", type=int, default=3, help="questions for each job")
     parser.add_argument("--delay", type=float, default=2, help="seconds for a model call")
     parser.add_argument("--backend", default="docker")
     args = parser.parse_args()
-    cores = os.cpu_count() or 1
+    cores, rows = os.cpu_count(), []
     with ScriptedModel(lambda _: REPLY, delay=args.delay) as model:
         measure(model, args.backend, 1, 1)
-        print(
-            f"{cores} cores, {psutil.cpu_percent(1):.0f}% busy with other work; {args.delay:g} s a model call\n"
-        )
-        print("| Jobs | Questions a minute | Cores busy | CPU seconds a question | Limited by |")
-        print("| --- | --- | --- | --- | --- |")
+        print(f"{cores} cores, {psutil.cpu_percent(1):.0f}% busy with other work; {args.delay:g} s a call\n")
         for jobs in args.jobs:
             questions = jobs * args.rounds
             seconds, busy = measure(model, args.backend, jobs, questions)
-            limit = "the cores" if busy >= SATURATED else "each job's waits"
+            limit = "The cores" if busy >= SATURATED else "Each job's waits"
             cpu = seconds * cores * busy / 100 / questions
-            print(
-                f"| {jobs} | {60 * questions / seconds:.1f} | {busy:.0f}% | {cpu:.1f} | {limit} |", flush=True
-            )
+            rows.append([jobs, f"{60 * questions / seconds:.1f}", f"{busy:.0f}%", f"{cpu:.1f}", limit])
+    print_table(["Jobs", "Questions a minute", "Cores busy", "CPU seconds a question", "Limited by"], rows)
 
 
 if __name__ == "__main__":
