@@ -46,30 +46,27 @@ def exchange(
             gateway.cancel()
         link.send(Stop())
 
-    draft = Draft(status="failed")
-    with Collector(folder) as files:
-        try:
-            with link.deadline(overdue, interrupt, _GRACE_SECONDS) as interrupted:
-                link.send(order)
-                draft = _converse(link, gateway, files, watch, overdue)
-        except BrokenError as error:
-            if not interrupted.is_set():
-                raise UnavailableError(
-                    f"{error} Ask again; `quill-sandbox doctor` checks the set-up."
-                ) from None
-        except BaseException:
-            # The two sides are out of step, so this sandbox can't take another question.
-            link.hang_up()
-            raise
-        if interrupted.is_set() or (gateway and gateway.fatal and gateway.fatal.cause == "stopped"):
-            draft = _failed(draft, STOPPED if stop.is_set() else limits.out_of_time)
-        elif gateway and gateway.fatal:
-            draft = _failed(draft, gateway.fatal.message)
-        try:
-            draft = vetted(draft, inputs, gateway.retrieved if gateway else lambda _: False)
-            files.finish([*draft.chart_paths, *draft.table_paths])
-        except QuillError as error:
-            draft = vetted(_failed(draft, str(error)), inputs, lambda _: False)
+    draft, files = Draft(status="failed"), Collector(folder)
+    try:
+        with link.deadline(overdue, interrupt, _GRACE_SECONDS) as interrupted:
+            link.send(order)
+            draft = _converse(link, gateway, files, watch, overdue)
+    except BrokenError as error:
+        if not interrupted.is_set():
+            raise UnavailableError(f"{error} Ask again; `quill-sandbox doctor` checks the set-up.") from None
+    except BaseException:
+        # The two sides are out of step, so this sandbox can't take another question.
+        link.hang_up()
+        raise
+    if interrupted.is_set() or (gateway and gateway.fatal and gateway.fatal.cause == "stopped"):
+        draft = _failed(draft, STOPPED if stop.is_set() else limits.out_of_time)
+    elif gateway and gateway.fatal:
+        draft = _failed(draft, gateway.fatal.message)
+    try:
+        draft = vetted(draft, inputs, gateway.retrieved if gateway else lambda _: False)
+        files.finish([*draft.chart_paths, *draft.table_paths])
+    except QuillError as error:
+        draft = vetted(_failed(draft, str(error)), inputs, lambda _: False)
     return draft
 
 

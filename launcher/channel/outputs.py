@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Self
 
 from launcher import atomic
 from launcher.channel.formats import png, spreadsheet
@@ -22,12 +21,6 @@ class Collector:
         self._files: dict[str, bytearray] = {}
         self._bytes = 0
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._files.clear()
-
     def add(self, chunk: FileChunk) -> None:
         if chunk.name != next(reversed(self._files), None):
             self._open(chunk.name)
@@ -35,8 +28,8 @@ class Collector:
         _check_size(self._bytes)
         self._files[chunk.name] += chunk.data
 
-    def finish(self, keep: Collection[str]) -> list[str]:
-        """Write every file in `keep`, or none of them, and return their names without repeats."""
+    def finish(self, keep: Collection[str]) -> None:
+        """Write every file in `keep`, or none of them."""
         checked: dict[str, bytes] = {}
         for name in dict.fromkeys(keep):
             checked[name] = self._rewritten(name)
@@ -52,7 +45,6 @@ class Collector:
             raise QuillError(
                 f"Could not write to {self._folder}: {error.strerror}. Make room, or choose another --out."
             ) from error
-        return list(checked)
 
     def _open(self, name: str) -> None:
         if not names.is_safe(name):

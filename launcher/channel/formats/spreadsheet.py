@@ -18,7 +18,10 @@ _NUMBER = re.compile(r" *[-+][$€£¥]?(?:(?:\d[\d,]*+\.?\d*+|\.\d++)(?:[eE][-+
 _FORMULA = re.compile(rf'(?:\A|(?<=[;\t\n]))(?=(?:[^\S\t\n]|")*+[{_SIGNS}])|\A(?=sep=)', re.IGNORECASE)
 # There, too, `-1` runs on into the next cell. A quote before any call or link makes the whole no formula.
 _NEEDS_QUOTES = re.compile(r'[,"\n\t;(|!]')
-_PLAIN_ROW = re.compile(r"(?:(?:-\d[\d.]*+|\w[\w .:/-]*+|)(?:,|\Z))*+")
+# Only what `_cell` would leave as it is, so that most rows and cells are spared that work.
+_PLAIN = r"(?:-[0-9]++(?:\.[0-9]*+)?(?:e[-+]?[0-9]++)?|\w[\w .:/@+%&'-]*+|)"
+_PLAIN_CELL = re.compile(_PLAIN)
+_PLAIN_ROW = re.compile(rf"(?:{_PLAIN}(?:,|\Z))*+")
 
 
 def rewrite(data: bytes) -> bytes:
@@ -28,7 +31,7 @@ def rewrite(data: bytes) -> bytes:
         for row in rows(io.TextIOWrapper(io.BytesIO(data), ENCODING, newline="")):
             line = ",".join(row)
             if line.count(",") != len(row) - 1 or not _PLAIN_ROW.fullmatch(line):
-                line = ",".join(map(_cell, row))
+                line = ",".join([cell if _PLAIN_CELL.fullmatch(cell) else _cell(cell) for cell in row])
             out.write((line or '""') + "\r\n")
     except UnicodeDecodeError as error:
         raise ValueError("it is not UTF-8 text") from error

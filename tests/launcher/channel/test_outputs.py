@@ -18,10 +18,10 @@ from tests.reports import png
 
 
 def collect(folder, *chunks, keep=None):
-    with Collector(folder) as collector:
-        for name, data in chunks:
-            collector.add(FileChunk(name=name, data=data))
-        return collector.finish([name for name, _ in chunks] if keep is None else keep)
+    collector = Collector(folder)
+    for name, data in chunks:
+        collector.add(FileChunk(name=name, data=data))
+    collector.finish([name for name, _ in chunks] if keep is None else keep)
 
 
 def rewritten(rows):
@@ -41,7 +41,7 @@ def claiming(width, height):
 
 def test_only_the_named_files_are_written(tmp_path):
     chunks = [("a.png", png()[:20]), ("a.png", png()[20:]), ("b.csv", "名\n1\n".encode()), ("c.csv", b"x")]
-    assert collect(tmp_path, *chunks, keep=["a.png", "b.csv", "a.png"]) == ["a.png", "b.csv"]
+    collect(tmp_path, *chunks, keep=["a.png", "b.csv", "a.png"])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.png", "b.csv"]
     assert Image.open(tmp_path / "a.png").getpixel((7, 3)) == (0, 128, 128)
     assert (tmp_path / "b.csv").read_bytes() == "\ufeff名\r\n1\r\n".encode()
@@ -137,3 +137,11 @@ def test_no_cell_starts_a_formula_whatever_the_list_separator():
         for delimiter in ",;\t":
             cells = [cell for row in parsed(text, delimiter) for cell in row]
             assert not [cell for cell in cells if re.match(r'\s*[=@]| *[-+][^"]*SUM', cell)], rows
+
+
+def test_the_short_cut_for_plain_cells_changes_nothing():
+    rng = random.Random(4)
+    pieces = [*"-1.e+@ '%&:/a_٣é=", "-1", "sep"]
+    for _ in range(5000):
+        row = ["".join(rng.choices(pieces, k=rng.randrange(1, 5))) for _ in range(2)]
+        assert rewritten([row]) == ",".join(map(spreadsheet._cell, row)) + "\r\n"
