@@ -2,17 +2,21 @@
 
 import argparse
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, get_args
 
 from launcher.config.options import Options
+from launcher.config.rules import rules_in_force
 from launcher.config.settings import resolve
 from launcher.errors import UsageError
+from launcher.render.text import clean
+from launcher.terminal.console import emit
 from policy.addresses import parse_url
-from policy.errors import PolicyError
-from policy.in_force import effective_rules
 from policy.options import GatewayOptions
-from policy.rules import UNLISTED, Kind, Rule, decide
+from policy.rules import UNLISTED, Decision, Kind, Rule, decide
+from quill.contract.limits import MB
+
+_INDENT = "\n" + " " * 7
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,14 +30,11 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     if args.action and not args.url:
         raise UsageError("Name the address: quill-sandbox policy check https://example.org/page")
     gateway = resolve(Options(**options), can_ask=True).gateway
-    try:
-        return check(gateway, args.url, args.method) if args.action else show(gateway, args.json)
-    except PolicyError as error:
-        raise UsageError(str(error)) from None
+    return check(gateway, args.url, args.method, args.json) if args.action else show(gateway, args.json)
 
 
 def show(options: GatewayOptions, as_json: bool) -> int:
-    rules = effective_rules(options)
+    rules = rules_in_force(options)
     if as_json:
         summary = {
             "file": str(options.policy_file),
@@ -43,45 +44,55 @@ def show(options: GatewayOptions, as_json: bool) -> int:
             "rules": [asdict(rule) | {"hosts": list(map(str, rule.hosts))} for rule in rules],
             "budgets": asdict(options.budgets),
         }
-        print(json.dumps(summary, indent=2))
+        emit(json.dumps(summary, indent=2))
         return 0
-    print(f"Rules from {options.policy_file} and the command line:\n")
-    for rule in rules:
-        print(f"{_heading(rule)}\n{_details(rule)}")
-    if options.allow_results:
-        print("allow  --allow-results (fetch)\n       Pages whose exact address a search returned.")
-    print("deny   everything else\n")
+    lines = [f"Rules from {options.policy_file} and the command line:\n"]
+    lines += [_entry(rule, *_details(rule)) for rule in rules]
+    if options.allow_results and options.web != "off":
+        lines.append(f"allow  --allow-results (fetch){_INDENT}Pages whose exact address a search returned.")
+    lines.append("deny   everything else\n")
+    if any(rule.decision == "ask" for rule in rules):
+        lines.append(
+            "`ask` needs a yes at a terminal for each request, or --web. With neither, it is denied."
+        )
     budgets = options.budgets
-    print(
+    lines.append(
         f"For one question: {budgets.model_calls:,} model calls, {budgets.tokens:,} tokens, "
         f"{budgets.web_requests:,} searches and pages,\n{budgets.query_characters:,} characters a query, "
-        f"{budgets.page_bytes:,} bytes a page."
+        f"{budgets.page_bytes / MB:g} MB a page."
     )
+    emit(clean("\n".join(lines)))
     return 0
 
 
-def check(options: GatewayOptions, url: str, method: str | None) -> int:
+def check(options: GatewayOptions, url: str, method: str | None, as_json: bool = False) -> int:
     """No name is looked up. With no method, the address is tried as a GET and then as a POST."""
-    rules = effective_rules(options)
+    rules = rules_in_force(options)
     try:
         address = parse_url(url)
     except ValueError as error:
-        print(f"deny   bad-address\n       The address is refused: {error}.")
-        return 1
-    methods = [method.upper()] if method else ["GET", "POST"]
-    verdicts = [(decide(rules, kind, m, address), m) for m in methods for kind in get_args(Kind)]
-    rule, used = min(
-        verdicts, key=lambda v: (v[0] is UNLISTED, ["allow", "ask", "deny"].index(v[0].decision))
-    )
-    print(f"{_heading(rule)}\n       {used} {address.url}\n       {rule.reason}")
+        rule, request = replace(UNLISTED, name="bad-address", reason=f"The address is refused: {error}."), {}
+    else:
+        methods = [method.upper()] if method else ["GET", "POST"]
+        verdicts = [(decide(rules, kind, m, address), m) for m in methods for kind in get_args(Kind)]
+        rule, used = min(verdicts, key=lambda v: (v[0] is UNLISTED, get_args(Decision).index(v[0].decision)))
+        request = {"method": used, "url": address.url}
+    if as_json:
+        emit(
+            json.dumps(
+                {"decision": rule.decision, "rule": rule.name, "reason": rule.reason, **request}, indent=2
+            )
+        )
+    else:
+        emit(clean(_entry(rule, " ".join(request.values()))))
     return 0 if rule.decision == "allow" else 1
 
 
-def _heading(rule: Rule) -> str:
-    return f"{rule.decision:<7}{rule.name}" + ("" if rule is UNLISTED else f" ({rule.kind})")
+def _entry(rule: Rule, *details: str) -> str:
+    heading = f"{rule.decision:<7}{rule.name}" + (f" ({rule.kind})" if rule.hosts else "")
+    return _INDENT.join([heading, *filter(None, details), rule.reason])
 
 
-def _details(rule: Rule) -> str:
+def _details(rule: Rule) -> list[str]:
     lines = [f"{','.join(rule.methods)} {host}{path}" for host in rule.hosts for path in rule.paths]
-    lines += [f"Gets {rule.credential}."] if rule.credential else []
-    return "\n".join(f"       {line}" for line in [*lines, rule.reason])
+    return [*lines, f"Gets {rule.credential}."] if rule.credential else lines

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import pytest
 from launcher.assets import ALLOWLIST
 from launcher.commands.policy import check, show
 from policy.options import Endpoint, GatewayOptions
+from tests.running import cli, table
 
 OPTIONS = GatewayOptions(ALLOWLIST, {"analyst": "a-model"}, web="ask")
 ROUTER = "https://router.huggingface.co/v1/chat/completions"
@@ -49,3 +51,20 @@ def test_show_has_the_operators_rules_and_none_of_their_keys(capsys, as_json):
             "--base-url",
             "mcp:crm",
         ]
+
+
+def test_check_gives_json_when_asked(tmp_path):
+    done = cli(tmp_path, "policy", "check", ARTICLE.replace("en.", "EN."), "--json")
+    expected = {"decision": "ask", "rule": "wikipedia", "method": "GET", "url": ARTICLE}
+    assert done.returncode == 1 and expected.items() <= json.loads(done.stdout).items()
+
+
+def test_a_reason_cannot_rub_out_the_rule_above_it(tmp_path):
+    text = ALLOWLIST.read_text().replace("The language model that writes the analysis.", r'"\e[3A\e[JGröße"')
+    done = cli(tmp_path, "policy", "--policy", table(tmp_path, "p.yaml", text), PYTHONIOENCODING="ascii")
+    assert done.returncode == 0 and "router.huggingface.co" in done.stdout and "\x1b" not in done.stdout
+
+
+def test_with_the_web_off_no_page_is_shown_as_allowed(capsys):
+    show(replace(OPTIONS, web="off", allow_results=True, allow_hosts=("a.test",)), False)
+    assert re.findall(r"(?m)^allow +(\S+)", capsys.readouterr().out) == ["model"]
