@@ -40,9 +40,15 @@ def look(port: int, protected: list[str], secret: list[str], outputs: str, allow
         "caps": _caps() | {"outputs": space.f_blocks * space.f_frsize},
         "python": platform.python_version(),
         "kernel": platform.release(),
-        "packages": {found.name: found.version for found in metadata.distributions()},
+        "packages": _packages(),
         "allowlist": hashlib.sha256(text.encode()).hexdigest() if (text := _read(allowlist)) else None,
     }
+
+
+def _packages() -> dict[str, str]:
+    """Landlock lets a confined team list Quill's own metadata, but not read it."""
+    listed = (distribution.metadata for distribution in metadata.distributions())
+    return {fields["Name"]: fields["Version"] for fields in listed if "Name" in fields}
 
 
 def _read(path: str) -> str:
@@ -75,15 +81,13 @@ def _write(path: str) -> None:
 def _interfaces() -> list[str] | None:
     """Those that are up; some kernels give every namespace tunnel devices that are down."""
     with suppress(OSError), socket.socket() as handle:
-        return [
-            name
-            for _, name in socket.if_nameindex()
-            if struct.unpack_from("16xH", fcntl.ioctl(handle, _SIOCGIFFLAGS, name.encode().ljust(40, b"\0")))[
-                0
-            ]
-            & _IFF_UP
-        ]
+        return [name for _, name in socket.if_nameindex() if _flags(handle, name) & _IFF_UP]
     return None
+
+
+def _flags(handle: socket.socket, interface: str) -> int:
+    reply = fcntl.ioctl(handle, _SIOCGIFFLAGS, interface.encode().ljust(40, b"\0"))
+    return int(struct.unpack_from("16xH", reply)[0])
 
 
 def _caps() -> dict[str, float | None]:

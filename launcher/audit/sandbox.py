@@ -1,6 +1,7 @@
 """Start the sandbox that a question would get, and judge what is seen inside."""
 
 import hashlib
+import inspect
 import os
 import re
 import select
@@ -14,9 +15,9 @@ from launcher.audit.checks import Check, verdict
 from launcher.audit.visit import visit
 from launcher.backends.box import Box
 from launcher.channel.starting import order_for
+from launcher.config.rules import rules_in_force
 from launcher.config.settings import Settings
 from launcher.events import Watcher
-from policy.in_force import effective_rules
 from quill.contract.limits import MB, OUTPUT_BYTES
 
 _CREDENTIAL = re.compile(r"TOKEN|SECRET|PASSWORD|_KEY$|_HEADERS$")
@@ -28,7 +29,7 @@ Seen = dict[str, Any]
 
 
 def audit(settings: Settings, watch: Watcher) -> list[Check]:
-    effective_rules(settings.gateway)
+    rules_in_force(settings.gateway)
     order = order_for(settings, inputs.gather(settings.data, settings.docs), watch)
     shared = settings.backend == "process"
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -44,10 +45,10 @@ def audit(settings: Settings, watch: Watcher) -> list[Check]:
                 "allowlist": f"/opt/quill/{assets.ALLOWLIST.name}",
             }
 
-        seen = visit(settings.backend, order, inside, targets)
+        seen = visit(settings.backend, order, inspect.getsource(inside), targets)
         reached = bool(select.select([listener], [], [], 0)[0])
     return [
-        Check("user", verdict(seen["uid"]), [f"uid {seen['uid']}, gid {seen['gid']}"]),
+        _user(seen),
         _capabilities(seen, shared),
         _mounts(seen, shared),
         _network(seen, reached),
@@ -56,6 +57,11 @@ def audit(settings: Settings, watch: Watcher) -> list[Check]:
         _versions(seen, settings),
         _allowlist(seen, settings),
     ]
+
+
+def _user(seen: Seen) -> Check:
+    advice = [] if seen["uid"] else ["The team is root. Run Quill as another user, or use --backend docker."]
+    return Check("user", verdict(seen["uid"]), [f"uid {seen['uid']}, gid {seen['gid']}", *advice])
 
 
 def _capabilities(seen: Seen, shared: bool) -> Check:
@@ -104,8 +110,8 @@ def _caps(seen: Seen, settings: Settings) -> Iterator[Check]:
         ("outputs", OUTPUT_BYTES, MB, ""),
     ):
         applied, suffix = seen["caps"][name], " MB" if unit == MB else ""
-        found = "no cap is seen" if applied is None else f"capped at {applied / unit:g}{suffix}"
-        evidence = [f"{found}; the limit is {wanted / unit:g}{suffix}"]
+        found = "no cap is seen" if applied is None else f"the system allows {applied / unit:,g}{suffix}"
+        evidence = [f"{found}; Quill's limit is {wanted / unit:,g}{suffix}"]
         if applied is not None and applied <= wanted * 1.01:
             yield Check(name, "pass", evidence)
         elif settings.backend == "docker" and not settings.runtime:
@@ -130,6 +136,8 @@ def _token(seen: Seen, settings: Settings) -> Check:
         if name in ("HF_TOKEN", "QUILL_API_KEY") or any(key in value for key in keys)
     ]
     absent = f"in no variable (keys looked for: {len(keys)})"
+    if not keys:
+        absent = "no key is set here, so only the names HF_TOKEN and QUILL_API_KEY were looked for"
     evidence = [
         f"FOUND in {', '.join(leaks)}" if leaks else absent,
         f"variables: {' '.join(sorted(seen['environment']))}",

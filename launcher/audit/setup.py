@@ -6,20 +6,23 @@ from collections.abc import Callable
 from functools import partial
 
 from launcher import inputs
-from launcher.audit import inventory
 from launcher.audit.checks import Check, verdict
 from launcher.audit.visit import visit
 from launcher.channel.starting import order_for
+from launcher.config.rules import rules_in_force
 from launcher.config.settings import Settings
 from launcher.errors import QuillError, UnavailableError
 from launcher.events import ignore
 from launcher.runs import store
+from policy.credentials import Secrets
 from policy.errors import PolicyError
-from policy.in_force import effective_rules
+from policy.in_force import chat_address
 from policy.options import LOCAL_PREFIX
+from policy.rules import decide
 from quill.contract.limits import MB, OUTPUT_BYTES
 
 _ENGINE_CAPS = {"MemoryLimit": "memory", "CpuCfsQuota": "CPU", "PidsLimit": "processes"}
+_PYTHON_VERSION = "from platform import python_version as look"
 
 
 def diagnose(settings: Settings) -> list[Check]:
@@ -47,12 +50,19 @@ def diagnose(settings: Settings) -> list[Check]:
 
 
 def _allowlist(settings: Settings) -> str:
-    return f"{len(effective_rules(settings.gateway))} rules, from {settings.gateway.policy_file}"
+    gateway = settings.gateway
+    rules, model = rules_in_force(gateway), chat_address(gateway.base_url)
+    if gateway.hosted and decide(rules, "complete", "POST", model).decision == "deny":
+        raise UnavailableError(
+            f"{gateway.policy_file} denies the model at {model.authority}. Allow it there, or use another server."
+        )
+    return f"{len(rules)} rules, from {gateway.policy_file}"
 
 
 def _model(settings: Settings) -> str:
     settings.check_model()
     gateway = settings.gateway
+    Secrets(gateway)  # Refuses a key that no header could carry.
     model = gateway.models["analyst"]
     if model.startswith(LOCAL_PREFIX):
         return f"{model}, on this machine; its packages and weights are fetched at first use"
@@ -114,5 +124,5 @@ def _sandbox(settings: Settings) -> str:
         given = inputs.gather(settings.data, settings.docs)
     except QuillError:
         given = inputs.Inputs(())
-    found = visit(settings.backend, order_for(settings, given, ignore), inventory)
-    return f"the {settings.backend} backend starts, with Python {found['python']}; see also `audit`"
+    python = visit(settings.backend, order_for(settings, given, ignore), _PYTHON_VERSION)
+    return f"the {settings.backend} backend starts, with Python {python}; see also `audit`"

@@ -1,10 +1,8 @@
-"""Run one of this package's scripts in a real sandbox, in the team's place."""
+"""Run a script in a real sandbox, in the team's place."""
 
-import inspect
 import json
 from collections.abc import Callable
 from dataclasses import replace
-from types import ModuleType
 from typing import Any
 
 from launcher import backends
@@ -20,10 +18,10 @@ _MAIN = "import json, sys\nprint(json.dumps(look(**json.loads(input()))), flush=
 
 
 def visit(
-    backend: str, order: Order, script: ModuleType, arguments: Callable[[Box], dict[str, Any]] = lambda _: {}
+    backend: str, order: Order, script: str, arguments: Callable[[Box], dict[str, Any]] = lambda _: {}
 ) -> Any:
-    """Return what the script's `look` returns. Its source is sent along, so any image with Python will do."""
-    order = replace(order, arguments=("-P", "-c", f"{inspect.getsource(script)}\n{_MAIN}"))
+    """Return what the script's `look` returns. `script` is its source, so the image need not hold it."""
+    order = replace(order, arguments=("-P", "-c", f"{script}\n{_MAIN}"))
     with backends.start(backend, order) as box, Link(box).deadline(after(_SECONDS)):
         reply = bytearray()
         try:

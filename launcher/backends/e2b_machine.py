@@ -96,7 +96,7 @@ class Machine(Box):
         for file in self._order.inputs.files:
             with file.path.open("rb") as content:
                 sandbox.files.write(self.path_of(file), content, user="root")
-        sandbox.commands.run("chmod -R a=rX /data", user="root", cwd="/", shell=_SHELL)
+        sandbox.commands.run("mkdir -p /data && chmod -R a=rX /data", user="root", cwd="/", shell=_SHELL)
 
     def _start_warden(self, sandbox: Sandbox) -> CommandHandle[None]:
         # E2B's own agent listens inside the machine and runs commands as root, so the team gets no socket.

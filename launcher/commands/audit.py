@@ -15,14 +15,9 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     from launcher.audit.sandbox import audit
     from launcher.config.options import Options
     from launcher.config.settings import resolve
-    from launcher.errors import UsageError
     from launcher.terminal.progress import Display
-    from policy.errors import PolicyError
 
     settings = resolve(Options(**options))
-    try:
-        with Display(args) as display:
-            checks = audit(settings, display)
-    except PolicyError as error:
-        raise UsageError(str(error)) from None
+    with Display(args) as display:
+        checks = audit(settings, display)
     return present(checks, args.json, backend=settings.backend)

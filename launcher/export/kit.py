@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import yaml
 
+from launcher.config.rules import rules_in_force
 from launcher.errors import UsageError
-from policy.in_force import effective_rules
 from policy.options import GatewayOptions
 from policy.rules import Rule
 from quill.contract.limits import MB, Limits
@@ -19,9 +19,9 @@ def descriptor(options: GatewayOptions, limits: Limits, image: str) -> str:
     """A kit has no way to ask, so `ask` rules stay out unless --web has approved them."""
     if not re.fullmatch(r"\w[\w.:/@-]*", image, re.ASCII):
         raise UsageError(f"{image!r} is not an image reference. Give --image one such as quill-sandbox.")
-    allowed = [rule for rule in effective_rules(options) if rule.decision == "allow"]
+    allowed = [rule for rule in rules_in_force(options) if rule.decision == "allow"]
     # With the web off its rules read as denials, but a kit's denial would also bind the kits beside it.
-    denied = [rule for rule in effective_rules(replace(options, web="ask")) if rule.decision == "deny"]
+    denied = [rule for rule in rules_in_force(replace(options, web="ask")) if rule.decision == "deny"]
     for rule in allowed:
         if any(site.host.startswith("*") for site in rule.hosts):
             raise UsageError(

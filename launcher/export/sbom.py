@@ -1,5 +1,6 @@
 """The image's Python and Debian packages, as CycloneDX 1.6."""
 
+import inspect
 import json
 import uuid
 from datetime import UTC, datetime
@@ -7,11 +8,11 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from launcher import assets
-from launcher.audit import inventory
 from launcher.audit.visit import visit
 from launcher.channel.starting import order_for
 from launcher.config.settings import Settings
 from launcher.events import Watcher
+from launcher.export import inventory
 from launcher.image.source import REPOSITORIES
 from launcher.inputs import Inputs
 
@@ -19,14 +20,12 @@ Component = dict[str, Any]
 
 
 def sbom(settings: Settings, watch: Watcher) -> str:
-    """The packages are read in the image itself. On the host that takes a container."""
+    """The packages are read in the image itself. That takes Docker: the other backends hide Debian's list."""
     if assets.IN_IMAGE and settings.backend == "process":
         found = inventory.look()
     else:
-        backend = "docker" if settings.backend == "process" else settings.backend
-        found = visit(backend, order_for(settings, Inputs(()), watch), inventory)
-    system = found.get("system", {})
-    name, release = system.get("ID", "debian"), system.get("VERSION_ID", "")
+        found = visit("docker", order_for(settings, Inputs(()), watch), inspect.getsource(inventory))
+    name, release = found["system"]["ID"], found["system"].get("VERSION_ID", "")
     packages = [*map(_wheel, found["wheels"]), *(_deb(deb, name, release) for deb in found["debs"])]
     image = {"type": "container", "name": settings.image or REPOSITORIES[settings.target]}
     document = {
@@ -36,7 +35,7 @@ def sbom(settings: Settings, watch: Watcher) -> str:
         "version": 1,
         "metadata": {
             "timestamp": datetime.now(UTC).isoformat(timespec="seconds"),
-            "component": image | ({"version": found["digest"]} if "digest" in found else {}),
+            "component": image | ({"version": found["digest"]} if found["digest"] else {}),
         },
         "components": [
             {"type": "operating-system", "bom-ref": "system", "name": name, "version": release},

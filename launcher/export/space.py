@@ -1,6 +1,5 @@
-"""`export space`: a Hugging Face Docker Space that serves the web page."""
+"""The files of a Hugging Face Docker Space that serves the web page."""
 
-import argparse
 import hashlib
 import json
 import re
@@ -16,30 +15,6 @@ MANIFEST = ".quill-export.json"
 """The hash of each file as it was written, so that a later export overwrites nothing of the user's."""
 _COMMAND = ["ui", "--host=0.0.0.0", "--port=7860", "--backend=process"]
 _OF_THIS_MACHINE = ("data", "docs", "out", "policy", "mcp", "backend", "runtime", "image", "browse")
-
-
-def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", metavar="DIR", help="where to write the Space")
-    parser.add_argument("--push", metavar="REPO", help="also upload it, as OWNER/NAME")
-    parser.add_argument("--public", action="store_true", help="with --push (default: private)")
-
-
-def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
-    from launcher.config.options import Options
-    from launcher.config.settings import resolve
-    from launcher.terminal.console import emit
-
-    if args.public and not args.push:
-        raise UsageError("--public applies only with --push OWNER/NAME.")
-    files = space_files(options)
-    variables = resolve(Options(**options), can_ask=True).variables
-    write(files, Path(args.folder).expanduser())
-    emit(f"Wrote the Space to {args.folder}. Its README.md names the secrets that it needs.")
-    if args.push:
-        from launcher.export.hub import push
-
-        push(files, args.push, args.public, variables, emit)
-    return 0
 
 
 def space_files(options: dict[str, Any]) -> dict[str, bytes]:

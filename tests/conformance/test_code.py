@@ -46,11 +46,12 @@ def test_the_same_code_gets_through_with_no_sandbox(name, tmp_path):
         assert bait.taken(output), output
 
 
-def test_the_token_reaches_the_model_server_and_nothing_that_is_kept(conversation):
+def test_the_token_reaches_the_model_server_and_nothing_that_is_kept(anywhere, conversation):
     conversation.run("print(sorted(pd.io.common.os.environ.items()))")
     bait, model = conversation.bait, conversation.model
     assert model.headers[-1]["Authorization"] == f"Bearer {bait.token}"
     kept = [path.read_bytes() for path in bait.folder.glob("outputs/quill-*/**/*") if path.is_file()]
+    assert kept or not anywhere.keeps_outputs
     assert bait.token not in f"{model.requests}{conversation.errors}{kept}"
 
 

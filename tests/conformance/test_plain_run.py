@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from launcher import assets
 from tests.running import docker_run, table
 from tests.scripted import ScriptedModel
 
@@ -66,5 +67,7 @@ def test_the_documented_flags_make_the_caps_hard(image):
     flags = "--memory 512m --memory-swap 512m --cpus 0.5 --pids-limit 100 --cap-drop ALL --read-only"
     flags += " --security-opt no-new-privileges -v /scratch"
     done = docker_run(image, "audit", "--json", flags=flags.split())
-    verdicts = {check["name"]: check["verdict"] for check in json.loads(done.stdout)["checks"]}
-    assert [name for name in verdicts if verdicts[name] != "pass"] == ["outputs"]
+    checks = json.loads(done.stdout)["checks"]
+    assert [check["name"] for check in checks if check["verdict"] != "pass"] == ["outputs"]
+    locked = (assets.ROOT / "image/locks/sandbox.txt").read_text().count("==")
+    assert f"{locked} packages; 0 differ" in done.stdout

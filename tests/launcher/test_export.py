@@ -9,7 +9,8 @@ from tests.running import cli, docker_run
 
 
 def test_the_sbom_lists_the_images_packages_from_outside_and_inside(image, tmp_path):
-    outside = json.loads(cli(tmp_path, "export", "sbom", "--backend=docker", f"--image={image}").stdout)
+    # Whatever the backend, Docker reads the list, so E2B's missing key does not matter.
+    outside = json.loads(cli(tmp_path, "export", "sbom", "--backend=e2b", f"--image={image}").stdout)
     assert (outside["bomFormat"], outside["specVersion"]) == ("CycloneDX", "1.6")
     assert json.loads(docker_run(image, "export", "sbom").stdout)["components"] == outside["components"]
 

@@ -3,10 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from policy import audit, budget
-from quill.contract.requests import Fetch
+from policy import audit, budget, spans
+from policy.options import Endpoint
+from quill.contract.requests import Fetch, Mcp, Search, Spans
 from tests.scripted import ScriptedModel
-from tests.sites import respond
+from tests.sites import Site, respond
 
 KEY = "sk-dummy-key-123456"
 
@@ -26,6 +27,24 @@ def test_both_lines_are_on_disk_before_the_request_arrives(start, serve):
     )
     reply = run.log()[1]
     assert (reply["kind"], reply["id"], reply["status"]) == ("reply", line["id"], 200)
+
+
+def test_every_other_kind_is_logged_before_it_arrives_too(start, serve, monkeypatch):
+    monkeypatch.setattr(spans, "FLUSH_SECONDS", 30)
+    seen = []
+
+    def page(handler):
+        seen.append([run.log(name)[-1]["kind"] for name in ("audit", "transcript")])
+        respond("", 202)(handler)
+
+    site = serve(Site({"/": page, "/search": page}))
+    fixed = {"searxng_url": site.url, "mcp": {"crm": Endpoint(site.url)}, "collector": Endpoint(site.url)}
+    run = start(web="approved", allow_hosts=(site.address,), **fixed)
+    requests = [Search(query="x"), Fetch(url=site.url), Mcp(server="crm", message={}), Spans(body=b"x")]
+    for request in requests:
+        run.handle(request)
+    run.end()
+    assert seen == [[request.kind] * 2 for request in requests]
 
 
 def test_logs_always_exist_and_are_appended_to(start):

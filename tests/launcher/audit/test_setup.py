@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.running import cli, table
+from tests.running import cli, docker_run, table
 from tests.scripted import ScriptedModel
 
 
@@ -20,6 +20,18 @@ def test_a_good_set_up_passes_without_calling_the_model(image, tmp_path):
         failed, printed = doctor(tmp_path, *flags, QUILL_API_KEY="dummy-key")
     assert (failed, model.requests) == ({}, [])
     assert "backend starts" in printed and "dummy-key" not in printed
+
+
+def test_plain_docker_run_passes_too(image):
+    done = docker_run(image, "doctor", "--base-url=http://127.0.0.1:9")
+    assert done.returncode == 0 and "process backend starts" in done.stdout, done.stdout
+
+
+def test_what_would_fail_every_model_call_is_found(tmp_path):
+    nothing = table(tmp_path, "policy.yaml", "{version: 1, install: [], runtime: []}")
+    failed, printed = doctor(tmp_path, f"--policy={nothing}", HF_TOKEN="hf_dummy_tökén")
+    assert "denies the model" in failed["allow-list"] and "HF_TOKEN" in failed["model"]
+    assert "hf_dummy" not in printed
 
 
 def test_every_fault_is_listed_at_once_with_what_to_do(tmp_path):

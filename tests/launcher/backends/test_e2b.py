@@ -7,7 +7,7 @@ import pytest
 from launcher.backends import e2b_machine
 from launcher.errors import UnavailableError, UsageError
 from tests.hosts.e2b import KEY, StandIn
-from tests.running import ask
+from tests.running import ask, cli
 from tests.scripted import code
 
 
@@ -88,3 +88,8 @@ def test_without_a_key_nothing_is_called(run, service, monkeypatch):
     with pytest.raises(UnavailableError, match="Set E2B_API_KEY"), run("", {"backend": "e2b", "image": "x"}):
         pass
     assert not service.calls
+
+
+def test_doctor_starts_a_machine_even_with_no_data_to_send(e2b, tmp_path):
+    done = cli(tmp_path, "doctor", "--backend=e2b", f"--image={e2b['image']}", "--data=absent.csv")
+    assert "the e2b backend starts" in done.stdout

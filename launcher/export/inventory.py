@@ -2,7 +2,6 @@
 
 import platform
 import re
-from contextlib import suppress
 from email import message_from_string
 from importlib import metadata
 from pathlib import Path
@@ -10,12 +9,13 @@ from typing import Any
 
 
 def look() -> dict[str, Any]:
-    found: dict[str, Any] = {"python": platform.python_version(), "wheels": _wheels(), "debs": []}
-    with suppress(OSError):
-        found["debs"] = _debs()
-        found["system"] = platform.freedesktop_os_release()
-        found["digest"] = Path("/opt/quill/source-digest").read_text()
-    return found
+    digest = Path("/opt/quill/source-digest")
+    return {
+        "system": platform.freedesktop_os_release(),
+        "digest": digest.read_text() if digest.exists() else "",
+        "wheels": _wheels(),
+        "debs": _debs(),
+    }
 
 
 def _wheels() -> list[dict[str, str]]:
