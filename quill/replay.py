@@ -6,10 +6,8 @@ from collections.abc import Callable, Sequence
 
 from pydantic import JsonValue
 
-from quill.checks.citations import MARK
-from quill.checks.findings import Examiner
-from quill.checks.record import Record
-from quill.checks.review import for_the_reader
+from quill.checks.judge.record import Record
+from quill.checks.judge.review import mistakes, typed_findings
 from quill.checks.trace import COMPUTED
 from quill.contract.messages import Replay
 from quill.contract.report import Draft, Step, ToolResult
@@ -36,16 +34,11 @@ def replay(workspace: Workspace, order: Replay) -> Draft:
     if not (answer and ran.trace):
         return workspace.failure("The script gave no answer on this data.")
     findings = [finding for finding in answer.findings if finding.strip()]
-    masks = [ran.trace.typed.get(finding, finding) for finding in findings]
-    examiner = Examiner(record, workspace.kernel.profile, [], [])
-    typed = [
-        examiner.examine(finding, mask, list(MARK.finditer(mask)), []).fixed
-        for finding, mask in zip(findings, masks, strict=True)
-    ]
+    masks = list(map(ran.trace.mask, findings))
+    typed = typed_findings(findings, record, workspace.kernel.profile)
     drawn = [name for name, blank in charts.items() if not blank]
     tables = {table for entry in record.entries for table in entry.trace.tables}
     about_data = caveats(workspace.kernel.profile, tables, "\n".join(step.code for step in order.script))
-    mistakes = [text for entry in record.entries for text in entry.trace.shown_caveats]
     *earlier, last = workspace.steps
     own = [step for step in earlier if step.number >= order.first_own_step]
     return Draft(
@@ -53,9 +46,7 @@ def replay(workspace: Workspace, order: Replay) -> Draft:
         findings=findings,
         chart_paths=[name for name in answer.chart_paths if name in drawn] or drawn,
         table_paths=ran.tables,
-        caveats=list(
-            dict.fromkeys([*map(for_the_reader, [*ran.trace.answer_caveats, *mistakes]), *about_data])
-        ),
+        caveats=list(dict.fromkeys([*mistakes(record.entries[-1], record.entries), *about_data])),
         steps=[*own, _with_values(last, findings, masks, typed)],
         script=workspace.steps,
         typed_findings=typed,

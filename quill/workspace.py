@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from quill.channel import Channel, QuestionOver
-from quill.checks.citations import Retrieved
+from quill.checks.judge.citations import Retrieved
 from quill.contract.messages import Progress, Start, Team
 from quill.contract.report import Draft, Source, Step
 from quill.kernel.client import Kernel

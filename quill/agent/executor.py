@@ -4,17 +4,14 @@ from collections.abc import Callable
 from importlib import import_module
 from itertools import count
 from threading import Thread
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic_core import to_jsonable_python
 from smolagents.local_python_executor import CodeOutput
 
-from quill.checks.record import Record
+from quill.checks.judge.record import Chart, Record
 from quill.contract.report import Step
 from quill.workspace import Workspace
-
-if TYPE_CHECKING:
-    from quill.checks.charts import Chart
 
 
 class KernelExecutor:
@@ -37,7 +34,7 @@ class KernelExecutor:
     def warm_up(self) -> None:
         """The wait for the model is the time to import what runs its code and checks its answer."""
         self._workspace.kernel.warm_up()
-        Thread(target=import_module, args=("quill.checks.review",), daemon=True).start()
+        Thread(target=import_module, args=("quill.checks.judge.review",), daemon=True).start()
 
     def send_tools(self, tools: dict[str, Any]) -> None:
         self._tools = {
@@ -50,8 +47,6 @@ class KernelExecutor:
         self._variables = to_jsonable_python(variables)
 
     def __call__(self, code: str) -> CodeOutput:
-        from quill.checks.charts import Chart
-
         number = self.next_number()
         self._workspace.tell("code", code, number)
         variables, self._variables = self._variables, {}

@@ -214,7 +214,7 @@ class Manager(CodeAgent):
         """The checks ran within the step, so that its record has their verdict and `python -O` can't skip them."""
 
     def _review(self, answer: QuillReport, *_: object, **__: object) -> bool:
-        from quill.checks.review import review
+        from quill.checks.judge.review import review
 
         workspace, executor = self._workspace, self._executor
         profile = workspace.kernel.profile
@@ -222,7 +222,7 @@ class Manager(CodeAgent):
             answer, executor.record, profile=profile, charts=executor.charts, retrieved=workspace.retrieved
         )
         if verdict.refusals:
-            raise ValueError("\n".join(verdict.refusals[:4]))
+            raise ValueError("\n".join(verdict.refusals))
         code = "\n".join(step.code for step in verdict.script)
         about_data = caveats(profile, set(verdict.tables), code)
         self.draft = Draft(

@@ -1,1 +1,5 @@
-"""Where an answer came from. `witness` watches the kernel; `record` and `review` judge, without pandas."""
+"""Where an answer came from.
+
+`watch` runs in the kernel, and tells what the data produced from what the model typed. It sends a `Trace` of
+each step to the agent. There `judge`, which never imports pandas, asks what backs each thing that was typed.
+"""

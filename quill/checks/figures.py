@@ -3,9 +3,11 @@
 import math
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+
+from quill.checks.trace import COMPUTED
 
 MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
@@ -29,16 +31,10 @@ _SCALES = {
     **dict.fromkeys(["t", "tn", "trillion"], 1e12),
     **{"万": 1e4, "亿": 1e8, "lakh": 1e5, "crore": 1e7, "hundred": 1e2},
 }
-_SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-SPELLED = {
-    **{word: n for n, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split(), 1)},
-    **{
-        word: 10 * n
-        for n, word in enumerate(
-            ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2
-        )
-    },
-}
+_ONES = "one two three four five six seven eight nine ten"
+_TEENS = "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+SPELLED = dict(zip(f"{_ONES} {_TEENS} {_TENS}".split(), [*range(1, 20), *range(20, 100, 10)], strict=True))
 _WORD = "|".join(SPELLED)
 _LONG_SCALE = rf"(?i:{'|'.join(word for word in _SCALES if len(word) > 2)}|bn|mn)\b"
 _PERCENT = r"(?:\ ?[%％]|[ -]?(?i:per\ ?cent(?:age)?|pct|pp|pts?)\b|(?:(?<=\.\d)|(?<=\.\d\d))\ points?\b)"
@@ -90,6 +86,11 @@ class Figure:
         divisors = {1.0, self.scale, 100.0 if self.percent else 1.0}
         return [(abs(self.value) / divisor, self.unit / divisor) for divisor in divisors]
 
+    def is_typed(self, mask: str) -> bool:
+        """Whether the model typed the number itself, and not just its sign or unit."""
+        digits = [index for index, letter in enumerate(self.text, self.start) if letter.isdigit()]
+        return all(mask[index] != COMPUTED for index in digits or [self.start])
+
 
 class Pool:
     """Values that a figure can be looked up in. Signs are ignored, since -3 is written "fell by 3"."""
@@ -99,11 +100,14 @@ class Pool:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Pool":
-        return cls(size for text in texts for figure in find_figures(text) for size, _ in figure.readings())
+        return cls(sizes_in(texts))
 
     def holds(self, figure: Figure) -> bool:
         """Whether some value rounds to the figure."""
         return any(self.near(size, unit / 2) for size, unit in figure.readings())
+
+    def holds_exactly(self, figure: Figure) -> bool:
+        return any(self.near(size) for size, _ in figure.readings())
 
     def near(self, size: float, distance: float = 0) -> bool:
         distance = distance * _SLACK + size * 1e-14
@@ -124,6 +128,17 @@ def find_figures(text: str) -> list[Figure]:
                 low, value=low.value * scale, unit=low.unit * scale, scale=scale, percent=high.percent
             )
     return figures
+
+
+def sizes_in(texts: Iterable[str]) -> Iterator[float]:
+    return (size for text in texts for figure in find_figures(text) for size, _ in figure.readings())
+
+
+def blank_out(text: str, figures: Iterable[Figure], filler: str) -> str:
+    letters = list(text)
+    for figure in figures:
+        letters[figure.start : figure.end] = filler * len(figure.text)
+    return "".join(letters)
 
 
 def in_english(text: str) -> str:

@@ -1,12 +1,12 @@
-"""What the witness saw of one step: all that crosses from the kernel to the checks."""
+"""What the witness saw of one step: all that crosses from the kernel to the judge."""
 
 from quill.contract.base import Frozen
 
 COMPUTED = "\ufffc"
-"""Stands for each character of a text that the data produced."""
+"""A text's mask is the text with this in place of each character that the model did not type."""
 
 
-class Names(Frozen):
+class VariableUse(Frozen):
     """How a step depends on other steps."""
 
     reads: list[str] = []
@@ -19,32 +19,36 @@ class Names(Frozen):
 
 class Trace(Frozen):
     warnings: list[str] = []
-    """Quiet mistakes, in words for the model."""
+    """The guards' warnings about this step, in words for the model."""
     tables: list[str] = []
     read_clock: bool = False
     read_data: bool = False
     """The step worked on a stored table, on something made from one, or on a tool's result."""
-    names: Names = Names.model_construct()
+    variables: VariableUse = VariableUse.model_construct()
     shown: str = ""
     """The output, less whatever the model had typed itself."""
-    shown_caveats: list[str] = []
-    """The quiet mistakes, of any step, that the output or a chart rests on."""
+    shown_mistakes: list[str] = []
+    """The warnings, of any step, about results that the output or a chart rests on."""
     settings: list[float] = []
     """Numbers with which the code steered a computation: thresholds, windows, factors."""
     selectors: list[str] = []
     """Strings with which it did so: labels in filters, names of methods."""
     worked_out: list[float] = []
     """Results of arithmetic on figures that the model retyped from earlier output."""
-    assumed: list[str] = []
-    """Large amounts that the model typed into the arithmetic behind the answer, or else the output."""
+    assumed: list[tuple[float, ...]] = []
+    """The typed operands of the arithmetic behind the answer, or else the output. See `Origin.assumed`."""
     typed_chart: bool = False
     """It saved a chart of values that did not come from the data."""
     saved_table: bool = False
-    typed: dict[str, str] = {}
-    """Each finding and caveat, with `COMPUTED` in place of every character that the model did not type."""
+    masks: dict[str, str] = {}
+    """For each finding and caveat of the step's answer, if it gave one."""
     answered: str = ""
     """The findings, less the figures that the model typed."""
     labels: list[str] = []
     """The phrases of the findings that are values of a text column."""
-    answer_caveats: list[str] = []
-    """The quiet mistakes, of any step, that the findings rest on."""
+    answer_mistakes: list[str] = []
+    """The warnings, of any step, about results that the findings rest on."""
+
+    def mask(self, text: str) -> str:
+        """A text that the witness did not see counts as typed."""
+        return self.masks.get(text, text)

@@ -22,7 +22,7 @@ from quill.kernel.tools import answers
 from quill.tables import Catalog
 
 if TYPE_CHECKING:
-    from quill.checks.witness import Witness
+    from quill.checks.watch.witness import Witness
     from quill.kernel.charts.figures import Charts
     from quill.kernel.tools.saving import Tables
 
@@ -94,14 +94,14 @@ class Interpreter:
         imports.check(tree, self._namespace)
         if tree.body and isinstance(last := tree.body[-1], ast.Expr):
             last.value = ast.Call(ast.Name("__show__", ast.Load()), [last.value], [])
-        tree = witness.prepare(ast.fix_missing_locations(tree), order.step)
+        tree = witness.prepare(ast.fix_missing_locations(tree))
         exec(compile(tree, name, "exec"), self._namespace)
 
     @cached_property
     def _witness(self) -> "Witness":
         """With it come pandas and the data tools."""
         with importing():
-            from quill.checks.witness import Witness
+            from quill.checks.watch.witness import Witness
             from quill.kernel.tools.data import DataTools
 
         warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
@@ -145,7 +145,7 @@ class Interpreter:
         assert isinstance(reply, ToolReply)
         if reply.error:
             raise RuntimeError(reply.error)
-        self._witness.saw_tool(tool, reply.result)
+        self._witness.saw_tool(tool)
         return reply.result
 
 

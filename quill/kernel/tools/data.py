@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quill.checks.witness import Witness
+from quill.checks.watch.witness import Witness
 from quill.tables import Catalog, TableError, profile_dataframe
 
 _READERS = ("read_csv", "read_table", "read_excel", "read_json", "read_parquet", "read_fwf")

@@ -6,7 +6,7 @@ from email.message import Message
 from typing import NoReturn
 from urllib.parse import urlsplit
 
-from quill.checks.citations import MARK
+from quill.checks.judge.citations import MARK
 from quill.contract.report import Source
 from quill.contract.requests import Fetch, Hits, Page, Refusal, Search
 from quill.team.text.decoding import decoded

@@ -21,7 +21,7 @@ from smolagents.agents import ActionOutput
 
 from quill.agent.history import said
 from quill.agent.templates import prompt
-from quill.checks.citations import MARK
+from quill.checks.judge.citations import MARK
 from quill.contract.report import Step
 from quill.team.web.calls import Call, find_call
 from quill.team.web.outing import Outing, WebError

@@ -5,8 +5,9 @@ from itertools import count
 
 import pytest
 
-from quill.checks.record import Record
-from quill.checks.review import Chart, Retrieved, review
+from quill.checks.judge.citations import Retrieved
+from quill.checks.judge.record import Chart, Record
+from quill.checks.judge.review import review
 from quill.contract.limits import MB, Limits
 from quill.contract.messages import Start
 from quill.contract.report import Source

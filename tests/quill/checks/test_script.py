@@ -1,6 +1,6 @@
 import pytest
 
-from quill.checks.record import Record
+from quill.checks.judge.record import Record
 from quill.contract.report import Step
 
 

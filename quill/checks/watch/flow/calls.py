@@ -1,5 +1,10 @@
 """What common calls do with their arguments. In any other call on data, a typed argument only steers it."""
 
+import ast
+import re
+
+from quill.checks.watch.syntax import called, strings
+
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -25,7 +30,7 @@ RANDOM = {
 """How many arguments say what is drawn. The rest only say how much, so they don't make it data."""
 REDUCING = _names("drop_duplicates unique first last mean median min max sum agg aggregate pivot_table")
 """Rows that a merge repeated are no longer repeated in the result."""
-DRAWING = _names(
+_DRAWING = _names(
     """
     plot bar barh pie hist hist2d scatter boxplot violinplot imshow matshow pcolormesh hexbin stackplot
     fill_between errorbar stem step stairs
@@ -40,3 +45,23 @@ _COSMETIC_KEYWORDS = _names(
 def is_cosmetic(name: str, argument: int | str) -> bool:
     """Whether an argument, by position or keyword, affects only how the result looks."""
     return name in _COSMETIC_CALLS or argument in _COSMETIC_KEYWORDS or (name, argument) == ("round", 1)
+
+
+def draws(call: ast.Call) -> bool:
+    return called(call) in _DRAWING or ".plot." in ast.unparse(call.func)
+
+
+def reads_file(call: ast.Call) -> bool:
+    return called(call).startswith("read_") and not re.search("StringIO|BytesIO", ast.unparse(call))
+
+
+def summed(call: ast.Call) -> set[str]:
+    """The columns that a call adds up as they are: `df.x.sum()`, `agg({"x": "sum"})` and the like."""
+    pairs = re.findall(r"'([^']+)'[:,] \[?'sum'", " ".join(map(ast.unparse, [*call.args, *call.keywords])))
+    if called(call) == "sum" or (not pairs and "sum" in strings(call)):
+        match call.func:
+            case ast.Attribute(value=ast.Attribute(attr=column)):
+                return {column}
+            case ast.Attribute(value=ast.Subscript(slice=ast.Constant() | ast.List() as columns)):
+                return set(strings(columns))
+    return set(pairs)

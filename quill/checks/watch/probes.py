@@ -7,11 +7,11 @@ from contextlib import suppress
 from numbers import Real
 from typing import Any
 
-from quill.checks.syntax import called
+from quill.checks.watch.syntax import called
 
 PRINTERS = frozenset({"print", "__show__", "pprint", "display", "write"})
 FORMATTERS = frozenset({"str", "repr", "format"})
-TEXT_LIMIT = 20_000
+_TEXT_LIMIT = 20_000
 _BUDGET = 200
 """What one probe may spend in a step. A scalar costs 1, and anything larger `_LARGE`."""
 _LARGE = 20
@@ -102,10 +102,10 @@ class Probes:
 
 
 def as_text(value: object) -> str:
-    if isinstance(value, list | tuple) and len(value) > TEXT_LIMIT:
-        value = value[:TEXT_LIMIT]
+    if isinstance(value, list | tuple) and len(value) > _TEXT_LIMIT:
+        value = value[:_TEXT_LIMIT]
     try:
         text = str(value)
     except Exception:  # The model's own code meets the same error, at its own line.
         return ""
-    return text if len(text) <= 2 * TEXT_LIMIT else f"{text[:TEXT_LIMIT]}\n{text[-TEXT_LIMIT:]}"
+    return text if len(text) <= 2 * _TEXT_LIMIT else f"{text[:_TEXT_LIMIT]}\n{text[-_TEXT_LIMIT:]}"

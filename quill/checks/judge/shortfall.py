@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from quill.checks.figures import SPELLED
-from quill.checks.support import RANKING
+from quill.checks.judge.english import RANKING
 from quill.contract.tables import DataProfile
 
 _COUNT = rf"\d{{1,6}}|{'|'.join(SPELLED)}"

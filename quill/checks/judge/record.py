@@ -1,17 +1,11 @@
 """The manager's steps through a whole conversation, and which of them an answer needs."""
 
 import ast
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-from quill.checks.figures import Pool
-from quill.checks.trace import Names, Trace
+from quill.checks.trace import Trace, VariableUse
 from quill.contract.report import Step
-
-_ROW_NUMBERS = re.compile(r"^(?: +[^\d\s].*\n|(?=0  ))(?:(?:\d+|\.\.+) +\S.*\n?)+", re.MULTILINE)
-"""A printed table or series whose index has no name, and so only numbers the rows."""
 
 
 @dataclass(frozen=True)
@@ -22,10 +16,13 @@ class Entry:
     kernel: int
     """Steps share variables only if they ran in the same kernel."""
 
-    @cached_property
-    def values(self) -> Pool:
-        """The computed numbers that the step showed."""
-        return Pool.of([_ROW_NUMBERS.sub(lambda rows: re.sub(r"(?m)^\d+", "", rows[0]), self.trace.shown)])
+
+@dataclass(frozen=True)
+class Chart:
+    """A chart that was saved during this question."""
+
+    step: int
+    blank: bool
 
 
 class Record:
@@ -33,7 +30,7 @@ class Record:
         self.questions: list[str] = []
         self.entries: list[Entry] = []
         self._kernel = 0
-        self._ran: list[tuple[str, Names | None]] = []
+        self._ran: list[tuple[str, VariableUse | None]] = []
 
     def begin(self, question: str) -> None:
         """From here on the model sees its last answer, and may retype from that as from output."""
@@ -45,7 +42,7 @@ class Record:
 
     def add(self, step: Step, trace: Trace | None) -> None:
         """Note a step. No trace means that the kernel was killed, and every variable with it."""
-        self._ran.append((_canonical(step.code), trace.names if trace else None))
+        self._ran.append((_canonical(step.code), trace.variables if trace else None))
         if trace is None:
             self._kernel += 1
         else:
@@ -53,11 +50,11 @@ class Record:
 
     def repeats(self, code: str) -> int:
         """How often this question ran the code, comments and layout aside, since its variables changed."""
-        wanted, count, own = _canonical(code), 0, Names()
-        for ran, names in self._ran:
+        wanted, count, own = _canonical(code), 0, VariableUse()
+        for ran, use in self._ran:
             if ran == wanted:
-                count, own = count + 1, names or own
-            elif names is None or _disturbs(names, own):
+                count, own = count + 1, use or own
+            elif use is None or _disturbs(use, own):
                 count = 0
         return count
 
@@ -74,14 +71,14 @@ class Record:
         for entry in reversed(self.entries):
             if entry.kernel != kernel:
                 kernel, wanted = entry.kernel, set()
-            names = entry.trace.names
-            if entry.step.number in roots or wanted.intersection(names.changes):
+            use = entry.trace.variables
+            if entry.step.number in roots or wanted.intersection(use.changes):
                 needed.append(entry)
-                wanted = wanted.difference(names.binds).union(names.reads)
+                wanted = wanted.difference(use.binds).union(use.reads)
         return needed[::-1]
 
 
-def _disturbs(later: Names, earlier: Names) -> bool:
+def _disturbs(later: VariableUse, earlier: VariableUse) -> bool:
     """Whether the later step changed what the earlier one reads, or altered what it had set."""
     altered = set(later.reads).intersection(earlier.binds)
     return bool(altered.union(earlier.reads).intersection(later.changes))

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from quill.checks.record import Record
+from quill.checks.judge.record import Chart, Record
 from quill.contract.report import QuillReport
 
 _KIND = (
@@ -29,14 +28,6 @@ _NOT_ASKED = re.compile(
 _FILE = re.compile(r"[\w-]{1,80}\.(?:png|svg|jpe?g)\b")
 
 
-@dataclass(frozen=True)
-class Chart:
-    """A chart that was saved during this question."""
-
-    step: int
-    blank: bool
-
-
 def choose_charts(
     answer: QuillReport, record: Record, charts: Mapping[str, Chart], unanswerable: bool
 ) -> tuple[list[str], list[str]]:
@@ -47,15 +38,15 @@ def choose_charts(
     mentioned = [
         name
         for finding in answer.findings
-        for name in _FILE.findall(record.entries[-1].trace.typed.get(finding, finding))
+        for name in _FILE.findall(record.entries[-1].trace.mask(finding))
         if not any(name in entry.trace.shown for entry in record.entries)
     ]
     refusals = []
     for name in dict.fromkeys(names + mentioned):
         if name not in charts:
             refusals.append(
-                f"No chart {name!r} was saved for this question. Draw it, then "
-                f"use the path that save_chart() returns."
+                f"No chart {name!r} was saved for this question. "
+                "Draw it, then use the path that save_chart() returns."
             )
         elif charts[name].blank:
             refusals.append(f"The chart {name!r} is blank. Draw on it before save_chart().")
@@ -74,7 +65,7 @@ def _standing(record: Record, charts: Mapping[str, Chart], typed: set[int]) -> l
     """The saved charts, less those that the model has had another go at."""
     sound = {name: chart for name, chart in charts.items() if not chart.blank and chart.step not in typed}
     last = max((chart.step for chart in sound.values()), default=0)
-    abandoned = {entry.step.number for entry in record.current if entry.step.error or entry.trace.typed}
+    abandoned = {entry.step.number for entry in record.current if entry.step.error or entry.trace.masks}
     standing = [name for name, chart in sound.items() if chart.step == last or chart.step not in abandoned]
     return standing or [
         name for name, chart in charts.items() if chart.step == record.entries[-1].step.number

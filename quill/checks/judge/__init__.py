@@ -1,0 +1,1 @@
+"""In the agent. `review` accepts an answer or refuses it, given the `Record` of the steps' traces."""

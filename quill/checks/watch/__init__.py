@@ -1,0 +1,1 @@
+"""In the kernel. `Witness` watches a step run, follows its `flow`, and gives a `Trace`."""
