@@ -17,7 +17,7 @@ from quill.contract.limits import MB
 from quill.contract.requests import Complete, Completion
 
 if TYPE_CHECKING:
-    from policy.local_model import LocalModel
+    from policy.local.model import LocalModel
 
 REPLY_SECONDS = 300
 BACKOFF_SECONDS = (1.0, 2.0)
@@ -104,7 +104,7 @@ class Models:
         return {"Authorization": f"Bearer {key}"}
 
     def _local(self, outlet: Outlet, request: Complete, model: str, room: int) -> Completion:
-        from policy.local_model import LocalModel, LocalModelError
+        from policy.local.model import LocalModel, LocalModelError
 
         local = _local_models.setdefault(model, LocalModel(model.removeprefix(LOCAL_PREFIX), self._notify))
         cap = min(room, LOCAL_REPLY_TOKENS)

@@ -32,7 +32,7 @@ def loaded(monkeypatch):
             return Completion(text=f"<think>Hm</think>{max_tokens} END", input_tokens=30, output_tokens=3)
 
     module = SimpleNamespace(LocalModel=LocalModel, LocalModelError=LocalModelError)
-    monkeypatch.setitem(sys.modules, "policy.local_model", module)
+    monkeypatch.setitem(sys.modules, "policy.local.model", module)
     monkeypatch.setattr(models, "_local_models", {})
     return loaded
 
