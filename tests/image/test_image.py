@@ -1,6 +1,5 @@
 """What is in the image, whatever flags it is run with."""
 
-import ast
 import json
 import re
 import ssl
@@ -14,6 +13,7 @@ from launcher import assets
 from launcher.image import host as host_settings
 from launcher.image import source_digest
 from tests.engine import build
+from tests.image.packages import installed, locked
 
 pytestmark = pytest.mark.engine
 PYTHON = "/opt/smolagents/bin/python"
@@ -47,24 +47,8 @@ def as_a_stranger(container):
     return testinfra.get_host(f"docker://4321@{container.id}")
 
 
-def locked(*targets):
-    text = "".join((assets.ROOT / "image" / "locks" / f"{target}.txt").read_text() for target in targets)
-    return dict(re.findall(r"^(\S+)==(\S+)", text, re.MULTILINE))
-
-
-def installed(inside):
-    code = "import importlib.metadata as m; print({d.name: d.version for d in m.distributions()})"
-    versions = ast.literal_eval(inside.check_output(f"{PYTHON} -c %s", code))
-    return {re.sub(r"[_.]", "-", name.lower()): v for name, v in versions.items() if name != "quill-sandbox"}
-
-
 def test_runs_as_nobody(inside):
     assert (inside.user().name, inside.user().group) == ("nobody", "nogroup")
-
-
-def test_installed_versions_are_the_locks(inside):
-    assert installed(inside) == locked("sandbox")
-    assert locked("sandbox")["smolagents"] == "1.26.0"
 
 
 def test_venv_is_found_as_in_dockers_kit(inside):

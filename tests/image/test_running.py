@@ -1,12 +1,12 @@
 """testinfra, in the container that the launcher really starts."""
 
-import ast
 import re
 
 import pytest
 import testinfra
 
-from launcher import Sandbox, assets
+from launcher import Sandbox
+from tests.image.packages import installed, locked
 from tests.running import table
 
 
@@ -97,10 +97,5 @@ def test_no_file_is_setuid_or_setgid(inside):
 
 
 def test_the_installed_versions_are_the_locks(inside):
-    listing = "import importlib.metadata as m; print({d.name: d.version for d in m.distributions()})"
-    found = ast.literal_eval(inside.check_output("smolagents-python -c %s", listing))
-    installed = {re.sub(r"[-_.]+", "-", name).lower(): version for name, version in found.items()}
-    del installed["quill-sandbox"]
-    lock = (assets.ROOT / "image/locks/sandbox.txt").read_text()
-    assert installed == dict(re.findall(r"^(\S+)==(\S+)", lock, re.MULTILINE))
-    assert installed["smolagents"] == "1.26.0"
+    assert installed(inside) == locked("sandbox")
+    assert locked("sandbox")["smolagents"] == "1.26.0"
