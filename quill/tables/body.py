@@ -7,7 +7,17 @@ from itertools import chain, islice
 from pathlib import Path
 
 from quill.tables.errors import Unreadable
-from quill.tables.header import COMMENT, HEAD_ROWS, Header, filled, find_header, heads, kind, trimmed
+from quill.tables.header import (
+    COMMENT,
+    HEAD_ROWS,
+    Header,
+    filled,
+    find_header,
+    heads,
+    is_labels,
+    kind,
+    trimmed,
+)
 from quill.tables.quoting import counted, listed
 from quill.tables.raw import MAX_TABLES_IN_FILE, Note, RawTable, Row, staged_table, staging
 from quill.tables.totals import label_at, remove_totals
@@ -38,24 +48,24 @@ class Body:
 
     def __init__(self, header: Header, write: Callable[[Row], object], separator: str) -> None:
         self._header, self._write, self._separator = header, write, separator
-        self._width = len(header.names)
+        self._width, self._names = len(header.names), set(header.names) - {""}
         self._held: list[Numbered] = []
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, list[Numbered]] = defaultdict(list)
-        self._last: Row = []
         self._more_blanks = 0
         self.rows = 0
-        self.may_have_totals = False
+        self.last: Row = []
 
     def take(self, rows: Iterator[Numbered]) -> list[Numbered]:
         """Read to the table's end, and return the rows read that belong to the next table."""
         header = self._header
         first_names = {row[0] for row in header.rows} | {""}
-        plenty = min(3, self._width) if self._width > 1 else 2
+        width = self._width if header.fields == self._width > 1 else None
+        most_blank = max(self._width - 3, 0)
         ahead: list[Numbered] = []
         while item := (ahead.pop(0) if ahead else next(rows, None)):
             number, row = item
-            regular = len(row) == header.fields == self._width and filled(row) >= plenty
+            regular = len(row) == width and row.count("") <= most_blank
             if regular and not self._held and row[0].strip() not in first_names:
                 self._keep(row)
                 continue
@@ -63,7 +73,7 @@ class Body:
             if not cells and self._held and not trimmed(self._held[-1][1]):
                 self._more_blanks += 1
                 continue
-            if cells and cells in header.rows and not any(held for _, held in self._held_cells()):
+            if cells and cells in header.rows and not any(trimmed(held) for _, held in self._held):
                 self._record("header", number, cells)
                 continue
             if self.rows and self._may_head(cells):
@@ -85,7 +95,7 @@ class Body:
         return [(number, trimmed(row)) for number, row in self._held]
 
     def _after_gap(self) -> bool:
-        return any(not cells for _, cells in self._held_cells())
+        return not all(trimmed(row) for _, row in self._held)
 
     def _is_sparse(self, cells: Row) -> bool:
         if self._width == 1:
@@ -97,10 +107,9 @@ class Body:
         return (filled(cells) == 2 and remark) or (few and filled(cells) <= min(3, self._width - 1))
 
     def _may_head(self, cells: Row) -> bool:
-        if filled(cells) < 2 or any(kind(cell) == "number" for cell in cells):
-            return False
-        shared = len(set(cells) & set(self._header.names) - {""})
-        return self._after_gap() or (shared > 1 and shared * 2 > filled(cells))
+        shared = len(self._names.intersection(cells))
+        likely = (shared > 1 and shared * 2 > filled(cells)) or (self._after_gap() and filled(cells) > 1)
+        return likely and is_labels(cells)
 
     def _starts_table(self, cells: Row, below: list[Row]) -> bool:
         figures = [
@@ -130,9 +139,8 @@ class Body:
 
     def _keep(self, row: Row) -> None:
         self._write(row)
-        self._last = row
+        self.last = row
         self.rows += 1
-        self.may_have_totals = self.may_have_totals or label_at(row) is not None
 
     def _place(self, number: int, row: Row) -> None:
         width, cells = self._width, trimmed(row)
@@ -191,8 +199,6 @@ class Body:
                 figures = any(kind(cell) == "number" for cell in cells[1:] or cells)
                 plain = not held[first][1] or _REMARK.match(next(filter(None, held[first][1])))
                 self._record("footnote" if plain and not figures else "summary", number, cells)
-        last = trimmed(self._last)
-        self.may_have_totals = self.may_have_totals or (bool(last) and not last[0])
 
     def _record(self, event: str, number: int, cells: Row) -> None:
         self._counts[event] += 1
@@ -232,9 +238,7 @@ def read_grid(grid: Iterable[Row], folder: Path, separator: str = " ") -> Iterat
         with staging(path) as write:
             body = Body(header, write, separator)
             unread = [*body.take(chain(below, rows)), *below, *waiting]
-        notes = header.notes + body.notes()
-        if body.may_have_totals:
-            notes += remove_totals(path, header.typed)
+        notes = header.notes + body.notes() + remove_totals(path, header.typed, body.last)
         if index:
             notes.append(
                 Note(f"one of several tables in the file or sheet; it starts at row {first[0]}", matters=True)

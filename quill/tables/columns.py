@@ -53,11 +53,13 @@ def _all(parse: Callable[[str], T | None], values: Iterable[str]) -> list[T]:
 
 
 def sort_values(name: str, cells: Iterable[str]) -> Column:
-    distinct = dict.fromkeys(cells)
-    stripped = [value for value in dict.fromkeys(cell.strip() for cell in distinct) if value]
-    values = [value for value in stripped if value.lower() not in MISSING_WORDS]
-    missing = [value for value in stripped if value.lower() in MISSING_WORDS]
-    padded = any(cell != cell.strip() for cell in distinct)
+    distinct = list(dict.fromkeys(cells))
+    stripped = list(map(str.strip, distinct))
+    values: list[str] = []
+    missing: list[str] = []
+    for value in filter(None, dict.fromkeys(stripped)):
+        (missing if value.lower() in MISSING_WORDS else values).append(value)
+    padded = stripped != distinct
     return Column(name, values, missing, padded, _all(parse_number, values), _all(parse_date, values))
 
 

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from quill.tables.quoting import listed, literal, shown
 from quill.tables.raw import Note
@@ -40,8 +39,7 @@ _UP_TO_12 = "(?:0?[1-9]|1[0-2])"
 _MAX_SPELLINGS = 12
 
 
-@dataclass(frozen=True)
-class Spelling:
+class Spelling(NamedTuple):
     pattern: str
     """A regular expression, in which the characters \\1 and \\2 stand for a day and month in doubt."""
     format: str
@@ -50,8 +48,7 @@ class Spelling:
     timed: bool
 
 
-@dataclass(frozen=True)
-class Moment:
+class Moment(NamedTuple):
     text: str
     spelling: Spelling
     orders: frozenset[Order]
@@ -108,19 +105,27 @@ def parse_date(text: str) -> Moment | None:
     valid: dict[Order, bool] = {"dmy": as_dmy, "mdy": as_mdy}
     if not (as_dmy or as_mdy) or (hour and (int(hour) > (12 if half else 23) or int(minute) > 59)):
         return None
+    time = (gap3, bool(seconds), bool(fraction), half) if hour else None
+    spelling = _spelling(roles, (gap1, gap2, suffix), bool(weekday), time)
+    return Moment(text, spelling, frozenset(o for o, ok in valid.items() if ok), doubtful, month_name, zone)
 
-    day = "[0-9]{1,2}(?:st|nd|rd|th)?" if month_name else "[0-9]{1,2}"
+
+@lru_cache
+def _spelling(
+    roles: str, gaps: tuple[str, str, str], weekday: bool, time: tuple[str, bool, bool, str] | None
+) -> Spelling:
+    day = "[0-9]{1,2}(?:st|nd|rd|th)?" if "b" in roles else "[0-9]{1,2}"
     patterns = {"Y": "[0-9]{4}", "y": "[0-9]{2}", "m": "[0-9]{1,2}", "d": day, "b": r"\pL+"}
-    parts = [(f"{_WEEKDAY}" if weekday else "", "")]
-    for role, gap in zip(roles, (gap1, gap2, suffix), strict=True):
+    parts = [(_WEEKDAY if weekday else "", "")]
+    for role, gap in zip(roles, gaps, strict=True):
         parts += [(patterns.get(role, role), f"%{role}"), (escaped(gap), gap)]
-    if hour:
-        parts += [(escaped(gap3), gap3), ("[0-9]{1,2}:[0-9]{2}", "%I:%M" if half else "%H:%M")]
-        parts += [(":[0-9]{2}", ":%S")] * bool(seconds) + [(r"\.[0-9]{1,9}", ".%n")] * bool(fraction)
+    if time:
+        gap, seconds, fraction, half = time
+        parts += [(escaped(gap), gap), ("[0-9]{1,2}:[0-9]{2}", "%I:%M" if half else "%H:%M")]
+        parts += [(":[0-9]{2}", ":%S")] * seconds + [(r"\.[0-9]{1,9}", ".%n")] * fraction
         parts += [(" ?[AaPp][Mm]", half[:-2] + "%p")] * bool(half)
     pattern, form = ("".join(pieces) for pieces in zip(*parts, strict=True))
-    spelling = Spelling(pattern, form, bool(month_name or weekday), bool(hour))
-    return Moment(text, spelling, frozenset(o for o, ok in valid.items() if ok), doubtful, month_name, zone)
+    return Spelling(pattern, form, "b" in roles or weekday, bool(time))
 
 
 def shown_order(moments: Sequence[Moment]) -> Order | None:

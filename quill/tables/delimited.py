@@ -23,17 +23,17 @@ DIRECT_BYTES = 4 * _END_BYTES
 
 def _lines(path: Path) -> Iterator[str]:
     with path.open(encoding="utf-8-sig", newline="") as file:
-        while line := file.readline(MAX_ROW_BYTES + 1):
-            if len(line) > MAX_ROW_BYTES:
+        while block := file.read(_END_BYTES) + file.readline(MAX_ROW_BYTES + 1):
+            lines = io.StringIO(block, newline="").readlines()
+            if len(lines[-1]) > MAX_ROW_BYTES:
                 raise Unreadable(
                     f"it has a line of over {MAX_ROW_BYTES // MB} MB, which is the limit for a row."
                 )
-            if "\0" in line:
+            if "\0" in block:
                 raise NoTable(
                     "it holds NUL bytes, so it is binary or damaged. Export the table as CSV again."
                 )
-            if line != "\x1a":
-                yield line
+            yield from lines[:-1] if lines[-1] == "\x1a" else lines
 
 
 def _opening(path: Path) -> str:
@@ -121,4 +121,4 @@ def _direct(db: duckdb.DuckDBPyConnection, path: Path, dialect: Dialect) -> RawT
         irregular += f" OR c{index} = {literal(row[index])}"
     checked = f"(FROM {source} WHERE CASE WHEN {irregular} THEN error('irregular') ELSE true END)"
     labels = (cell for row in top + tail if label_at(row) is not None for cell in row)
-    return RawTable(header.names, checked, top + tail, header.notes + totals_kept(labels))
+    return RawTable(header.names, checked, sample_of(top, width) + tail, header.notes + totals_kept(labels))

@@ -6,7 +6,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
 from quill.tables.errors import Unreadable
 from quill.tables.header import HEAD_ROWS, filled, kind
@@ -60,7 +60,8 @@ class Rows:
         self.first_stray = 0
 
     def _feed(self) -> Iterator[str]:
-        while line := (self._again.popleft() if self._again else next(self._lines, "")):
+        again = (self._again.popleft() for _ in range(len(self._again)))
+        for line in chain(again, self._lines):
             self._record.append(line)
             yield line
 

@@ -1,6 +1,5 @@
 """Between DuckDB and pandas: frames that ordinary code handles, and none that would not fit in memory."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from duckdb import DuckDBPyConnection
@@ -43,8 +42,9 @@ def to_frame(db: DuckDBPyConnection, table: str, what: str, budget: int) -> "pd.
     if rows > most_rows(len(names), budget):
         raise too_large(what, budget)
     size = rows * len(names) * _POINTER
-    values, shared, huge = [], [], []
-    for name, kind, (count, a, b) in zip(names, types, _measure(db, table, names, types), strict=True):
+    values, huge = [], []
+    measured = aggregates(db, table, list(map(_measures, names, types)))
+    for name, kind, (count, a, b) in zip(names, types, measured, strict=True):
         value = identifier(name)
         if column_type(kind) == "integer":
             largest = max(abs(a or 0), abs(b or 0))
@@ -62,7 +62,6 @@ def to_frame(db: DuckDBPyConnection, table: str, what: str, budget: int) -> "pd.
             # As an enum, each distinct text becomes one Python string rather than one for each row.
             texts = db.execute(f"SELECT DISTINCT {value} FROM {table} WHERE {value} IS NOT NULL").fetchall()
             value += f"::ENUM({', '.join(literal(text) for (text,) in texts)})"
-            shared.append(name)
         elif column_type(kind) == "text":
             size += count * _STRING + (a or 0) * (1 if kind.id == "varchar" else 8)
         values.append(f"{value} AS {identifier(name)}")
@@ -77,20 +76,14 @@ def to_frame(db: DuckDBPyConnection, table: str, what: str, budget: int) -> "pd.
     return frame
 
 
-def _measure(
-    db: DuckDBPyConnection, table: str, names: Sequence[str], types: Sequence[DuckDBPyType]
-) -> list[tuple[int, int, int]]:
-    """For each column its count, with its range if it is whole numbers, or its bytes and variety if text."""
-    measures = []
-    for column, kind in zip(map(identifier, names), types, strict=True):
-        pair = ["0", "0"]
-        if column_type(kind) == "integer":
-            pair = [f"min({column})", f"max({column})"]
-        elif column_type(kind) == "text":
-            pair = [f"sum(strlen({column}::VARCHAR))", f"approx_count_distinct({column})"]
-        measures += [f"count({column})", *pair]
-    flat = list(aggregates(db, table, measures))
-    return list(zip(flat[::3], flat[1::3], flat[2::3], strict=True))
+def _measures(name: str, kind: DuckDBPyType) -> list[str]:
+    """A column's count, with its range if it is whole numbers, or its bytes and variety if text."""
+    column = identifier(name)
+    pairs = {
+        "integer": [f"min({column})", f"max({column})"],
+        "text": [f"sum(strlen({column}::VARCHAR))", f"approx_count_distinct({column})"],
+    }
+    return [f"count({column})", *pairs.get(column_type(kind), ["0", "0"])]
 
 
 def queryable(frame: "pd.DataFrame | pd.Series") -> "pd.DataFrame":

@@ -79,7 +79,7 @@ def _kinds_below(rows: Sequence[Row]) -> dict[int, set[Kind]]:
     return typed
 
 
-def _is_labels(row: Row) -> bool:
+def is_labels(row: Row) -> bool:
     return all(kind(cell) != "number" for cell in row)
 
 
@@ -125,7 +125,7 @@ def _start(rows: Sequence[Row]) -> int:
             if apart and titles and len(above) <= 3 and max(map(len, rows)) == 1 and _kinds_below(rows[i:]):
                 start = i if kind(row[0]) == "text" and not _kinds_below(above[1:]) else start
             continue
-        wider = len(row) > max(map(len, above)) or filled(row) > 2 * max(map(filled, above))
+        wider = all(len(row) > len(r) for r in above) or all(filled(row) > 2 * filled(r) for r in above)
         labelled = all(filled(r) == 1 or (filled(r) == 2 and r[0].endswith(":")) for r in above)
         if not (comments or titles or wider or (labelled and not row[0].endswith(":"))):
             if (
@@ -163,7 +163,7 @@ def _is_table(rows: Sequence[Row]) -> bool:
     if len(rows) < 3 or filled(rows[0]) < 2 or any(row[0].endswith(":") for row in rows):
         return False
     columns = [[kind(_at(row, i)) for row in rows] for i in range(len(rows[0]))]
-    return _is_labels(rows[0]) and any(c[0] == "text" and "text" not in c[1:] for c in columns)
+    return is_labels(rows[0]) and any(c[0] == "text" and "text" not in c[1:] for c in columns)
 
 
 def _has_gaps(row: Row, width: int) -> bool:
@@ -187,7 +187,7 @@ def _continues(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
         return False
     if row in above:
         return True
-    if not _is_labels(row):
+    if not is_labels(row):
         return False
     if row[0] and row[0] == above[-1][0] and all(other[0] != row[0] for other in body[-1:]):
         return all(kind(cell) != "date" for cell in row)
@@ -258,7 +258,7 @@ def find_header(head: Sequence[Row]) -> Header:
     notes = []
     if titles := [" ".join(filter(None, row)) for row in rows[:start] if row]:
         text = f"{counted(len(titles), 'line')} above the table set aside: {listed(titles, 3, 80)}"
-        figures = sum(filled(row) > 2 and not _is_labels(row) and row[0][:1] != "#" for row in rows[:start])
+        figures = sum(filled(row) > 2 and not is_labels(row) and row[0][:1] != "#" for row in rows[:start])
         notes.append(Note(text, matters=figures > 0))
     body = [i for i in range(end, len(rows)) if rows[i]]
     if gap := next((n for n, i in enumerate(body) if n > 1 and not rows[i - 1]), None):

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from quill.tables.quoting import listed, shown
 from quill.tables.raw import Mark, Note
@@ -46,13 +47,14 @@ def _dressed(digits: str, unit: str) -> str:
 _is_plain = re.compile(_PLAIN).fullmatch
 _is_integer = re.compile(_INTEGER).fullmatch
 _is_either = re.compile(_EITHER).fullmatch
+_GAPS = re.compile(_GAP)
+_SHAPE = str.maketrans("23456789", "11111111")
 _CODE_NAME = re.compile(
     r"(?i)(?:^|[\W_])(?:version|ver|release|code|section|clause|chapter|icd\d*|sku|wbs|id|phone|tel|mobile|zip)$"
 )
 
 
-@dataclass(frozen=True)
-class Number:
+class Number(NamedTuple):
     text: str
     digits: str
     marks: frozenset[Mark]
@@ -64,20 +66,28 @@ class Number:
         """Read it under `mark`, or under the only mark that it allows."""
         comma = self.marks == {"comma"} or (mark == "comma" and mark in self.marks)
         digits = self.digits.replace(".", "").replace(",", ".") if comma else self.digits.replace(",", "")
-        return float(re.sub(_GAP, "", digits)) * (-1 if self.negative else 1)
+        return float(_GAPS.sub("", digits)) * (-1 if self.negative else 1)
 
 
 _BOTH: frozenset[Mark] = frozenset({"point", "comma"})
 _POINT: frozenset[Mark] = frozenset({"point"})
 
 
-@lru_cache(maxsize=4096)
 def parse_number(text: str) -> Number | None:
     if _is_plain(text):
         digits = text.lstrip("+-")
         marks = _BOTH if digits.isdigit() or _is_either(digits) else _POINT
-        return Number(text, digits, marks, negative=text[0] == "-")
-    found = len(text) < 60 and re.fullmatch(r"(\D*?)((?:(?<![a-z])[.,])?\d(?:[^:/]*\d)?)(\D*)", text)
+        return Number(text, digits, marks, "", text[0] == "-")
+    if len(text) >= 60 or not (like := _parse_dressed(text.translate(_SHAPE))):
+        return None
+    start = like.text.index(like.digits)
+    return Number(text, text[start : start + len(like.digits)], like.marks, like.unit, like.negative)
+
+
+@lru_cache(maxsize=4096)
+def _parse_dressed(text: str) -> Number | None:
+    """No pattern tells the digits from 1 to 9 apart, so the verdict on `$1,101` holds for `$2,305`."""
+    found = re.fullmatch(r"(\D*?)((?:(?<![a-z])[.,])?\d(?:[^:/]*\d)?)(\D*)", text)
     if not found:
         return None
     before, digits, after = found.groups()
@@ -92,9 +102,21 @@ def parse_number(text: str) -> Number | None:
     return Number(text, digits, marks, unit[0] if unit else "", negative) if marks else None
 
 
+def amounts(text: str) -> tuple[float, float]:
+    """What a cell adds to a sum if the decimal mark is a point, and if it is a comma."""
+    if _is_plain(text) and text[-4:-3] != ".":
+        return (value := float(text)), value
+    number = parse_number(text)
+    return (number.value("point"), number.value("comma")) if number else (0, 0)
+
+
+def _common_marks(numbers: Sequence[Number]) -> frozenset[Mark]:
+    return _BOTH.intersection(*{number.marks for number in numbers})
+
+
 def shown_mark(numbers: Sequence[Number]) -> Mark | None:
     """The decimal mark that these numbers prove, if they prove one."""
-    marks = _BOTH.intersection(*(number.marks for number in numbers))
+    marks = _common_marks(numbers)
     return next(iter(marks)) if len(marks) == 1 else None
 
 
@@ -118,7 +140,7 @@ def read_numbers(numbers: Sequence[Number], settled: Mark | None, implied: Mark 
     unit = units[0] if units else ""
     if unit == "%" and (bare := next((n for n in numbers if not n.unit and n.digits != "0"), None)):
         return kept_as_text(f"it mixes percents with plain numbers such as {shown(bare.text)}")
-    if not _BOTH.intersection(*(number.marks for number in numbers)):
+    if not _common_marks(numbers):
         examples = [next(n.text for n in numbers if mark not in n.marks) for mark in _DIGITS]
         return kept_as_text(f"it mixes decimal commas and points ({listed(examples)})")
     mark = shown_mark(numbers)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
+from itertools import chain, islice
 from typing import Any
 
 from duckdb import DuckDBPyConnection
@@ -25,12 +26,12 @@ def _cell(value: object) -> Cell:
     return value if value is None or isinstance(value, int | str) else str(value)
 
 
-def aggregates(db: DuckDBPyConnection, source: str, expressions: Sequence[str]) -> Iterator[Any]:
-    """In batches, since each column that a query scans takes memory."""
-    for start in range(0, len(expressions), _BATCH):
-        yield from db.execute(
-            f"SELECT {', '.join(expressions[start : start + _BATCH])} FROM {source}"
-        ).fetchall()[0]
+def aggregates(db: DuckDBPyConnection, source: str, columns: Sequence[Sequence[str]]) -> Iterator[list[Any]]:
+    """The values of each column's expressions. In batches, since each column that a query scans takes memory."""
+    for start in range(0, len(columns), _BATCH):
+        batch = columns[start : start + _BATCH]
+        values = iter(db.execute(f"SELECT {', '.join(chain(*batch))} FROM {source}").fetchall()[0])
+        yield from (list(islice(values, len(expressions))) for expressions in batch)
 
 
 def profile_table(
@@ -41,23 +42,25 @@ def profile_table(
     types = [column_type(column[1]) for column in result.description]
     first = [list(map(_cell, row)) for row in result.fetchall()]
 
-    measures = ["count(*)"]
-    for n, kind in enumerate(types, 1):
-        measures += [f"count(#{n})"]
-        measures += [f"approx_count_distinct(#{n})"] if kind == "text" else [f"min(#{n})", f"max(#{n})"]
-    measured = aggregates(db, source, measures)
-    rows = next(measured)
+    measures = [
+        [
+            f"count(#{n})",
+            *([f"approx_count_distinct(#{n})"] if kind == "text" else [f"min(#{n})", f"max(#{n})"]),
+        ]
+        for n, kind in enumerate(types, 1)
+    ]
+    [rows], *measured = aggregates(db, source, [["count(*)"], *measures])
     facts: list[dict[str, Any]] = []
     wanted = {}
-    for i, kind in enumerate(types):
-        facts.append({"missing": rows - next(measured)})
+    for i, (kind, (count, *others)) in enumerate(zip(types, measured, strict=True)):
+        facts.append({"missing": rows - count})
         if kind != "text":
-            facts[i] |= {"low": _cell(next(measured)), "high": _cell(next(measured))}
-        elif next(measured) <= 2 * MAX_CATEGORY:
-            wanted[i] = f"approx_top_k(#{i + 1}::VARCHAR, {6 * MAX_CATEGORY})"
+            facts[i] |= {"low": _cell(others[0]), "high": _cell(others[1])}
+        elif others[0] <= 2 * MAX_CATEGORY:
+            wanted[i] = [f"approx_top_k(#{i + 1}::VARCHAR, {6 * MAX_CATEGORY})"]
         elif rows * len(types) <= 10 * _EXACT_ROWS and rows <= _EXACT_ROWS:
-            wanted[i] = f"list_unique(list(hash(#{i + 1})) FILTER (#{i + 1} IS NOT NULL))"
-    for i, found in zip(wanted, aggregates(db, source, list(wanted.values())), strict=True):
+            wanted[i] = [f"list_unique(list(hash(#{i + 1})) FILTER (#{i + 1} IS NOT NULL))"]
+    for i, [found] in zip(wanted, aggregates(db, source, list(wanted.values())), strict=True):
         if isinstance(found, int):
             facts[i]["distinct"] = found
         elif found:

@@ -77,6 +77,14 @@ def staged_rows(path: Path) -> Iterator[Row]:
         yield from csv.reader(file)
 
 
+def restage(path: Path, rows: Iterable[Row]) -> None:
+    """Replace a staged file by `rows`, which may be read from it."""
+    with staging(new := path.with_suffix(".new")) as write:
+        for row in rows:
+            write(row)
+    new.replace(path)
+
+
 def sample_of(rows: Iterable[Row], width: int) -> list[Row]:
     return list(islice(rows, min(SAMPLE_ROWS, SAMPLE_CELLS // width)))
 

@@ -3,42 +3,61 @@
 import json
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from quill.tables.errors import NoTable, Unreadable
 from quill.tables.quoting import identifier, listed
-from quill.tables.raw import MAX_COLUMNS, MAX_ROW_BYTES, MB, Note, RawTable, staged_table, staging
+from quill.tables.raw import (
+    MAX_COLUMNS,
+    MAX_ROW_BYTES,
+    MB,
+    Note,
+    RawTable,
+    restage,
+    staged_rows,
+    staged_table,
+    staging,
+)
+from quill.tables.text import chunks
 
 MAX_JSON_OBJECT = 16 * MB
 _NOT_RECORDS = "its JSON is not a list of records."
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def _text(value: object) -> str:
-    if isinstance(value, str):
-        return value.replace("\0", "")
+def _cell(value: object) -> object:
+    """What the CSV writer can't be left to spell."""
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, bytes):
-        return f"<{len(value)} bytes>"
-    return "" if value is None else str(value)
+        return _as_json(value)
+    return f"<{len(value)} bytes>" if isinstance(value, bytes) else value
 
 
-def _stage(names: list[str], rows: Iterable[Iterable[object]], folder: Path) -> RawTable:
+def _stage(names: Collection[str], rows: Iterable[Sequence[object]], folder: Path) -> RawTable:
+    """`names` may grow while the rows are read, since the last record may bring a new column."""
     path = folder / "rows.csv"
     kinds: set[tuple[int, type]] = set()
+    widths, last = set(), None
     with staging(path) as write:
-        for row in map(tuple, rows):
-            kinds.update(enumerate(map(type, row)))
-            write(map(_text, row))
+        for row in rows:
+            if (types := list(map(type, row))) != last:
+                kinds.update(enumerate(types))
+                widths.add(len(row))
+                last, simple = types, {list, dict, bytes}.isdisjoint(types)
+            write(row if simple else map(_cell, row))
+    if not names:
+        raise NoTable("its JSON holds no records.")
+    if widths - {len(names)} or any(b"\0" in chunk for chunk in chunks(path)):
+        cleaned = ([cell.replace("\0", "") for cell in row] for row in staged_rows(path))
+        restage(path, (row + [""] * (len(names) - len(row)) for row in cleaned))
     notes = []
     for kind, change in ((list, "lists kept as JSON text"), (bytes, "binary values replaced by their size")):
-        if columns := [names[i] for i in range(len(names)) if (i, kind) in kinds]:
+        if columns := [name for i, name in enumerate(names) if (i, kind) in kinds]:
             notes.append(Note(f"{listed(columns)}: {change}"))
     native = frozenset(i for i, kind in kinds if kind is float)
-    return replace(staged_table(path, names, notes), mark="point", native=native)
+    return replace(staged_table(path, list(names), notes), mark="point", native=native)
 
 
 def _flat(record: dict[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
@@ -49,23 +68,20 @@ def _flat(record: dict[str, object], prefix: str = "") -> Iterator[tuple[str, ob
             yield prefix + key, value
 
 
-def _from_records(records: Callable[[], Iterable[object]], folder: Path) -> RawTable:
-    """Read twice, since the last record may bring a new column."""
+def _from_records(records: Iterable[object], folder: Path) -> RawTable:
+    keys: dict[str, object] = {}
 
-    def flattened() -> Iterator[dict[str, object]]:
-        for record in records():
+    def rows() -> Iterator[list[object]]:
+        for record in records:
             if not isinstance(record, dict):
                 raise NoTable(_NOT_RECORDS)
-            yield dict(_flat(record))
+            flat = dict(_flat(record)) if dict in map(type, record.values()) else record
+            keys.update(flat)
+            if len(keys) > MAX_COLUMNS:
+                raise Unreadable(f"its records have over {MAX_COLUMNS} different keys, which is the limit.")
+            yield list(map(flat.get, keys))
 
-    keys: dict[str, object] = {}
-    for record in flattened():
-        keys.update(record)
-        if len(keys) > MAX_COLUMNS:
-            raise Unreadable(f"its records have over {MAX_COLUMNS} different keys, which is the limit.")
-    if not keys:
-        raise NoTable("its JSON holds no records.")
-    return _stage(list(keys), (map(record.get, keys) for record in flattened()), folder)
+    return _stage(keys, rows(), folder)
 
 
 def _values(path: Path, *, in_list: bool) -> Iterator[object]:
@@ -114,7 +130,7 @@ def read_json(path: Path, folder: Path, *, lines: bool, scanned: bool) -> Iterat
         next(rows)
         yield _stage(first, (_row(row, len(first)) for row in rows), folder)
     elif in_list or lines or second is not None:
-        yield _from_records(lambda: _values(path, in_list=in_list), folder)
+        yield _from_records(_values(path, in_list=in_list), folder)
     elif isinstance(first, dict) and not scanned:
         yield from _from_object(first, folder)
     else:
@@ -131,12 +147,16 @@ def _from_object(value: dict[str, object], folder: Path) -> Iterator[RawTable]:
     """An object that wraps its records, as an API's reply does, or holds them by column or by key."""
     columns, data, items = value.get("columns"), value.get("data"), list(value.values())
     if isinstance(columns, list) and isinstance(data, list) and data and isinstance(data[0], list):
-        yield _stage(list(map(_text, columns)), (_row(row, len(columns)) for row in data), folder)
+        yield _stage(
+            ["" if name is None else str(_cell(name)) for name in columns],
+            (_row(row, len(columns)) for row in data),
+            folder,
+        )
     elif lists := _record_lists(value):
         others = [key for key, _ in _flat(value) if key not in lists]
         notes = [Note(f"keys outside the records set aside: {listed(others)}")] if others else []
         for key, records in lists.items():
-            table = _from_records(records.copy, folder)
+            table = _from_records(records, folder)
             yield replace(table, part=key if len(lists) > 1 else "", notes=table.notes + notes)
     elif items and isinstance(items[0], list):
         yield _stage(list(value), zip(*(_row(item, len(items[0])) for item in items), strict=True), folder)
@@ -146,7 +166,7 @@ def _from_object(value: dict[str, object], folder: Path) -> Iterator[RawTable]:
             yield _stage(list(value), ([item.get(key) for item in objects] for key in index), folder)
         else:
             keyed = [{"": key, **item} for key, item in zip(value, objects, strict=True)]
-            yield _from_records(keyed.copy, folder)
+            yield _from_records(keyed, folder)
     else:
         raise NoTable(_NOT_RECORDS)
 

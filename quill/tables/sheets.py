@@ -9,7 +9,7 @@ import json
 import resource
 import sys
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from python_calamine import (
@@ -31,8 +31,6 @@ def _text(cell: object) -> str:
         return cell.replace("\0", "")
     if isinstance(cell, float):
         return str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else repr(cell)
-    if isinstance(cell, datetime):
-        return cell.isoformat(" ")
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
         return f"{'-' * (cell.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
@@ -60,8 +58,10 @@ def _write(sheet: CalamineSheet, ranges: list[Range], path: Path) -> dict[str, o
         rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
         for index, cells in enumerate(rows):
             row = list(map(_text, cells))
-            native.update(i for i, cell in enumerate(cells) if isinstance(cell, float) and cell % 1)
-            running = {column: held for column, held in running.items() if held[1] >= index}
+            for column, cell in enumerate(cells):
+                if type(cell) is float and cell % 1:
+                    native.add(column)
+            running = running and {column: held for column, held in running.items() if held[1] >= index}
             if running and not any(row):
                 continue
             for column, (label, _) in running.items():

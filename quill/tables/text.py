@@ -22,7 +22,7 @@ def check_expansion(packed: int, unpacked: int) -> None:
         )
 
 
-def _chunks(path: Path) -> Iterator[bytes]:
+def chunks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         yield from iter(lambda: file.read(MB), b"")
 
@@ -43,7 +43,7 @@ def unpacked(path: Path, folder: Path) -> Path:
 
 def _evidence(path: Path) -> bytes:
     """The bytes that can tell encodings apart: none in ASCII, else the lines around the first others."""
-    for chunk in _chunks(path):
+    for chunk in chunks(path):
         if not chunk.isascii() or b"\0" in chunk:
             first = len(chunk) - len(chunk.lstrip(bytes(range(1, 128))))
             start = chunk.rfind(b"\n", 0, max(first - 2000, 0)) + 1
@@ -75,7 +75,7 @@ def as_utf8(path: Path, folder: Path, encoding: str | None) -> tuple[Path, list[
         return path, []
     target = folder / "utf8"
     with target.open("w", encoding="utf-8", newline="") as out:
-        out.writelines(codecs.iterdecode(_chunks(path), name))
+        out.writelines(codecs.iterdecode(chunks(path), name))
     note = Note(f"text read as {name}; if letters look wrong, pass --encoding", codec.name != "cp1252")
     guessed = not encoding and not codec.name.startswith("utf")
     return target, [note] if guessed else []

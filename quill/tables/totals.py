@@ -4,30 +4,32 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 
-from quill.tables.numbers import Number, parse_number
+from quill.tables.numbers import Number, amounts, parse_number
 from quill.tables.quoting import counted, listed
-from quill.tables.raw import Mark, Note, Row, staged_rows, staging
+from quill.tables.raw import MB, Mark, Note, Row, restage, staged_rows
 
-_WORDS = (
-    r"(?:grand |sub-? ?|sous-)?(?:totals?|totale|totaal|totalt|totaux)|sum|summe|suma|summa"
-    r"|gesamt\w*|insgesamt|zwischensumme|razem|celkem|итого|всего|合计|合計|总计|總計|総計|小计|小計|합계|toplam"
+_TOTAL = "totals?|totale|totaal|totalt|totaux"
+_SUM = (
+    r"sum|summe|suma|summa|gesamt\w*|insgesamt|zwischensumme|razem|celkem|toplam"
+    "|итого|всего|合计|合計|总计|總計|総計|小计|小計|합계"
 )
+_WORDS = f"(?:grand |sub-? ?|sous-)?(?:{_TOTAL})|{_SUM}"
 _MEANS = "average|mean|avg"
+_LABEL = rf"(?i)\W*(?:(?:{_WORDS}|all|overall)\b.{{0,40}}|.{{1,40}}\b(?:{_WORDS})\W*|(?:{_MEANS})\W*)"
 _LABEL_CELLS = 4
 _MAX_CANDIDATES = 20_000
-_MARKS: tuple[Mark, ...] = ("point", "comma")
-_search = re.compile(rf"\b(?:{_WORDS}|{_MEANS}|all|overall)\b").search
+_mentions_label = re.compile(rf"(?:{_TOTAL}|{_SUM}|{_MEANS}|overall|all(?<!\wall))\b").search
+"""For text in lower case. Each branch starts with a letter, which lets `re` skip ahead."""
 
 
 def label_at(row: Row) -> int | None:
     """Where the row has a label that a totals row might have."""
-    pattern = rf"(?i)\W*(?:(?:{_WORDS}|all|overall)\b.{{0,40}}|.{{1,40}}\b(?:{_WORDS})\W*|(?:{_MEANS})\W*)"
-    if not _search(" ".join(row[:_LABEL_CELLS]).lower()):
+    cells = row[:_LABEL_CELLS]
+    if not _mentions_label(" ".join(cells).lower()):
         return None
-    return next((i for i, cell in enumerate(row[:_LABEL_CELLS]) if re.fullmatch(pattern, cell.strip())), None)
+    return next((i for i, cell in enumerate(cells) if re.fullmatch(_LABEL, cell.strip())), None)
 
 
 def _is_bare(label: str) -> bool:
@@ -46,25 +48,24 @@ class Sums:
     """Of a run of rows, by column, under each decimal mark."""
 
     rows: int = 0
-    values: defaultdict[tuple[int, Mark], float] = field(default_factory=lambda: defaultdict(float))
+    point: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
+    comma: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
 
-    def add(self, row: Row) -> None:
+    def add(self, row: Row, columns: Iterable[int]) -> None:
         self.rows += 1
-        for i, cell in enumerate(row):
-            for mark, value in _values(cell):
-                self.values[i, mark] += value
+        for i in columns:
+            point, comma = amounts(row[i].strip())
+            self.point[i] += point
+            self.comma[i] += comma
 
-    def plus(self, other: "Sums") -> "Sums":
-        values = self.values.copy()
-        for key, value in other.values.items():
-            values[key] += value
-        return Sums(self.rows + other.rows, values)
+    def include(self, other: "Sums") -> None:
+        self.rows += other.rows
+        for i in other.point:
+            self.point[i] += other.point[i]
+            self.comma[i] += other.comma[i]
 
-
-@lru_cache(maxsize=16384)
-def _values(cell: str) -> tuple[tuple[Mark, float], ...]:
-    number = parse_number(cell.strip())
-    return tuple((mark, number.value(mark)) for mark in _MARKS) if number else ()
+    def of(self, column: int, mark: Mark) -> float:
+        return (self.point if mark == "point" else self.comma).get(column, 0)
 
 
 def _numbers(row: Row) -> dict[int, Number]:
@@ -85,14 +86,14 @@ def _adds_up(row: Row, label: str, sums: Sums) -> bool:
     if not sums.rows:
         return False
     matches = sum(
-        any(_equals(number, sums.values[i, mark] / divisor, sums.rows, mark) for mark in number.marks)
+        any(_equals(number, sums.of(i, mark) / divisor, sums.rows, mark) for mark in number.marks)
         for i, number in numbers.items()
     )
     figures = sum(number.value("point") != 0 for number in numbers.values())
     if not label:
         wordless = not any(re.search(r"[^\W\d]", cell) for i, cell in enumerate(row) if i not in numbers)
-        amounts = [n for n in numbers.values() if n.unit != "%" and n.value("point")]
-        return wordless and sums.rows > 2 and matches > 0 and matches * 2 >= len(amounts)
+        counts = [n for n in numbers.values() if n.unit != "%" and n.value("point")]
+        return wordless and sums.rows > 2 and matches > 0 and matches * 2 >= len(counts)
     if sums.rows == 1:
         return matches == figures > 0 and bool(re.search(_WORDS, label.lower()))
     return matches > 0 and (_is_bare(label) or matches * 2 >= figures)
@@ -107,35 +108,41 @@ class Candidate:
     """Its label is in a column of numbers or dates, so that it can't be data."""
 
 
-def _survey(path: Path, typed: Collection[int]) -> tuple[list[Candidate], list[Sums]]:
-    """The labelled rows, and the sums of the runs of rows before, between and after them."""
-    candidates: list[Candidate] = []
-    runs = [Sums()]
-    rows = enumerate(staged_rows(path))
-    item, named = next(rows, None), True
-    while item and len(candidates) <= _MAX_CANDIDATES:
-        (index, row), item = item, next(rows, None)
-        at = label_at(row)
+def _candidates(path: Path, typed: Collection[int]) -> list[Candidate]:
+    """The labelled rows, and the last row if it alone has nothing in its first cell."""
+    found, unnamed = [], 0
+    for index, row in enumerate(staged_rows(path)):
+        unnamed += (at := label_at(row)) is None and not row[0].strip()
         if at is not None:
-            candidates.append(Candidate(index, row, row[at].strip(), at in typed))
-        elif item is None and named and not row[0].strip():
-            candidates.append(Candidate(index, row, "", misplaced=False))
+            found.append(Candidate(index, row, row[at].strip(), at in typed))
+            if len(found) > _MAX_CANDIDATES:
+                break
+    if unnamed == 1 and at is None and not row[0].strip():
+        found.append(Candidate(index, row, "", misplaced=False))
+    return found
+
+
+def _runs(path: Path, candidates: Sequence[Candidate]) -> list[Sums]:
+    """The sums of the rows before, between and after the candidates, in the columns where those have numbers."""
+    indexes = {candidate.index for candidate in candidates}
+    columns = {i for candidate in candidates for i in _numbers(candidate.row)}
+    runs = [Sums()]
+    for index, row in enumerate(staged_rows(path)):
+        if index in indexes:
+            runs.append(Sums())
         else:
-            named = named and bool(row[0].strip())
-            runs[-1].add(row)
-            continue
-        runs.append(Sums())
-    return candidates, runs
+            runs[-1].add(row, columns)
+    return runs
 
 
 def _proven(candidates: Sequence[Candidate], runs: Sequence[Sums]) -> list[Candidate]:
     everything = Sums()
     for run in runs:
-        everything = everything.plus(run)
+        everything.include(run)
     labels = Counter(candidate.label for candidate in candidates)
     proven, doubted, so_far = [], set(), Sums()
     for candidate, before, after in zip(candidates, runs, runs[1:], strict=False):
-        so_far = so_far.plus(before)
+        so_far.include(before)
         label, row = candidate.label, candidate.row
         # A label that recurs in complete rows is a category, as in statistics by sex: male, female, total.
         category = labels[label] > 1 and all(row) and not re.match("(?i)sub|zwischen|sous", label)
@@ -148,19 +155,23 @@ def _proven(candidates: Sequence[Candidate], runs: Sequence[Sums]) -> list[Candi
     return [candidate for candidate in proven if candidate.misplaced or candidate.label not in doubted]
 
 
-def remove_totals(path: Path, typed: Collection[int]) -> list[Note]:
-    """Take the totals out of a staged table."""
-    candidates, runs = _survey(path, typed)
-    proven = _proven(candidates, runs) if len(candidates) <= _MAX_CANDIDATES else []
+def _may_have_labels(path: Path) -> bool:
+    with path.open(encoding="utf-8") as file:
+        return any(
+            _mentions_label(text.lower()) for text in iter(lambda: file.read(MB) + file.readline(), "")
+        )
+
+
+def remove_totals(path: Path, typed: Collection[int], last: Row) -> list[Note]:
+    """Take the totals out of a staged table, whose last row is `last`."""
+    if not last or (last[0].strip() and not _may_have_labels(path)):
+        return []
+    candidates = _candidates(path, typed)
+    proven = _proven(candidates, _runs(path, candidates)) if 0 < len(candidates) <= _MAX_CANDIDATES else []
     indexes = {candidate.index for candidate in proven}
     notes = totals_kept(candidate.label for candidate in candidates if candidate.index not in indexes)
     if proven:
-        kept = path.with_suffix(".kept")
-        with staging(kept) as write:
-            for index, row in enumerate(staged_rows(path)):
-                if index not in indexes:
-                    write(row)
-        kept.replace(path)
+        restage(path, (row for index, row in enumerate(staged_rows(path)) if index not in indexes))
         text = listed((" ".join(filter(None, candidate.row)) for candidate in proven), 2, 60)
         notes.insert(0, Note(f"{counted(len(proven), 'totals row')} set aside: {text}", matters=True))
     return notes

@@ -154,6 +154,7 @@ BAD = {
     "secret.db": (lambda: random.Random(2).randbytes(4096), "encrypted"),
     "cut.db": (lambda: b"SQLite format 3\0" + b"x" * 200, "damaged"),
     "cut.json": (lambda: '[{"a": 1}, {"a"', "cut short"),
+    "nameless.json": (lambda: "[[]]", "no records"),
     "deep.json": (lambda: "[" * 100_000, "nested"),
 }
 
@@ -176,3 +177,7 @@ def test_scanned_files_without_a_table_are_passed_over(load):
     profile = load(files, scanned=True).profile
     assert [skip.file for skip in profile.skipped] == ["readme.txt", "package.json"]
     assert ([table.name for table in profile.tables], profile.errors) == (["data"], [])
+
+
+def test_records_may_be_empty_and_hold_nul(read):
+    assert read('[{}, {"a": "x\\u0000y"}, {"a": "\\u0000"}]', "t.json").head == [[None], ["xy"], [None]]

@@ -137,6 +137,19 @@ def test_a_header_that_may_be_data_gets_a_caveat(read):
     assert read("depth,10,20,30\n1,4,5,6\n").caveats == []
 
 
+@pytest.mark.parametrize(
+    ("parts", "total"),
+    [
+        (["1.500", "2.500", "7"], "4.007"),
+        (["1.234,50 €", "(34,50 €)"], "1.200,00 €"),
+        (["1.5", "2.25"], "3.75"),
+    ],
+)
+def test_a_total_is_proven_however_its_numbers_are_written(read, parts, total):
+    table = read("item;amount\n" + "".join(f"thing;{part}\n" for part in parts) + f"Total;{total}\n")
+    assert table.rows == len(parts)
+
+
 def test_a_stray_quote_does_not_swallow_the_rows_below(read):
     table = read('id,name\n1,"Weird Al\n2,Bo\n3,"said "hi" twice"\n4,Cy\n')
     assert table.head == [[1, '"Weird Al'], [2, "Bo"], [3, 'said "hi" twice'], [4, "Cy"]]
