@@ -16,12 +16,11 @@ from launcher import assets
 from launcher.errors import UsageError, require_utf8
 from launcher.scan import has_suffix, scan
 from quill.contract.report import InputHash
-from quill.contract.tables import DOCUMENT_SUFFIXES, TABLE_SUFFIXES
+from quill.contract.tables import DATABASE_LOGS, DOCUMENT_SUFFIXES, TABLE_SUFFIXES
 
 Kind = Literal["data", "docs"]
 
 MOST_FILES = 1000
-DATABASE_LOGS = ("-wal", "-journal")
 RUN_AS_USER = 'docker run --user "$(id -u):$(id -g)" -e HF_TOKEN -v "$PWD/data:/data:ro" -v "$PWD/outputs:/outputs" quill-sandbox "question"'  # noqa: E501
 _SUFFIXES = {"data": TABLE_SUFFIXES, "docs": DOCUMENT_SUFFIXES}
 _PACKED = {".gz", ".parquet", ".xlsx", ".xlsm", ".ods"}

@@ -12,6 +12,7 @@ from launcher.config.settings import Settings, resolve
 from launcher.errors import UsageError
 from quill.contract.limits import MB, Limits
 from quill.contract.report import Report
+from quill.contract.tables import DATABASE_LOGS
 
 _MOST_MEMORY = 2048 * MB
 
@@ -43,7 +44,7 @@ def inputs_for(original: Report, settings: Settings) -> inputs.Inputs:
     names = {
         file.path: _checked(file.name)
         for file in original.inputs
-        if file.kind == "data" and not file.name.endswith(inputs.DATABASE_LOGS)
+        if file.kind == "data" and not file.name.endswith(DATABASE_LOGS)
     }
     given = inputs.gather(settings.data or inputs.mounted("/data") or _own_paths(original, names), ())
     files = [replace(f, name=names.get(str(f.path), f.name)) for f in given.files if f.kind == "data"]

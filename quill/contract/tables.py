@@ -5,23 +5,12 @@ from typing import Literal
 from quill.contract.base import Frozen
 
 TABLE_SUFFIXES = frozenset(
-    {
-        ".csv",
-        ".tsv",
-        ".tab",
-        ".txt",
-        ".xlsx",
-        ".xlsm",
-        ".xls",
-        ".ods",
-        ".parquet",
-        ".json",
-        ".jsonl",
-        ".ndjson",
-    }
-    | {".sqlite", ".sqlite3", ".db"}
+    {".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson"}
+    | {".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".sqlite", ".sqlite3", ".db"}
 )
 """A text format may also end in `.gz`."""
+DATABASE_LOGS = ("-wal", "-journal")
+"""The endings of the files beside a SQLite database that are part of it."""
 DOCUMENT_SUFFIXES = frozenset({".md", ".markdown", ".txt", ".pdf"})
 
 ColumnType = Literal["integer", "number", "text", "date", "datetime", "boolean"]

@@ -1,4 +1,10 @@
-"""The table reader. Exports are lazy: the agent imports this package and must not pay for DuckDB."""
+"""The table reader.
+
+`loading` takes each file through `formats` (to rows), `layout` (to a table), `cells` (to types), `store` and
+`profiling`. `catalog` then gives the tables to the model's code, and `describe` gives them to its prompt.
+
+Exports are lazy: the agent imports this package and must not pay for DuckDB.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

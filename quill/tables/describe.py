@@ -83,8 +83,7 @@ def describe_table(table: TableProfile, question: str = "", budget: int = _TABLE
     if len(whole) <= budget:
         return whole
     notes = _notes(table, asked, budget // 3)
-    source = f'load_dataset("{table.name}")' if table.file else "df"
-    hint = f"(More: profile_dataframe({source}[[names]]); all names: list({source}))"
+    hint = "(More: profile_dataframe(df[[names]]); all names: list(df))"
     if table.file:
         hint = f"(More: profile_dataframe(\"{table.name}\") or sql('DESCRIBE {table.name}'))"
     room = budget - len("\n".join([title, *notes, hint])) - 50

@@ -10,9 +10,9 @@ from pathlib import Path
 import duckdb
 from duckdb.sqltypes import DuckDBPyType
 
+from quill.contract.limits import MB
 from quill.contract.tables import ColumnType
 from quill.tables.quoting import identifier, literal
-from quill.tables.raw import MB
 
 DATABASE = "tables.duckdb"
 _WIDE = 400

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import DuckDBPyType
 
+from quill.contract.limits import MB
 from quill.tables.describe import describe_table
 from quill.tables.engine import column_type, connect
 from quill.tables.errors import TableError
 from quill.tables.names import column_names
 from quill.tables.profiling import aggregates, profile_table
 from quill.tables.quoting import identifier, literal
-from quill.tables.raw import MB
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,4 +1,4 @@
-"""Read each input by its format into the database, and say how it was read."""
+"""Read each input into the database, and say how it was read."""
 
 import csv
 import hashlib
@@ -11,30 +11,21 @@ from pathlib import Path
 
 import duckdb
 
+from quill.contract.limits import MB
 from quill.contract.tables import Caveat, DataProfile, InputFile, ReadError, ReadOptions, TableProfile
-from quill.tables.delimited import read_delimited
 from quill.tables.engine import room_for, stored
 from quill.tables.errors import NoTable, Unreadable
+from quill.tables.formats.readers import GZIP, PARQUET, magic, read_tables
+from quill.tables.formats.text import unpacked
 from quill.tables.joins import find_joins
-from quill.tables.names import as_identifier, file_stems, split_suffix, unused
+from quill.tables.names import as_identifier, file_stems, unused
 from quill.tables.profiling import profile_table
 from quill.tables.progress import reporting
 from quill.tables.quoting import identifier, listed, printable
-from quill.tables.raw import MAX_ROW_BYTES, MB, Note, RawTable
+from quill.tables.raw import MAX_ROW_BYTES, Note, RawTable
 from quill.tables.store import StoredTable, store_parquet, store_text
-from quill.tables.text import as_utf8, unpacked
 
 _ANNOUNCED_BYTES = 5 * MB
-_BINARY_FORMATS = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".ods"), "a workbook"),
-    **dict.fromkeys((".sqlite", ".sqlite3", ".db"), "a SQLite database"),
-    ".parquet": "a Parquet file",
-}
-
-
-def _magic(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(16)
 
 
 class Loader:
@@ -93,39 +84,15 @@ class Loader:
 
     def _tables(self, file: InputFile, stem: str, folder: Path) -> Iterator[TableProfile]:
         path = Path(file.path)
-        if _magic(path).startswith(b"\x1f\x8b"):
+        if magic(path).startswith(GZIP):
             path = unpacked(path, folder)
-        if _magic(path).startswith((b"PAR1\x15", b"PAR1\x19")):
+        if magic(path).startswith(PARQUET):
             name = self._name(stem, "")
             yield self._profile(file, name, store_parquet(self._db, name, self._target(name), path))
-        elif _magic(path):
-            tables, notes = self._read(file, path, folder)
+        elif magic(path):
+            tables, notes = read_tables(self._db, file, path, folder, self._options, self._memory)
             for name, table in self._largest_first(list(self._store(stem, tables))):
                 yield self._profile(file, name, replace(table, notes=notes + table.notes))
-
-    def _read(self, file: InputFile, path: Path, folder: Path) -> tuple[Iterator[RawTable], list[Note]]:
-        """The content decides the format where it can: many an `.xls` export is really text."""
-        magic, suffix = _magic(path), split_suffix(file.name)[1]
-        if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            from quill.tables.workbooks import read_workbook
-
-            return read_workbook(
-                path, folder, max(self._memory - 120 * MB, 64 * MB), zipped=magic[0] == 0x50
-            ), []
-        if magic == b"SQLite format 3\0":
-            from quill.tables.records import read_sqlite
-
-            return read_sqlite(path, folder), []
-        if suffix in _BINARY_FORMATS:
-            raise NoTable(
-                f"it is not {_BINARY_FORMATS[suffix]}, or it is damaged or encrypted. Export it again."
-            )
-        path, notes = as_utf8(path, folder, self._options.encoding)
-        if suffix in (".json", ".jsonl", ".ndjson"):
-            from quill.tables.records import read_json
-
-            return read_json(path, folder, lines=suffix != ".json", scanned=file.scanned), notes
-        return read_delimited(self._db, path, folder, may_be_prose=file.scanned and suffix == ".txt"), notes
 
     def _largest_first(self, tables: list[tuple[str, str, StoredTable]]) -> Iterator[tuple[str, StoredTable]]:
         """Of tables stacked in one file or sheet, the longest takes its name: summaries often come first."""

@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from quill.contract.limits import MB
 from quill.tables.errors import Unreadable
 from quill.tables.quoting import literal
 
-MB = 1024 * 1024
 MAX_COLUMNS = 2000
 MAX_ROW_BYTES = 2 * MB
 MAX_TABLES_IN_FILE = 200

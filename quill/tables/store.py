@@ -10,13 +10,14 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from quill.contract.limits import MB
 from quill.contract.tables import ReadOptions
-from quill.tables.columns import Plan, plan_column, plan_columns, sort_values
+from quill.tables.cells.columns import Plan, plan_column, plan_columns, sort_values
+from quill.tables.cells.readings import CELL, MISSING_WORDS, kept_as_text
 from quill.tables.engine import column_type, stored
 from quill.tables.names import column_names
 from quill.tables.quoting import counted, identifier, listed, literal
-from quill.tables.raw import MB, Note, RawTable, path_literal
-from quill.tables.readings import CELL, MISSING_WORDS, kept_as_text
+from quill.tables.raw import Note, RawTable, path_literal
 
 _MISFITS = identifier(" misfits")
 """No column's name starts with a space."""

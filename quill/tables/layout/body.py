@@ -7,20 +7,11 @@ from itertools import chain, islice
 from pathlib import Path
 
 from quill.tables.errors import Unreadable
-from quill.tables.header import (
-    COMMENT,
-    HEAD_ROWS,
-    Header,
-    filled,
-    find_header,
-    heads,
-    is_labels,
-    kind,
-    trimmed,
-)
+from quill.tables.layout.header import Header, find_header
+from quill.tables.layout.rows import COMMENT, HEAD_ROWS, filled, heads, is_labels, kind, trimmed
+from quill.tables.layout.totals import label_at, remove_totals
 from quill.tables.quoting import counted, listed
 from quill.tables.raw import MAX_TABLES_IN_FILE, Note, RawTable, Row, staged_table, staging
-from quill.tables.totals import label_at, remove_totals
 
 Numbered = tuple[int, Row]
 

@@ -6,8 +6,9 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from quill.contract.limits import MB
 from quill.tables.errors import NoTable, Unreadable
-from quill.tables.raw import MB, Note
+from quill.tables.raw import Note
 
 MAX_UNPACKED = 500 * MB
 MAX_EXPANSION = 200

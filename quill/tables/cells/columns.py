@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from quill.contract.tables import ReadOptions
-from quill.tables.dates import Moment, Order, parse_date, read_dates, shown_order
-from quill.tables.numbers import Number, are_codes, parse_number, read_numbers, shown_mark
+from quill.tables.cells.dates import Moment, Order, parse_date, read_dates, shown_order
+from quill.tables.cells.numbers import Number, are_codes, parse_number, read_numbers, shown_mark
+from quill.tables.cells.readings import CELL, MISSING_WORDS, Reading, guarded, kept_as_text
 from quill.tables.quoting import listed, literal
 from quill.tables.raw import Mark, Note, RawTable
-from quill.tables.readings import CELL, MISSING_WORDS, Reading, guarded, kept_as_text
 
 T = TypeVar("T")
 

@@ -10,11 +10,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from quill.tables.body import read_grid
+from quill.contract.limits import MB
 from quill.tables.errors import NoTable, Unreadable
-from quill.tables.raw import MB, Note, RawTable, staged_rows
-from quill.tables.text import MAX_UNPACKED, check_expansion
+from quill.tables.formats.text import MAX_UNPACKED, check_expansion
+from quill.tables.layout.body import read_grid
+from quill.tables.raw import Note, RawTable, staged_rows
 
+_OWN_MEMORY = 120 * MB
+"""What this process holds while its child reads the workbook."""
 _DAMAGED = "it is damaged, cut short or not a workbook. Open it in a spreadsheet and save it again."
 _PASSWORD = "it is encrypted with a password. Save a copy without one."
 _TOO_LARGE = (
@@ -56,7 +59,7 @@ def read_workbook(path: Path, folder: Path, memory: int, *, zipped: bool) -> Ite
     shared = _inspect_archive(path) if zipped else []
     program = Path(__file__).with_name("sheets.py")
     done = subprocess.run(
-        [sys.executable, "-P", program, path, folder, str(memory)],
+        [sys.executable, "-P", program, path, folder, str(max(memory - _OWN_MEMORY, 64 * MB))],
         capture_output=True,
         stdin=subprocess.DEVNULL,
     )

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from quill.tables.cells.readings import CELL, Reading, escaped, guarded, kept_as_text
 from quill.tables.quoting import listed, shown
 from quill.tables.raw import Mark, Note
-from quill.tables.readings import CELL, Reading, escaped, guarded, kept_as_text
 
 _SPACE = "[ \u00a0\u202f\u2009]"
 _GAP = "[ \u00a0\u202f\u2009'’]"

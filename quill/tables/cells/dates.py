@@ -6,9 +6,9 @@ from datetime import date
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from quill.tables.cells.readings import CELL, Reading, escaped, guarded, kept_as_text
 from quill.tables.quoting import listed, literal, shown
 from quill.tables.raw import Note
-from quill.tables.readings import CELL, Reading, escaped, guarded, kept_as_text
 
 Order = Literal["dmy", "mdy"]
 

@@ -9,13 +9,15 @@ from pathlib import Path
 
 import duckdb
 
-from quill.tables.body import read_grid
-from quill.tables.dialect import Dialect, Rows, sniff
+from quill.contract.limits import MB
 from quill.tables.errors import NoTable, Unreadable
-from quill.tables.header import HEAD_ROWS, filled, find_header, trimmed
+from quill.tables.formats.dialect import Dialect, Rows, sniff
+from quill.tables.layout.body import read_grid
+from quill.tables.layout.header import find_header
+from quill.tables.layout.rows import HEAD_ROWS, filled, trimmed
+from quill.tables.layout.totals import label_at, totals_kept
 from quill.tables.quoting import counted, literal
-from quill.tables.raw import MAX_ROW_BYTES, MB, SAMPLE_ROWS, Mark, Note, RawTable, Row, csv_source, sample_of
-from quill.tables.totals import label_at, totals_kept
+from quill.tables.raw import MAX_ROW_BYTES, SAMPLE_ROWS, Mark, Note, RawTable, Row, csv_source, sample_of
 
 _END_BYTES = 128 * 1024
 DIRECT_BYTES = 4 * _END_BYTES

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from quill.tables.numbers import Number, amounts, parse_number
+from quill.contract.limits import MB
+from quill.tables.cells.numbers import Number, amounts, parse_number
 from quill.tables.quoting import counted, listed
-from quill.tables.raw import MB, Mark, Note, Row, restage, staged_rows
+from quill.tables.raw import Mark, Note, Row, restage, staged_rows
 
 _TOTAL = "totals?|totale|totaal|totalt|totaux"
 _SUM = (

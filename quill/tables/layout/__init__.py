@@ -1,0 +1,1 @@
+"""Where the tables are in a grid of rows: what is a title, a header, data, a total or a footnote."""

@@ -1,0 +1,92 @@
+"""What a cell and a row look like, and whether a row names the columns of those below."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal
+
+from quill.tables.cells.dates import parse_date
+from quill.tables.cells.numbers import parse_number
+from quill.tables.cells.readings import MISSING_WORDS
+from quill.tables.raw import Row
+
+Kind = Literal["blank", "text", "year", "number", "date"]
+
+COMMENT = re.compile("#+ ")
+HEAD_ROWS = 200
+ROWS_COMPARED = 20
+
+
+def kind(cell: str) -> Kind:
+    cell = cell.strip()
+    if not cell or cell.lower() in MISSING_WORDS:
+        return "blank"
+    if cell.isascii() and cell.isdigit():
+        return "year" if len(cell) == 4 and "1800" <= cell <= "2100" else "number"
+    if not any(map(str.isdigit, cell[:24])):
+        return "text"
+    return "number" if parse_number(cell) else "date" if parse_date(cell) else "text"
+
+
+def trimmed(row: Row) -> Row:
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def at(row: Row, index: int) -> str:
+    return row[index] if index < len(row) else ""
+
+
+def kinds_below(rows: Sequence[Row]) -> dict[int, set[Kind]]:
+    """The kinds in each column that mostly holds numbers or dates."""
+    rows = [row for row in rows if row]
+    rows = ([row for row in rows if filled(row) > 1] or rows)[:ROWS_COMPARED]
+    typed = {}
+    for index in range(max(map(len, rows), default=0)):
+        kinds = Counter(kind(at(row, index)) for row in rows)
+        del kinds["blank"]
+        if kinds.pop("text", 0) * 2 <= kinds.total() and kinds:
+            typed[index] = set(kinds)
+    return typed
+
+
+def is_labels(row: Row) -> bool:
+    return all(kind(cell) != "number" for cell in row)
+
+
+def heads(row: Row, below: Sequence[Row]) -> bool:
+    """Whether `row` names the columns of the rows below, rather than being one of them."""
+    kinds = [kind(cell) for cell in row]
+    if not {"number", "year", "date"} & set(kinds):
+        others = [other for other in below if other != row]
+        recurring = sum(any(at(o, i) == cell for o in others) for i, cell in enumerate(row) if cell)
+        return recurring * 2 < filled(row) or any(at(row, i) for i in kinds_below(below))
+    typed = kinds_below(below)
+    over = [(kinds[i], under) for i, under in typed.items() if i < len(row)]
+    words = sum(own == "text" for own, _ in over)
+    if words and (words * 4 >= kinds.count("number") or ascending(row)):
+        return True
+    if any(own == "date" and "date" not in under for own, under in over):
+        return True
+    if "number" not in kinds and "date" not in kinds:
+        years = [under for own, under in over if own == "year"]
+        return all("year" not in u for u in years) or (ascending(row) and any("number" in u for u in years))
+    numbers = [cell for cell in row if kind(cell) == "number"]
+    counting = any(numbers == [str(n + start) for n in range(len(numbers))] for start in (0, 1))
+    return counting and (not row[0] or len(numbers) >= 5)
+
+
+def ascending(row: Row) -> bool:
+    numbers = [int(cell) for cell in row if cell.isdecimal() and len(cell) < 10]
+    return len(numbers) > 1 and len({b - a for a, b in pairwise(numbers)} - {0}) == 1
+
+
+def heads_values(row: Row, below: Sequence[Row]) -> bool:
+    return heads(row, below) and any(kind(at(row, i)) != "blank" for i in kinds_below(below))
