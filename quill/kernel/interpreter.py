@@ -119,9 +119,8 @@ class Interpreter:
     def _load_charts(self) -> None:
         if self._charts is None:
             with importing():
-                import matplotlib.pyplot as plt
-
                 from quill.kernel.charts import figures
+            import matplotlib.pyplot as plt
 
             figures.setup()
             self._charts = figures.Charts(self._outputs)

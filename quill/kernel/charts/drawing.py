@@ -19,7 +19,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from quill.contract.files import CHART_SIDE
-from quill.kernel.charts import ticks
+from quill.kernel.charts import crowds, ticks
 
 _DPI = 150
 _MOST_PIXELS = 5_000_000
@@ -48,6 +48,8 @@ def png(figure: Figure) -> bytes:
             engine.execute(figure)
     # With an engine, or with bbox_inches="tight", matplotlib would go through the whole figure twice.
     figure.set_layout_engine(None)
+    for axes in figure.axes:
+        crowds.ease(axes, renderer)
     frame = _frame(figure, figure.get_tightbbox(renderer))
     out = io.BytesIO()
     canvas.print_figure(

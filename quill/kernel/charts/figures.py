@@ -4,6 +4,7 @@ As in a notebook, pyplot lets go of a figure once it is saved or shown and when 
 plot never lands on top of it. The figure itself can still be changed and saved again.
 """
 
+import gc
 import logging
 import os
 from itertools import count
@@ -14,6 +15,7 @@ from weakref import WeakKeyDictionary
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from quill.contract import names
@@ -33,11 +35,9 @@ def setup() -> None:
 
 
 def warm() -> None:
-    """Load the fonts, the renderer and the PNG writer, leaving pyplot as it was."""
+    """Load pandas' plotting, the fonts, the renderer and the PNG writer, leaving pyplot as it was."""
     figure = Figure(figsize=(2, 1))
-    axes = figure.subplots()
-    axes.bar(["a"], [1])
-    axes.set_title("a")
+    pd.Series([1]).plot.bar(ax=figure.subplots(), title="a")
     drawing.png(figure)
 
 
@@ -163,6 +163,8 @@ class Charts:
         for waiting in (self._shown, self._left_over):
             if figure in waiting:
                 waiting.remove(figure)
+        if self._last is not None:
+            gc.collect()  # An old figure is a cycle, with megabytes of pixels that Python does not count.
         store(self._folder / name, iter([drawing.png(figure)]))
         figure.stale = False  # From here on, matplotlib sets it at any change.
         self._saved[name] = drawing.is_blank(figure)

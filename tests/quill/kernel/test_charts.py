@@ -1,4 +1,8 @@
+import gc
 import io
+import subprocess
+import sys
+import weakref
 from itertools import pairwise
 
 import matplotlib as mpl
@@ -12,6 +16,7 @@ from PIL import Image
 from launcher.channel.formats import png
 from quill.kernel.charts import drawing
 from quill.kernel.charts import figures as module
+from tests.running import environment
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 COLOURS = {"red": (255, 0, 0), "blue": (0, 0, 255)}
@@ -217,6 +222,46 @@ def test_a_long_ranking_grows_to_name_every_bar(charts):
     assert len(boxes) == 40 and not any(a.overlaps(b) for a, b in pairwise(boxes))
 
 
+@pytest.mark.parametrize("draw", [plt.bar, plt.barh])
+def test_no_bar_is_too_thin_to_show(charts, draw):
+    plt.figure(figsize=(1, 1))
+    draw(range(0, 1000, 100), 1, 0.5, color="red")
+    plt.axis("off")
+    red = (np.asarray(Image.open(charts.save_chart()).convert("RGB"))[..., 1] < 128).any(
+        axis=0 if draw is plt.bar else 1
+    )
+    assert (np.diff(red.astype(int)) == 1).sum() == 10
+
+
+def test_a_crowd_of_points_shrinks_unless_its_sizes_are_data(charts):
+    x = np.arange(10_000)
+    few, many, sized = plt.scatter(x[:50], x[:50]), plt.scatter(x, x), plt.scatter(x, x, s=x / 100)
+    charts.save_chart()
+    assert [points.get_sizes().max() for points in (few, many, sized)] == [36, 10, 99.99]
+
+
+@pytest.mark.parametrize(("count", "all_shown"), [(40, True), (80, False)])
+def test_only_a_crowd_loses_its_overlapping_labels_and_its_legend(charts, count, all_shown):
+    texts = plt.bar_label(plt.bar(range(count), 12345, label=[f"n{n}" for n in range(count)]))
+    axes = plt.legend().axes
+    charts.save_chart()
+    boxes = [text.get_window_extent() for text in texts if text.get_visible()]
+    assert len(boxes) > 10 and (len(boxes) == count) == all_shown == bool(axes.get_legend())
+    assert any(a.overlaps(b) for a, b in pairwise(boxes)) == all_shown
+
+
+def test_saved_figures_do_not_pile_up_in_memory(charts):
+    figures = []
+    gc.disable()
+    try:
+        for _ in range(3):
+            figures.append(weakref.ref(plt.plot([1, 2])[0].figure))
+            charts.save_chart()
+        assert figures[0]() is None
+    finally:
+        gc.enable()
+
+
 def test_nothing_is_clipped_and_the_launcher_accepts_a_huge_figure(charts, tmp_path):
     plt.figure(figsize=(60, 4))
     plt.plot([1, 2])
@@ -235,3 +280,11 @@ def test_a_chart_is_rendered_once_and_warming_leaves_no_trace(charts):
     plt.savefig("a.png")
     plt.show()
     assert list(charts.end_step(final=True)) == ["a.png"] and len(renders) == 1
+
+
+def test_pyplot_is_imported_without_writing_its_property_tables():
+    probe = (
+        "import quill.kernel.charts, matplotlib.pyplot as plt; print(plt.Axes.set.__doc__, plt.bar.__doc__)"
+    )
+    docs = subprocess.check_output([sys.executable, "-c", probe], env=environment(), text=True)
+    assert "bar plot" in docs and "Set multiple" not in docs and "agg_filter" not in docs
