@@ -14,14 +14,13 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import Event, ReadableSpan, SpanLimits, TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExporter, SpanExportResult
 from smolagents import MultiStepAgent
-from wrapt import wrap_function_wrapper
+from wrapt import register_post_import_hook, wrap_function_wrapper
 
 from quill.agent.manager import Manager
 from quill.agent.model import ChannelModel
 from quill.channel import Channel, QuestionOver
 from quill.contract.limits import MB
 from quill.contract.requests import Spans
-from quill.team.web.researcher import Researcher
 
 _KIND = "openinference.span.kind"
 _WITHOUT_TEXT = (_KIND, "llm.token_count.", "llm.model_name", "tool.name", "smolagents.max_steps")
@@ -39,8 +38,11 @@ def instrument(channel: Channel, with_text: bool) -> None:
     # The instrumentor knows only smolagents' own classes, whose methods Quill's replace.
     tracer: Any = OITracer(provider.get_tracer("quill"), TraceConfig())
     wrap_function_wrapper(ChannelModel, "generate", _ModelWrapper(tracer))
-    for agent in (Manager, Researcher):
-        wrap_function_wrapper(agent, "_step_stream", _StepWrapper(tracer))
+    wrap_function_wrapper(Manager, "_step_stream", _StepWrapper(tracer))
+    register_post_import_hook(
+        lambda module: wrap_function_wrapper(module.Researcher, "_step_stream", _StepWrapper(tracer)),
+        "quill.team.web.researcher",
+    )
     wrap_function_wrapper(MultiStepAgent, "run", _ending_its_span)
 
 

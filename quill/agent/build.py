@@ -4,17 +4,13 @@ import weakref
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from smolagents import ActionStep, Model, MultiStepAgent, Tool
 
 from quill.agent.manager import Check, Manager
 from quill.agent.model import OUTSIDE, make_model
-from quill.contract.limits import MB, Limits
-from quill.contract.messages import Start
+from quill.agent.standalone import own_workspace
 from quill.contract.report import Step
-from quill.contract.tables import DOCUMENT_SUFFIXES, TABLE_SUFFIXES, InputFile, ReadOptions
 from quill.workspace import Workspace, current
 
 
@@ -39,7 +35,7 @@ def build_quill(
     if workspace is None and model is None:
         raise RuntimeError(OUTSIDE)
     owned = ExitStack()
-    workspace = workspace or _own_workspace(owned)
+    workspace = workspace or own_workspace(owned)
     team = workspace.team
     structured = use_structured_outputs_internally
     retriever = _retriever(workspace) if retrieve is not False and workspace.start.docs else None
@@ -111,22 +107,3 @@ def _note(workspace: Workspace, step: ActionStep, agent: MultiStepAgent) -> None
             number=step.step_number, agent=agent.name, code=code, output=step.observations or "", error=error
         )
     )
-
-
-def _own_workspace(owned: ExitStack) -> Workspace:
-    tables = _mounted("/data", TABLE_SUFFIXES)
-    start = Start(
-        data=tables,
-        docs=_mounted("/docs", DOCUMENT_SUFFIXES),
-        outputs=owned.enter_context(TemporaryDirectory()),
-        scratch=owned.enter_context(TemporaryDirectory()),
-        scratch_bytes=1024 * MB + 2 * sum(Path(file.path).stat().st_size for file in tables),
-        limits=Limits(),
-        read_options=ReadOptions(),
-    )
-    return owned.enter_context(Workspace(start, channel=None))
-
-
-def _mounted(folder: str, suffixes: frozenset[str]) -> list[InputFile]:
-    paths = sorted(path for path in Path(folder).glob("[!.]*") if path.suffix.lower() in suffixes)
-    return [InputFile(name=path.name, path=str(path), scanned=True) for path in paths]

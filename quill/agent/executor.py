@@ -1,5 +1,6 @@
 """The kernel as a smolagents executor, with the record that the checks need."""
 
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from itertools import count
@@ -12,6 +13,8 @@ from smolagents.local_python_executor import CodeOutput
 from quill.checks.judge.record import Chart, Record
 from quill.contract.report import Step
 from quill.workspace import Workspace
+
+_CHECKS = "quill.checks.judge.review"
 
 
 class KernelExecutor:
@@ -34,7 +37,8 @@ class KernelExecutor:
     def warm_up(self) -> None:
         """The wait for the model is the time to import what runs its code and checks its answer."""
         self._workspace.kernel.warm_up()
-        Thread(target=import_module, args=("quill.checks.judge.review",), daemon=True).start()
+        if _CHECKS not in sys.modules:
+            Thread(target=import_module, args=(_CHECKS,), daemon=True).start()
 
     def send_tools(self, tools: dict[str, Any]) -> None:
         self._tools = {

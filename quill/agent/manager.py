@@ -74,7 +74,7 @@ class Manager(CodeAgent):
         if reset:
             self._turns = []
         self._executor.begin(task)
-        self._repeated = False
+        self._planned_reply, self._repeated = None, False
         try:
             with self._workspace.question():
                 self._system = self._system_prompt_for(task)
@@ -133,6 +133,7 @@ class Manager(CodeAgent):
         began = time.time()
         request = history.said(MessageRole.USER, prompt("plan", steps_left=self.max_steps - step + 1))
         messages = [*self.write_memory_to_messages(), request]
+        self._executor.warm_up()
         reply = self.model.generate(messages, stop_sequences=[END_OF_CODE])
         plan, code = split_reply(reply.content or "", structured=False)
         # Models often go straight on to the next step's code, which then costs no second call.

@@ -6,12 +6,13 @@ import sys
 import threading
 
 import pytest
-from smolagents import LogLevel, ToolCallingAgent, tool
+from smolagents import ChatMessage, LogLevel, Model, ToolCallingAgent, tool
 
 from launcher.config.options import Options
 from launcher.config.settings import resolve
 from policy.gateway import Gateway
 from quill import build_quill, make_model
+from quill.agent import executor, standalone
 from quill.contract.limits import Limits
 from quill.contract.messages import Start, Team
 from quill.contract.tables import InputFile, ReadOptions
@@ -151,13 +152,65 @@ def test_a_member_that_takes_no_part_costs_no_prompt_text(model, team, arguments
     assert ("Key account:" in model.prompt()) == ("retriever" in members)
 
 
+def imported_by(probe):
+    command = [sys.executable, "-c", f"import sys, quill.agent.build\n{probe}\nprint(*sys.modules)"]
+    return subprocess.check_output(command, cwd=ROOT, text=True).split()
+
+
 def test_the_default_members_import_nothing_heavy():
     heavy = {"numpy", "pandas", "duckdb", "mcp", "playwright", "pypdf", "bs4"}
-    probe = "import sys, quill.agent.build, quill.team.documents.retriever, quill.team.web.browser; print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", probe], cwd=ROOT, capture_output=True, text=True
-    ).stdout.split()
+    loaded = imported_by("import quill.team.documents.retriever, quill.team.web.browser")
     assert "quill.team.web.researcher" in loaded and not heavy.intersection(loaded)
+
+
+@pytest.mark.parametrize(
+    ("probe", "members"),
+    [
+        ("import quill.telemetry; quill.telemetry.instrument(None, False)", set()),
+        ("import quill.team.documents.retriever", {"documents", "text"}),
+        ("import quill.team.web.researcher", {"web", "text"}),
+    ],
+)
+def test_neither_traces_nor_one_member_import_another(probe, members):
+    assert {name.split(".")[2] for name in imported_by(probe) if name.startswith("quill.team.")} == members
+
+
+def test_only_the_first_model_call_starts_a_thread_to_import_the_checks(model, monkeypatch):
+    threads = []
+    monkeypatch.setattr(executor, "Thread", lambda **how: threads.append(how) or threading.Thread(**how))
+    manager = build_quill()
+    manager.run("One?")
+    threads.clear()
+    model.replies = [code("print(1)"), DONE]
+    assert manager.run("Two?").status == "answered" and threads == []
+
+
+def test_code_that_came_with_a_stopped_questions_plan_is_not_run_for_the_next(model):
+    def plan_and_stop(_):
+        DirectChannel.stopped.set()
+        return code("print('for the first question')")
+
+    manager, model.replies = build_quill(planning_interval=2), plan_and_stop
+    assert "Stopped" in manager.run("One?").error
+    DirectChannel.stopped.clear()
+    manager.planning_interval, model.replies = 0, [DONE]
+    assert len(manager.run("Two?", reset=False).steps) == 1
+
+
+def test_given_a_model_it_works_with_no_launcher_and_cleans_up(monkeypatch):
+    class Own(Model):
+        def generate(self, messages, **_):
+            return ChatMessage("assistant", DONE)
+
+    mounted = standalone._mounted
+    folders = {"/data": ROOT / "data", "/docs": ROOT / "data/corpus"}
+    monkeypatch.setattr(standalone, "_mounted", lambda folder, kinds: mounted(folders[folder], kinds))
+    monkeypatch.setattr(standalone, "Limits", lambda: Limits(memory=1 << 34, processes=10_000))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    with build_quill(Own()) as manager:
+        assert manager.run("How many customers?").findings == ["There are 360 customers."]
+        outputs = manager._workspace.outputs
+    assert not outputs.exists()
 
 
 @pytest.mark.full
