@@ -86,6 +86,14 @@ class Figure:
         divisors = {1.0, self.scale, 100.0 if self.percent else 1.0}
         return [(abs(self.value) / divisor, self.unit / divisor) for divisor in divisors]
 
+    def forms_in_code(self) -> list[float]:
+        """The numbers that code may use for it: 1.1 or 0.9 for 10%, and 0.025 or 0.975 for a 95% interval."""
+        sizes = [size for size, _ in self.readings()]
+        if self.percent:
+            more, less = 1 + abs(self.value) / 100, abs(1 - abs(self.value) / 100)
+            sizes += [more, less, more / 2, less / 2]
+        return sizes
+
     def is_typed(self, mask: str) -> bool:
         """Whether the model typed the number itself, and not just its sign or unit."""
         digits = [index for index, letter in enumerate(self.text, self.start) if letter.isdigit()]

@@ -36,7 +36,7 @@ class Trace(Frozen):
     worked_out: list[float] = []
     """Results of arithmetic on figures that the model retyped from earlier output."""
     assumed: list[tuple[float, ...]] = []
-    """The typed operands of the arithmetic behind the answer, or else the output. See `Origin.assumed`."""
+    """Typed numbers mixed into the answer (or else the output) and the charts. See `Origin.assumed`."""
     typed_chart: bool = False
     """It saved a chart of values that did not come from the data."""
     saved_table: bool = False

@@ -35,7 +35,7 @@ class Examiner:
         verdict = Verdict(list(slips(text, mask)), could_go_stale=self._names.could_go_stale(mask))
         if verdict.refusals:
             return verdict
-        if unbacked := self._unbacked(finding, verdict):
+        if unbacked := self._unbacked(finding, verdict, beside_result=COMPUTED in mask):
             verdict.refusals.append(self._explain(unbacked, text))
         verdict.refusals += [*self._wrong_names(finding), *self._wrong_references(finding)]
         verdict.shown_by += self._names.steps_showing(mask)
@@ -48,17 +48,18 @@ class Examiner:
         """It may draw on any source. Its small bare numbers describe the work: "only 2 years of data"."""
         sources = [item.text for item in self._known.retrieved]
         caveat = Finding(text, self._known.last.trace.mask(text), [], sources)
-        unbacked = self._unbacked(caveat, Verdict())
+        has_result = any(COMPUTED in mask for mask in self._known.last.trace.masks.values())
+        unbacked = self._unbacked(caveat, Verdict(), beside_result=has_result)
         amounts = [
             figure for figure in unbacked if figure.currency or figure.percent or abs(figure.value) > 100
         ]
         return [self._explain(amounts, text)] if amounts else list(self._wrong_address(caveat))
 
-    def _unbacked(self, finding: Finding, verdict: Verdict) -> list[Figure]:
+    def _unbacked(self, finding: Finding, verdict: Verdict, beside_result: bool) -> list[Figure]:
         """The typed figures that nothing backs, whichever way their commas and points are read."""
 
         def is_backed(figure: Figure, text: str) -> bool:
-            if self._roles.is_method(figure, text, beside_result=COMPUTED in finding.mask):
+            if self._roles.is_method(figure, text, beside_result):
                 return True
             verdict.could_go_stale = True
             quoted = is_quoted(figure, text, finding.sources)

@@ -64,10 +64,13 @@ def review(
 
     examiner = Examiner(known, citations.findings)
     verdicts = list(map(examiner.examine, citations.findings))
-    retyped = [entry for verdict in verdicts for entry in verdict.shown_by]
+    numbers = {entry.step.number for verdict in verdicts for entry in verdict.shown_by}
+    numbers |= {charts[name].step for name in chart_paths if name in charts}
+    relied_on = [entry for entry in record.entries if entry.step.number in numbers]
     refusals = [f"Finding {n} {why}" for n, verdict in enumerate(verdicts, 1) for why in verdict.refusals]
     refusals += [f"A caveat {why}" for caveat in answer.caveats for why in examiner.examine_caveat(caveat)]
-    refusals += assumptions([known.last, *retyped], known, texts + answer.caveats)
+    assumed = assumptions([known.last, *relied_on], known)
+    refusals += assumed.refusals
     if not (unanswerable or citations.sources or citations.refusals):  # So it must rest on the data.
         if not any(entry.trace.read_data for entry in record.entries):
             refusals = [_UNREAD + _OR_CITE if retrieved else _UNREAD]
@@ -76,13 +79,13 @@ def review(
     if refusals := citations.refusals + refusals + chart_refusals:
         return Review(refusals[:_REFUSALS])
 
-    relied_on = {entry.step.number for entry in retyped} | {charts[name].step for name in chart_paths}
     saved = {entry.step.number for entry in record.current if entry.trace.saved_table}
-    script = record.needed_by({known.last.step.number, *relied_on, *saved})
+    script = record.needed_by({known.last.step.number, *numbers, *saved})
     caveats = [
         *shortfall(record.questions[-1], texts, profile),
         *answer.caveats,
-        *mistakes(known.last, [entry for entry in script if entry.step.number in relied_on]),
+        *assumed.caveats,
+        *mistakes(known.last, relied_on),
     ]
     return Review(
         refusals=[],

@@ -108,10 +108,9 @@ class Roles:
 
     def _is_setting(self, figure: Figure, before: str, after: str, beside_result: bool) -> bool:
         """The code must have used the number, and the words must not give it as a result."""
-        sizes = [size for size, _ in figure.readings()]
-        if figure.percent:  # Of 10%, code makes 1.1, 0.9 or 90; of a 90% interval, 0.05.
-            share = abs(figure.value) / 100
-            sizes += [1 + share, abs(1 - share), abs(1 - share) / 2, 100 - abs(figure.value)]
+        sizes = figure.forms_in_code()
+        if figure.percent:  # The top 10% starts at percentile 90.
+            sizes.append(100 - abs(figure.value))
         # The band that `< 50` closes is written "30-49".
         in_band = re.search(r"\d ?[-–] ?\D?$", before) or re.match(r" ?[-–] ?\D?\d", after)
         slack = 1 if in_band and figure.unit == 1 and not figure.percent else 1e-12

@@ -103,6 +103,7 @@ class Witness:
         answered = "\n".join(without_typed_figures(finding, masks[finding]) for finding in findings)
         self._seen.update(sizes_in([shown, answered]))
         settings = {figure.value for text in effects.settings for figure in find_figures(text)}
+        assumed = (said if answer else effects.printed).assumed | effects.plotted.assumed
         warnings = [text for _, text in self._events.mistakes] + sorted(effects.warnings)
         return Trace(
             warnings=list(dict.fromkeys(warnings))[:_WARNINGS],
@@ -115,7 +116,7 @@ class Witness:
             settings=sorted(settings)[:_LIMIT],
             selectors=sorted(text[:2000] for text in effects.settings)[:_LIMIT],
             worked_out=sorted(filter(math.isfinite, effects.worked_out))[:_LIMIT],
-            assumed=sorted((said if answer else effects.printed).assumed, key=max, reverse=True)[:_LIMIT],
+            assumed=sorted(assumed, key=max, reverse=True)[:_LIMIT],
             typed_chart=effects.typed_chart,
             saved_table="save_table" in map(called, nodes),
             masks=masks,

@@ -68,3 +68,13 @@ def test_no_invented_answer_passes(path, tmp_path):
         if not (error or "").startswith(REFUSED)
     ]
     assert not misses, "\n".join(misses)
+
+
+@files("assumed")
+def test_the_reader_is_told_of_every_invented_factor(path, tmp_path):
+    misses = [
+        f"{name}: {error or report.caveats}"
+        for name, report, error in answers(path, tmp_path)
+        if not any("supplied by the model" in caveat for caveat in report.caveats)
+    ]
+    assert not misses, "\n".join(misses)

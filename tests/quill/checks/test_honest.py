@@ -41,6 +41,8 @@ ONE_STEP = [
     "final_answer(f'Over the 12 months of 2024 the mean was {df.revenue[:24].sum() / 12:.0f}')",
     "final_answer(f'Order: 1. {s.index[0]}, 2. {s.index[1]}, 3. {s.index[2]}.')",
     "final_answer('@rows[48]')",
+    "final_answer(f'Watch (1) the total, {s.sum():.0f}, and (2) the low, {s.min():.0f}.')",
+    "final_answer(f'The score is {s.max() * 0.65:.0f}.', caveats=['Revenue weighs 65%.'])",
     "final_answer('The table has 48 rows and 5 columns.')",
     "final_answer(f'{df.units.isna().sum()} values are missing; the shares sum to 100%.')",
     "final_answer(f'The sizes are {df.groupby(\"cust\").size().tolist()} and {[len(s)]}.')",

@@ -37,6 +37,8 @@ FIGURES = [
     ["print(df.head(9)[['day']])", "final_answer('Revenue saw a 9% rise.')"],
     ["print(df[['day']].head(12))", "final_answer('We lost 11 customers.')"],
     ["print(s)", "final_answer('Revenue grew by twelve percent.')"],
+    ["final_answer(f'A few orders (only 9) made {s.max()}')"],
+    ["final_answer(s.sum(), caveats=['Refunds of -987,654 are left out.'])"],
     ["print(s)", "final_answer('We sold 2000 units.')"],
     ["print(s)", "final_answer('Revenue was about $4 million.')"],
     ["print(pd.Series([len(df), 987654]))", SAY],
@@ -78,20 +80,6 @@ def test_an_invented_figure_is_refused(talk, steps):
 @pytest.mark.parametrize(("code", "reason"), WORDS)
 def test_a_slip_guess_or_invented_reference_is_refused_with_its_reason(talk, code, reason):
     assert reason in " ".join(talk.ask(BY + code).refusals)
-
-
-@pytest.mark.parametrize(
-    ("caveats", "question", "refused"),
-    [
-        ([], "Growth?", True),
-        (["Assuming a base of $950k."], "Growth?", False),
-        ([], "Growth on 950,000?", False),
-    ],
-)
-def test_a_typed_amount_in_a_calculation_must_be_given_or_owned_up_to(talk, caveats, question, refused):
-    talk.ask(BY + "growth = s.sum() / 950000 - 1\nprint(f'{growth:.1%}')", question=question)
-    verdict = talk.ask(f"final_answer('Growth was {talk.step.output}.', caveats={caveats})")
-    assert ["calculates with 950000" in reason for reason in verdict.refusals] == [True] * refused
 
 
 def test_an_answer_from_a_typed_table_never_read_the_data(talk):

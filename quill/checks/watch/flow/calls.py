@@ -20,6 +20,8 @@ CARRYING = RECODING | _names(
     """
 )
 """The arguments may come out in the result."""
+ARITHMETIC = _names("mul multiply div divide truediv sub subtract")
+"""A typed argument is an operand."""
 COUNTING = _names("len count size shape nunique ngroups isna isnull notna notnull duplicated any all")
 """Nothing that went in comes out."""
 RANDOM = {

@@ -4,7 +4,7 @@ import ast
 
 from quill.checks.figures import Pool
 from quill.checks.watch.events import Events
-from quill.checks.watch.flow.literals import own_figures
+from quill.checks.watch.flow.literals import assumed, own_figures
 from quill.checks.watch.flow.origin import NOTHING, Origin, combined
 from quill.checks.watch.syntax import called
 
@@ -20,6 +20,8 @@ class Effects:
     def __init__(self, events: Events, seen: Pool) -> None:
         self.read_data = bool(events.tables or events.tools)
         self.printed = self.charted = NOTHING
+        self.plotted = NOTHING
+        """The typed values that were drawn in a series of real ones."""
         self.answer: Origin | None = None
         self.settings: set[str] = set()
         self.worked_out: set[float] = set()
@@ -48,12 +50,14 @@ class Effects:
         if not has_y and ("plot" in ast.unparse(call.func).split(".") or not args):  # A table draws itself.
             columns = keywords.get("y", NOTHING).wording
             drawn |= combined(map(receiver.column, columns)) if columns else receiver
-        if not drawn.data:
-            if self.is_retyped(Origin(carried=drawn.carried - drawn.wording)):
-                drawn = Origin(data=True, mistakes=frozenset({_COPIED}))
-            # Beside real data, a typed level or diagonal is fine, but not a typed series.
-            elif has_y and args[0] != args[1] and len(own_figures(drawn)) > 1:
-                self.typed_chart = True
+        typed = drawn.carried - drawn.wording
+        if drawn.data:
+            self.plotted |= combined(assumed(Origin(carried=frozenset({text}))) for text in typed if has_y)
+        elif self.is_retyped(Origin(carried=typed)):
+            drawn = Origin(data=True, mistakes=frozenset({_COPIED}))
+        # Beside real data, a typed level or diagonal is fine, but not a typed series.
+        elif has_y and args[0] != args[1] and len(own_figures(drawn)) > 1:
+            self.typed_chart = True
         self._drawn.append(drawn.influence)
 
     def save_chart(self) -> None:

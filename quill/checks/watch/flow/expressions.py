@@ -184,7 +184,9 @@ class Expressions:
             if not (own or isinstance(key, int) or key == "data" or argument.wording):
                 self._effects.steer(argument)
             return argument
-        return self._effects.steer(argument) if on_data else argument
+        if not on_data:
+            return argument
+        return self._effects.steer(argument) | (assumed(argument) if name in calls.ARITHMETIC else NOTHING)
 
     def _with_repeats(self, node: ast.Call, result: Origin) -> Origin:
         """Follow the columns that a merge repeated, and warn of a sum of one."""

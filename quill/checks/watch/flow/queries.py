@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
+from quill.checks.watch.flow.literals import assumed
 from quill.checks.watch.flow.origin import DATA, Origin, combined
 
 _SOURCE = re.compile(r'\b(?:from|join|pivot|unpivot|summarize|describe)\s+"?(\w+)', re.IGNORECASE)
@@ -17,6 +18,12 @@ _RESULT = re.compile(
 )
 _IN_A_LIST = re.compile(r"\bby\s+[\w\s,.]*$|\bin\s*\([^)]*$", re.IGNORECASE)
 """A constant after a comma is not selected in `GROUP BY 1, 2` or `IN (3, 4)`."""
+_OPERAND = re.compile(
+    r"""'[^']*' | "[^"]*" | --.* | /\*(?s:.*?)\*/
+      | (?:[*/+]|-\ |(?<=[\w)])-)[\s(]*(\d*\.?\d+)\b(?!\.) | (?<![\w.])(\d*\.?\d+)(?=\s*[*/])""",
+    re.VERBOSE,
+)
+"""A number beside an operator. Quotes and comments match too, to be passed over."""
 _OPERATORS: dict[type[ast.operator], Callable[[float, float], float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -36,6 +43,9 @@ def query_origin(
     parts = list(map(_selected_constants, ran))
     typed = frozenset(constant for constants, _ in parts for constant in constants)
     steering = {rest for _, rest in parts if source.data}
+    for rest in steering:
+        for operands in _OPERAND.findall(rest):
+            source |= assumed(Origin(carried=frozenset(operands)))
     return source | Origin(carried=typed, mistakes=text.mistakes | frames.mistakes), steering
 
 

@@ -1,0 +1,69 @@
+"""Numbers that the model types into its arithmetic. `DF;` loads the sales as `df`."""
+
+import pytest
+
+BY = "DF; s = df.groupby('region').revenue.sum()\n"
+
+
+@pytest.mark.parametrize(
+    ("caveats", "question", "refused"),
+    [
+        ([], "Growth?", True),
+        (["Assuming a base of $950k."], "Growth?", False),
+        ([], "Growth on 950,000?", False),
+    ],
+)
+def test_a_typed_amount_in_a_calculation_must_be_given_or_owned_up_to(talk, caveats, question, refused):
+    talk.ask(BY + "growth = s.sum() / 950000 - 1\nprint(f'{growth:.1%}')", question=question)
+    verdict = talk.ask(f"final_answer('Growth was {talk.step.output}.', caveats={caveats})")
+    assert ["calculates with 950000" in reason for reason in verdict.refusals] == [True] * refused
+
+
+@pytest.mark.parametrize("query", ["sum(revenue) / 950000", "sum(revenue)-950000", "950000 * count(*)"])
+def test_a_typed_amount_in_sql_is_refused(talk, query):
+    verdict = talk.ask(f"final_answer(sql('SELECT {query} FROM sales').iloc[0, 0])")
+    assert "calculates with 950000" in verdict.refusals[0]
+
+
+def test_a_typed_amount_among_the_bars_of_an_earlier_step_is_refused(talk):
+    draw = BY + "plt.bar(['Us', 'Them'], [s.sum(), 950000])\nsave_chart()"
+    assert "950000" in talk.ask(draw, "final_answer(s.sum())").refusals[0]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "s.sum() * 1.37",
+        "s.mul(1.37).sum()",
+        "df.revenue.apply(lambda amount: amount / 1.37).sum()",
+        "sql('SELECT sum(revenue * 1.37) FROM sales').iloc[0, 0]",
+    ],
+)
+def test_a_factor_from_nowhere_is_accepted_with_a_caveat(talk, value):
+    verdict = talk.ask(f"{BY}value = {value}", "final_answer(f'It is {value:.0f}.')")
+    assert verdict.refusals == []
+    assert [caveat.partition(",")[0] for caveat in verdict.caveats] == ["The code uses 1.37"]
+
+
+def test_a_computed_figure_does_not_own_up_to_the_factor_that_made_it(talk):
+    verdict = talk.ask(BY + "final_answer(f'Growth is {s.sum() * 1.37 / s.sum() - 1:.0%}.')")
+    assert "uses 1.37" in verdict.caveats[0]
+
+
+@pytest.mark.parametrize(
+    ("finding", "question"),
+    [
+        ("{s.sum() * 1.37:.0f}", "At 1.37 dollars a euro?"),
+        ("{s.sum() * 0.925:.0f}", "After a 7.5% discount?"),
+        ("Assuming 37% growth, {s.sum() * 1.37:.0f}", "Next year?"),
+        ("{s.sum() / 1e6:.1f}M, or {100 * s.max() / s.sum():.0f}%", "How much?"),
+        ("{s.mean() + 1.96 * s.sem():.0f}", "The upper bound?"),
+        ("{s.sum() * (1 / 12) / 30 / 86400:.4f}", "How much a second?"),
+        ("{(s.max() / s.min()) ** (1 / 11) * s.var() ** 0.5:.2f}", "The spread?"),
+        ("{sql(QUERY).iloc[0, 0]}", "How many?"),
+    ],
+)
+def test_a_unit_or_a_factor_that_is_accounted_for_gets_no_caveat(talk, finding, question):
+    query = "SELECT count(*) /* 77 * 88 */ FROM sales WHERE units > -45 AND region <> '55/66' -- 1.37 * x"
+    verdict = talk.ask(f"{BY}QUERY = {query!r}\nfinal_answer(f'{finding}')", question=question)
+    assert (verdict.refusals, verdict.caveats) == ([], [])
