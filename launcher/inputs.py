@@ -16,7 +16,7 @@ from launcher import assets
 from launcher.errors import UsageError, require_utf8
 from launcher.scan import has_suffix, scan
 from quill.contract.report import InputHash
-from quill.contract.tables import DATABASE_LOGS, DOCUMENT_SUFFIXES, TABLE_SUFFIXES
+from quill.contract.tables import DATABASE_LOGS, DOCUMENT_SUFFIXES, TABLE_SUFFIXES, ReadError
 
 Kind = Literal["data", "docs"]
 
@@ -44,6 +44,8 @@ class Inputs:
     files: tuple[Input, ...]
     folders: tuple[str, ...] = ()
     sample: bool = False
+    unfollowed: tuple[str, ...] = ()
+    """Links in the folders that lead out of them, or to nothing that a scan would take."""
     _stamps: list[tuple[int, int]] = field(default_factory=list, compare=False)
 
     def __post_init__(self) -> None:
@@ -51,6 +53,15 @@ class Inputs:
 
     def of_kind(self, kind: Kind) -> list[Input]:
         return [file for file in self.files if file.kind == kind and not file.companion]
+
+    @property
+    def skipped(self) -> list[ReadError]:
+        return [ReadError(file=name, message=_unfollowed([name])) for name in self.unfollowed]
+
+    @property
+    def caveats(self) -> list[str]:
+        """An answer from some of a folder must not pass for one from all of it."""
+        return [_unfollowed(self.unfollowed)] if self.unfollowed else []
 
     @property
     def unpacked_bytes(self) -> int:
@@ -98,9 +109,10 @@ class Inputs:
 def gather(data: Sequence[Path], docs: Sequence[Path]) -> Inputs:
     """With no data named, it is /data in the image, if that is mounted, and otherwise the sample."""
     data, docs = data or mounted("/data"), docs or mounted("/docs")
-    tables = _find(data or assets.SAMPLE_DATA, "data")
+    links: list[str] = []
+    tables = _find(data or assets.SAMPLE_DATA, "data", links)
     sample = {file.path for file in tables} <= {path.resolve() for path in assets.SAMPLE_DATA}
-    documents = _find(docs or ([assets.SAMPLE_DOCS] if sample else []), "docs")
+    documents = _find(docs or ([assets.SAMPLE_DOCS] if sample else []), "docs", links)
     logs = [
         replace(file, name=file.name + ending, path=log, companion=True)
         for file in tables
@@ -108,7 +120,7 @@ def gather(data: Sequence[Path], docs: Sequence[Path]) -> Inputs:
         if (log := Path(f"{file.path}{ending}")).is_file() and not log.is_symlink()
     ]
     folders = tuple(str(path) for path in (*data, *docs) if path.is_dir())
-    return Inputs((*tables, *logs, *documents), folders, sample)
+    return Inputs((*tables, *logs, *documents), folders, sample, tuple(links))
 
 
 def denied(path: object, action: str) -> UsageError:
@@ -128,10 +140,10 @@ def mounted(folder: str) -> list[Path]:
         raise denied(path, "read") from error
 
 
-def _find(paths: Sequence[Path], kind: Kind) -> list[Input]:
+def _find(paths: Sequence[Path], kind: Kind, links: list[str]) -> list[Input]:
     found: dict[Path, Input] = {}
     with _reading():
-        for file in (file for path in paths for file in _files_at(path, kind)):
+        for file in (file for path in paths for file in _files_at(path, kind, links)):
             require_utf8(str(file.path), "A file's path")
             if not os.access(file.path, os.R_OK):
                 raise denied(file.path, "read")
@@ -152,16 +164,21 @@ def _reading() -> Iterator[None]:
         raise UsageError(f"{error.filename or 'An input'} can't be read: {error.strerror}.") from error
 
 
-def _files_at(path: Path, kind: Kind) -> Iterator[Input]:
+def _files_at(path: Path, kind: Kind, links: list[str]) -> Iterator[Input]:
     formats = " ".join(sorted(_SUFFIXES[kind]))
     if path.is_dir():
         empty = True
-        for file in scan(path, _SUFFIXES[kind], tables=kind == "data"):
-            empty = False
-            yield Input(_safe(file.relative_to(path).as_posix()), file.resolve(), kind, scanned=True)
+        for found, taken in scan(path, _SUFFIXES[kind], tables=kind == "data"):
+            name = _safe(found.relative_to(path).as_posix())
+            if taken:
+                empty = False
+                yield Input(name, found.resolve(), kind, scanned=True)
+            else:
+                links.append(name)
         if empty:
-            mount = " Check the path in docker run's -v." if assets.IN_IMAGE else ""
-            raise UsageError(f"The folder {path} holds no file that Quill reads ({formats}).{mount}")
+            advice = " Check the path in docker run's -v." if assets.IN_IMAGE else ""
+            advice = f" {_unfollowed(links)}" if links else advice
+            raise UsageError(f"The folder {path} holds no file that Quill reads ({formats}).{advice}")
     elif not path.exists():
         raise UsageError(f"{path} does not exist. Check the path given to --{kind}.")
     elif not path.is_file():
@@ -172,6 +189,14 @@ def _files_at(path: Path, kind: Kind) -> Iterator[Input]:
         )
     else:
         yield Input(_safe(path.name), path.resolve(), kind)
+
+
+def _unfollowed(links: Sequence[str]) -> str:
+    more = f" and {len(links) - 3} more" if len(links) > 3 else ""
+    return (
+        f"Not read: {', '.join(links[:3])}{more}. A link is followed only within its folder. "
+        "To include what it leads to, name it with --data or --docs."
+    )
 
 
 def _safe(name: str) -> str:

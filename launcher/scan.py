@@ -2,18 +2,29 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from itertools import pairwise
 from pathlib import Path
+
+from quill.contract.tables import MAX_ROW_BYTES
 
 RUN_FOLDER = re.compile(r"quill-[0-9a-f]{16}")
 _HIDDEN = (".", "~$", "__MACOSX", "__pycache__", "node_modules")
 _MARKS_OF_A_RUN = (("audit.jsonl", "transcript.jsonl"), ("report.json", "analysis.ipynb"))
 """For one that was renamed; a replay has no logs. One of these names alone may be the user's own."""
 _PEEK_BYTES = 8192
-_LOOKS_LIKE_A_TABLE = {
-    ".json": re.compile(rb"\A(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(\[\s*\{|\{.*\}\s*\n\s*\{)"),
-    ".db": re.compile(rb"\ASQLite format 3"),
-    ".txt": re.compile(rb"([\t,;|])[^\r\n]*[\r\n]+[^\r\n]*\1"),
+_RECORDS = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(\[\s*\{|\{.*\}[ \t\r]*\n\s*\{)")
+
+
+def _has_separators(opening: bytes) -> bool:
+    used = [set(line).intersection(b"\t,;|") for line in opening.splitlines() if line]
+    return any(upper & lower for upper, lower in pairwise(used))
+
+
+_LOOKS_LIKE_A_TABLE: dict[str, Callable[[bytes], object]] = {
+    ".json": _RECORDS.match,
+    ".db": lambda opening: opening.startswith(b"SQLite format 3"),
+    ".txt": _has_separators,
 }
 """For suffixes that settings and secrets are saved under too, such as a service account's key."""
 
@@ -22,21 +33,26 @@ def has_suffix(name: str, suffixes: Collection[str]) -> bool:
     return Path(name.lower().removesuffix(".gz")).suffix in suffixes
 
 
-def scan(folder: Path, suffixes: Collection[str], tables: bool) -> Iterator[Path]:
-    """Regular files only. A link counts only if what it leads to would count by itself."""
+def scan(folder: Path, suffixes: Collection[str], tables: bool) -> Iterator[tuple[Path, bool]]:
+    """Each regular file that counts, with True; with False, each link whose target would not count by itself."""
     root = folder.resolve()
     for parent, folders, names in os.walk(folder, onerror=_raise):
         folders[:] = sorted(name for name in folders if not _passed_over(Path(parent, name)))
-        for path in (Path(parent, name) for name in sorted(names)):
-            if not has_suffix(path.name, suffixes) or path.name.startswith(_HIDDEN) or not path.is_file():
-                continue
-            target = path.resolve()
-            if not target.is_relative_to(root) or not has_suffix(target.name, suffixes):
-                continue
-            if any(part.startswith(_HIDDEN) for part in target.relative_to(root).parts):
-                continue
-            if not tables or _holds_a_table(target):
-                yield path
+        files = sorted(name for name in names if has_suffix(name, suffixes) and not name.startswith(_HIDDEN))
+        for path in (Path(parent, name) for name in (*files, *folders)):
+            target = Path(os.path.realpath(path))
+            if not _is_within(root, target) or not (target.is_dir() or has_suffix(target.name, suffixes)):
+                yield path, False
+            elif target.is_file() and (not tables or _holds_a_table(target)):
+                yield path, True
+
+
+def _is_within(root: Path, target: Path) -> bool:
+    return (
+        target.is_relative_to(root)
+        and not any(part.startswith(_HIDDEN) for part in target.relative_to(root).parts)
+        and target.exists()
+    )
 
 
 def _passed_over(folder: Path) -> bool:
@@ -51,11 +67,13 @@ def _passed_over(folder: Path) -> bool:
 
 
 def _holds_a_table(path: Path) -> bool:
-    pattern = _LOOKS_LIKE_A_TABLE.get(path.suffix.lower())
-    if pattern is None:
+    looks_right = _LOOKS_LIKE_A_TABLE.get(path.suffix.lower())
+    if looks_right is None:
         return True
     with path.open("rb") as file:
-        return bool(pattern.search(file.read(_PEEK_BYTES).replace(b"\0", b"")))
+        # A whole first row, however long, and the start of the second.
+        opening = file.read(_PEEK_BYTES) + file.readline(MAX_ROW_BYTES) + file.read(_PEEK_BYTES)
+    return bool(looks_right(opening.replace(b"\0", b"")))
 
 
 def _raise(error: OSError) -> None:

@@ -88,7 +88,7 @@ def started(
                 slow = f"The sandbox had not loaded the data after {allowed:.0f} s. Try more --cpus."
                 raise UnavailableError(slow if late() else str(error)) from None
         inputs.check_unchanged()
-        yield link, profile
+        yield link, profile.model_copy(update={"skipped": [*profile.skipped, *inputs.skipped]})
 
 
 def require_tables(profile: DataProfile) -> None:

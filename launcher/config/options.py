@@ -33,6 +33,7 @@ class Options:
     decimal: str | None = _flag(
         "data", "the decimal mark, where 1.234 is unclear", choices=("point", "comma")
     )
+    header: str | None = _flag("data", "whether an unclear first row is names", choices=("yes", "no"))
     encoding: str | None = _flag("data", "of text files (default: detected)", metavar="NAME")
 
     out: Location | None = _flag("results", "where run folders go (default: ./outputs)", metavar="DIR")

@@ -198,4 +198,6 @@ def _read_options(options: Options) -> ReadOptions:
             f"There is no encoding {options.encoding!r}. Try utf-8, cp1252 or utf-16."
         ) from error
     except ValueError as error:
-        raise UsageError("--dates takes dmy or mdy, and --decimal takes point or comma.") from error
+        raise UsageError(
+            "--dates takes dmy or mdy, --decimal point or comma, and --header yes or no."
+        ) from error

@@ -3,7 +3,9 @@
 from typing import Literal
 
 from quill.contract.base import Frozen
+from quill.contract.limits import MB
 
+MAX_ROW_BYTES = 2 * MB
 TABLE_SUFFIXES = frozenset(
     {".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson"}
     | {".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".sqlite", ".sqlite3", ".db"}
@@ -14,6 +16,7 @@ DATABASE_LOGS = ("-wal", "-journal")
 DOCUMENT_SUFFIXES = frozenset({".md", ".markdown", ".txt", ".pdf"})
 
 ColumnType = Literal["integer", "number", "text", "date", "datetime", "boolean"]
+HasHeader = Literal["yes", "no"]
 Cell = bool | int | float | str | None
 
 
@@ -33,6 +36,8 @@ class ReadOptions(Frozen):
     """`--dates`: whether 01/02/2024 has the day or the month first."""
     decimal: Literal["point", "comma"] | None = None
     """`--decimal`: whether 1.234 is about one or over a thousand."""
+    header: HasHeader | None = None
+    """`--header`: whether a first row that could be data names the columns."""
     encoding: str | None = None
     """`--encoding`: of text files."""
 
@@ -79,6 +84,6 @@ class DataProfile(Frozen):
     tables: list[TableProfile] = []
     errors: list[ReadError] = []
     skipped: list[ReadError] = []
-    """Scanned files that hold no table."""
+    """Scanned files that hold no table, and links that the scan did not follow."""
     joins: list[str] = []
     """Likely join keys, one short line each."""

@@ -12,7 +12,15 @@ from pathlib import Path
 import duckdb
 
 from quill.contract.limits import MB
-from quill.contract.tables import Caveat, DataProfile, InputFile, ReadError, ReadOptions, TableProfile
+from quill.contract.tables import (
+    MAX_ROW_BYTES,
+    Caveat,
+    DataProfile,
+    InputFile,
+    ReadError,
+    ReadOptions,
+    TableProfile,
+)
 from quill.tables.engine import room_for, stored
 from quill.tables.errors import NoTable, Unreadable
 from quill.tables.formats.readers import GZIP, PARQUET, magic, read_tables
@@ -22,7 +30,7 @@ from quill.tables.names import as_identifier, file_stems, unused
 from quill.tables.profiling import profile_table
 from quill.tables.progress import reporting
 from quill.tables.quoting import identifier, listed, printable
-from quill.tables.raw import MAX_ROW_BYTES, Note, RawTable
+from quill.tables.raw import Note, RawTable
 from quill.tables.store import StoredTable, store_parquet, store_text
 
 _ANNOUNCED_BYTES = 5 * MB

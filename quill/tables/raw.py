@@ -8,12 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from quill.contract.limits import MB
+from quill.contract.tables import MAX_ROW_BYTES
 from quill.tables.errors import Unreadable
 from quill.tables.quoting import literal
 
 MAX_COLUMNS = 2000
-MAX_ROW_BYTES = 2 * MB
 MAX_TABLES_IN_FILE = 200
 SAMPLE_ROWS = 1000
 SAMPLE_CELLS = 40_000

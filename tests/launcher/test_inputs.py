@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
+import launcher
 from launcher import assets
 from launcher.errors import UsageError
 from launcher.inputs import MOST_FILES, gather
-from tests.running import table
+from tests.running import ask, table
+from tests.scripted import code
 
 CSV = "a,b\n1,2\n"
 
@@ -51,6 +53,34 @@ def test_a_folder_exposes_its_tables_and_nothing_else(tmp_path):
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(str(folder / "s.db"))
         assert sorted(names(folder)) == ["2025/Käufe q1.TSV", "export.txt", "records.json", "sales.csv"]
+
+
+def test_a_first_row_may_be_long(tmp_path):
+    table(tmp_path, "lines.json", f'{{"a": "{"x" * 20_000}"}}\n{{"a": "y"}}\n')
+    table(tmp_path, "wide.txt", ("name\t" * 4000 + "\n") * 2)
+    table(tmp_path, "settings.json", f'{{"a": "{"x" * 20_000}"}}\n')
+    assert names(tmp_path) == ["lines.json", "wide.txt"]
+
+
+def test_links_that_are_not_followed_are_named(tmp_path):
+    folder, outside = tmp_path / "d", table(tmp_path, "outside/2025.csv", CSV)
+    folder.mkdir()
+    (folder / "last year").symlink_to(outside.parent)
+    with pytest.raises(UsageError, match="Not read: last year"):
+        names(folder)
+    table(folder, "now/t.csv", CSV)
+    for name, target in {"latest": "now", "out.csv": outside, "loop.csv": "loop.csv", ".x": outside}.items():
+        (folder / name).symlink_to(target)
+    assert gather([folder], ()).unfollowed == ("loop.csv", "out.csv", "last year")
+
+
+def test_the_profile_and_the_report_tell_of_a_link_that_was_not_followed(tmp_path):
+    folder = table(tmp_path, "d/t.csv", CSV).parent
+    (folder / "away").symlink_to(table(tmp_path, "outside/u.csv", CSV).parent)
+    assert [skip.file for skip in launcher.profile(folder, backend="process").skipped] == ["away"]
+    report, _ = ask(tmp_path, [code("final_answer(f'It has {len(load_dataset(\"t\"))} row.')")], data=folder)
+    assert report.status == "answered"
+    assert report.caveats[-1].startswith("Not read: away.")
 
 
 def test_a_transcript_of_the_users_own_does_not_hide_its_folder(tmp_path):

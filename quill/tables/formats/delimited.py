@@ -10,6 +10,7 @@ from pathlib import Path
 import duckdb
 
 from quill.contract.limits import MB
+from quill.contract.tables import MAX_ROW_BYTES, HasHeader
 from quill.tables.errors import NoTable, Unreadable
 from quill.tables.formats.dialect import Dialect, Rows, sniff
 from quill.tables.layout.body import read_grid
@@ -17,7 +18,7 @@ from quill.tables.layout.header import find_header
 from quill.tables.layout.rows import HEAD_ROWS, filled, trimmed
 from quill.tables.layout.totals import label_at, totals_kept
 from quill.tables.quoting import counted, literal
-from quill.tables.raw import MAX_ROW_BYTES, SAMPLE_ROWS, Mark, Note, RawTable, Row, csv_source, sample_of
+from quill.tables.raw import SAMPLE_ROWS, Mark, Note, RawTable, Row, csv_source, sample_of
 
 _END_BYTES = 128 * 1024
 DIRECT_BYTES = 4 * _END_BYTES
@@ -48,7 +49,7 @@ def _opening(path: Path) -> str:
 
 
 def read_delimited(
-    db: duckdb.DuckDBPyConnection, path: Path, folder: Path, *, may_be_prose: bool
+    db: duckdb.DuckDBPyConnection, path: Path, folder: Path, said: HasHeader | None, *, may_be_prose: bool
 ) -> Iterator[RawTable]:
     opening = _opening(path)
     if re.match(r"(?i)\s*<(?:!doctype|html|\?xml|table|head|meta)", opening):
@@ -60,7 +61,7 @@ def read_delimited(
 
     def careful() -> Iterator[RawTable]:
         rows = Rows(_lines(path), dialect)
-        for table in read_grid(rows, folder, dialect.separator):
+        for table in read_grid(rows, folder, said, dialect.separator):
             notes = []
             if rows.stray_quotes:
                 text = f"stray quotes in {counted(rows.stray_quotes, 'row')} (first: row {rows.first_stray})"
@@ -69,7 +70,7 @@ def read_delimited(
                 notes.append(Note("no separator found, so each line is read as one value", matters=True))
             yield replace(table, notes=table.notes + notes, mark=mark)
 
-    direct = _direct(db, path, dialect) if path.stat().st_size > DIRECT_BYTES else None
+    direct = _direct(db, path, dialect, said) if path.stat().st_size > DIRECT_BYTES else None
     return iter([replace(direct, mark=mark, careful=careful)]) if direct else careful()
 
 
@@ -91,7 +92,9 @@ def _tail(path: Path, dialect: Dialect) -> list[Row]:
     return rows[len(rows) // 2 :][-100:]
 
 
-def _direct(db: duckdb.DuckDBPyConnection, path: Path, dialect: Dialect) -> RawTable | None:
+def _direct(
+    db: duckdb.DuckDBPyConnection, path: Path, dialect: Dialect, said: HasHeader | None
+) -> RawTable | None:
     """The table as DuckDB would read it, if both ends of the file are regular."""
     if dialect.quote != '"' or dialect.escape or dialect.spaced or not dialect.separator:
         return None
@@ -99,7 +102,7 @@ def _direct(db: duckdb.DuckDBPyConnection, path: Path, dialect: Dialect) -> RawT
     head = list(islice(rows, HEAD_ROWS))
     if not any(map(trimmed, head)):
         return None
-    header = find_header(head)
+    header = find_header(head, said)
     width = len(header.names)
     top = head[header.end :]
     top += sample_of(islice(rows, SAMPLE_ROWS - HEAD_ROWS), width)

@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from quill.contract.limits import MB
+from quill.contract.tables import MAX_ROW_BYTES
 from quill.tables.errors import Unreadable
 from quill.tables.layout.rows import HEAD_ROWS, filled, kind
-from quill.tables.raw import MAX_ROW_BYTES, Row
+from quill.tables.raw import Row
 
 _DELIMITERS = "\t;|,\x1f\x01^~"
 """In order of preference: a comma is the likeliest to be part of a value."""

@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from quill.contract.limits import MB
+from quill.contract.tables import MAX_ROW_BYTES
 from quill.tables.errors import NoTable, Unreadable
 from quill.tables.formats.records import spelt, stage_records
 from quill.tables.quoting import listed
-from quill.tables.raw import MAX_COLUMNS, MAX_ROW_BYTES, Note, RawTable
+from quill.tables.raw import MAX_COLUMNS, Note, RawTable
 
 MAX_JSON_OBJECT = 16 * MB
 _NOT_RECORDS = "its JSON is not a list of records."

@@ -37,7 +37,7 @@ def read_tables(
     if start.startswith((_ZIP, _OLD_EXCEL)):
         from quill.tables.formats.workbooks import read_workbook
 
-        return read_workbook(path, folder, memory, zipped=start.startswith(_ZIP)), []
+        return read_workbook(path, folder, options.header, memory, zipped=start.startswith(_ZIP)), []
     if start == b"SQLite format 3\0":
         from quill.tables.formats.sqlite import read_sqlite
 
@@ -47,4 +47,5 @@ def read_tables(
     path, notes = as_utf8(path, folder, options.encoding)
     if suffix in (".json", ".jsonl", ".ndjson"):
         return read_json(path, folder, lines=suffix != ".json", scanned=file.scanned), notes
-    return read_delimited(db, path, folder, may_be_prose=file.scanned and suffix == ".txt"), notes
+    may_be_prose = file.scanned and suffix == ".txt"
+    return read_delimited(db, path, folder, options.header, may_be_prose=may_be_prose), notes

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from quill.contract.limits import MB
+from quill.contract.tables import HasHeader
 from quill.tables.errors import NoTable, Unreadable
 from quill.tables.formats.text import MAX_UNPACKED, check_expansion
 from quill.tables.layout.body import read_grid
@@ -55,7 +56,9 @@ def _has_unsaved_formula(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> b
         )
 
 
-def read_workbook(path: Path, folder: Path, memory: int, *, zipped: bool) -> Iterator[RawTable]:
+def read_workbook(
+    path: Path, folder: Path, said: HasHeader | None, memory: int, *, zipped: bool
+) -> Iterator[RawTable]:
     shared = _inspect_archive(path) if zipped else []
     program = Path(__file__).with_name("sheets.py")
     done = subprocess.run(
@@ -75,6 +78,6 @@ def read_workbook(path: Path, folder: Path, memory: int, *, zipped: bool) -> Ite
         if sheet["merged"]:
             notes.append(Note("labels merged over several rows repeated in each"))
         part = sheet["name"] if len(sheets) > 1 else ""
-        for table in read_grid(staged_rows(Path(sheet["path"])), folder):
+        for table in read_grid(staged_rows(Path(sheet["path"])), folder, said):
             yield replace(table, part=part, notes=table.notes + notes, native=frozenset(sheet["native"]))
         Path(sheet["path"]).unlink()

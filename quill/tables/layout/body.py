@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from quill.contract.tables import HasHeader
 from quill.tables.errors import Unreadable
 from quill.tables.layout.header import Header, find_header
 from quill.tables.layout.rows import COMMENT, HEAD_ROWS, filled, heads, is_labels, kind, trimmed
@@ -213,7 +214,9 @@ class Body:
         return notes
 
 
-def read_grid(grid: Iterable[Row], folder: Path, separator: str = " ") -> Iterator[RawTable]:
+def read_grid(
+    grid: Iterable[Row], folder: Path, said: HasHeader | None, separator: str = " "
+) -> Iterator[RawTable]:
     """Yield each table in a file's or a sheet's rows. Each must be stored before the next is asked for."""
     rest: Iterator[Numbered] = enumerate(grid, 1)
     unread: list[Numbered] = []
@@ -224,7 +227,7 @@ def read_grid(grid: Iterable[Row], folder: Path, separator: str = " ") -> Iterat
         if first is None:
             return
         head = [first, *islice(rows, HEAD_ROWS)]
-        header = find_header([row for _, row in head])
+        header = find_header([row for _, row in head], None if index else said)
         below = iter(head[header.end :])
         with staging(path) as write:
             body = Body(header, write, separator)

@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
+from quill.contract.tables import HasHeader
 from quill.tables.layout.exports import known_header
 from quill.tables.layout.rows import (
     ROWS_COMPARED,
@@ -12,6 +14,7 @@ from quill.tables.layout.rows import (
     at,
     filled,
     heads,
+    heads_values,
     is_labels,
     kind,
     kinds_below,
@@ -22,6 +25,7 @@ from quill.tables.quoting import counted, listed
 from quill.tables.raw import Note, Row
 
 _MAX_HEADER_ROWS = 4
+_IF_DATA = ": if it is data, pass --header no"
 
 
 @dataclass(frozen=True)
@@ -102,12 +106,18 @@ def _joined(rows: Sequence[Row], width: int, *, fixed: bool) -> tuple[list[str],
     return [" ".join(part) for part in parts], [note] if len(rows) > 1 else []
 
 
-def _span(rows: Sequence[Row], head: Sequence[Row]) -> range:
+def _span(rows: Sequence[Row], head: Sequence[Row], said: HasHeader | None) -> range:
     """The header's rows, or an empty range at the first row of data."""
     start = end = table_start(rows)
-    if heads(rows[start], rows[start + 1 :]) or (
-        _has_gaps(rows[start], len(head[start]))
-        and _continues([rows[start]], rows[start + 1] if rows[start + 1 :] else [], rows[start + 2 :])
+    if said == "no" and not _is_proven(rows[start], rows[start + 1 :]):
+        return range(start, end)
+    if (
+        said
+        or heads(rows[start], rows[start + 1 :])
+        or (
+            _has_gaps(rows[start], len(head[start]))
+            and _continues([rows[start]], rows[start + 1] if rows[start + 1 :] else [], rows[start + 2 :])
+        )
     ):
         end += 1
         while start and end - start < _MAX_HEADER_ROWS and _groups(rows[start - 1], rows[end - 1]):
@@ -119,11 +129,41 @@ def _span(rows: Sequence[Row], head: Sequence[Row]) -> range:
     return range(start, end)
 
 
-def find_header(head: Sequence[Row]) -> Header:
+def _is_proven(row: Row, below: Sequence[Row]) -> bool:
+    """Words over numbers or dates can only be names."""
+    return is_labels(row) and heads_values(row, below)
+
+
+def _form(cell: str) -> str:
+    """`Ann-Mari 12` gives `Aa-Aa 9`."""
+    classes = ("9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in cell[:100])
+    return "".join(c for c, _ in groupby(classes))
+
+
+def _doubt(names: Row, below: Sequence[Row]) -> list[Note]:
+    """Say so where the row taken as the header looks like data."""
+    numbers = [name for name in names if kind(name) == "number"]
+    if numbers and not (len(numbers) > 2 and ascending(numbers)):
+        return [Note(f"the row taken as the header holds numbers ({listed(numbers, 3)}){_IF_DATA}", True)]
+    if heads_values(names, below):
+        return []
+    columns = [(name, {at(row, i) for row in below[:ROWS_COMPARED]}) for i, name in enumerate(names) if name]
+    alike = [name for name, cells in columns if _form(name) in map(_form, cells)]
+    # Names are often capitalised as the values are, but seldom recur, or share the form of a code or an address.
+    signs = [name for name, cells in columns if name in cells] + [
+        n for n in alike if re.search(r"[\d@]|://", n)
+    ]
+    if signs or len(alike) == len(columns) > 0:
+        text = f"the row taken as the header looks like those below ({listed(dict.fromkeys(signs or alike))})"
+        return [Note(text + _IF_DATA, matters=bool(signs))]
+    return []
+
+
+def find_header(head: Sequence[Row], said: HasHeader | None) -> Header:
     """`head` is the first rows of a file or sheet, of which one at least is not blank."""
     rows = [trimmed(row) for row in head]
     known = known_header(rows)
-    span = known or _span(rows, head)
+    span = known or _span(rows, head, said)
     start, end = span.start, span.stop
     last = end
     if start < end < len(rows) and re.fullmatch(r"[-=+: ]*[-=]{3}[-=+: ]*", "".join(rows[end])):
@@ -145,9 +185,9 @@ def find_header(head: Sequence[Row]) -> Header:
     width = max(fields, named)
     block = [row for row in rows[start:last] if row]
     names, joined = _joined(block, width, fixed=bool(known)) if block else ([""] * width, [])
-    numbers = [name for name in names if kind(name) == "number"]
     if end == start:
-        notes.append(Note("no header row found, so the columns are numbered", matters=True))
+        advice = "" if said else ": if the first row is their names, pass --header yes"
+        notes.append(Note(f"no header row, so the columns are numbered{advice}", matters=not said))
     elif fields > named and any(len(rows[i]) > named for i in solid):
         row_names = fields == named + 1 and len({rows[i][0] for i in solid}) == len(solid)
         if row_names and all(len(rows[i]) == fields for i in solid):
@@ -155,9 +195,8 @@ def find_header(head: Sequence[Row]) -> Header:
         notes.append(
             Note(f"the header has {named} fields and the rows {fields}: check the names", matters=True)
         )
-    elif numbers and not (len(numbers) > 2 and ascending(numbers)):
-        text = f"the row taken as the header holds numbers ({listed(numbers, 3)}): check that it is not data"
-        notes.append(Note(text, matters=True))
+    elif not said and not known:
+        notes += _doubt(names, [rows[i] for i in body if rows[i] not in block])
     ragged = sum(len(head[i]) < width for i in solid) > max(2, len(solid) / 4)
     counts = sorted(filled(rows[i]) for i in solid)
     typed = frozenset(kinds_below([rows[i] for i in body if len(head[i]) == fields]))

@@ -34,6 +34,11 @@ def test_a_workbook_keeps_its_own_types(read):
     assert read(workbook(rows), "t.xlsx", decimal="comma").head == [["2024-02-01", 1.234, "02134"]]
 
 
+def test_the_header_option_holds_for_a_workbook(read):
+    rows = [["Al", "Kiel"], ["Bo", "Oslo"]]
+    assert read(workbook(rows), "t.xlsx", header="no").head == rows
+
+
 def test_a_merged_label_is_repeated_and_a_merged_amount_is_not(read):
     rows = [[], [None, "team", "who", "budget"], [None, "A", "x", 10], [None, None, "y"], [None, "B", "z", 5]]
     data = workbook(rows, lambda sheet: [sheet.merge_cells(cells) for cells in ("B3:B4", "D3:D4")])
@@ -179,5 +184,6 @@ def test_scanned_files_without_a_table_are_passed_over(load):
     assert ([table.name for table in profile.tables], profile.errors) == (["data"], [])
 
 
-def test_records_may_be_empty_and_hold_nul(read):
-    assert read('[{}, {"a": "x\\u0000y"}, {"a": "\\u0000"}]', "t.json").head == [[None], ["xy"], [None]]
+@pytest.mark.parametrize("text", ['[{}, {"a": "xy"}]', '[{"a": "\\u0000"}, {"a": "x\\u0000y"}]'])
+def test_a_record_may_be_empty_or_hold_nul(read, text):
+    assert read(text, "t.json").head == [[None], ["xy"]]

@@ -138,6 +138,44 @@ def test_a_header_that_may_be_data_gets_a_caveat(read):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "Al,al@example.org\nBo,bo@example.org\nCy,cy@example.org\n",
+        "AB-1,red\nCD-22,green\nEF-3,blue\n",
+        "Al,Kiel,open\nBo,Oslo,shut\nCy,Rome,open\n",
+        "17,pending\n18,4\n19,5\n",
+    ],
+)
+def test_a_first_row_that_looks_like_data_gets_a_caveat_that_the_option_settles(read, text):
+    [caveat] = read(text).caveats
+    assert "--header no" in caveat.text
+    assert (read(text, header="yes").rows, read(text, header="yes").caveats) == (2, [])
+    assert read(text, header="no").rows == 3
+
+
+def test_names_that_are_only_spelt_like_their_values_get_a_note_and_no_caveat(read):
+    table = read("Al,Kiel\nBo,Oslo\n")
+    assert "--header no" in table.notes[0] and table.caveats == []
+    assert read("name,city\nBo,Oslo\n").notes == []
+    assert "--header" not in str(read("name,city\nBo,Oslo\nAl,Kiel\nname,city\nCy,Rome\n").notes)
+
+
+def test_numbers_are_names_if_the_user_says_so(read):
+    text = "0.5,1.5\n7,8\n"
+    assert "--header yes" in read(text).caveats[0].text
+    assert shape(read(text, header="yes")) == (["0.5", "1.5"], [[7, 8]])
+
+
+def test_the_header_option_does_not_overrule_words_over_numbers(read):
+    assert shape(read("region,amount\n" + BODY, header="no")) == PLAIN
+
+
+def test_the_header_option_holds_for_a_large_file(read):
+    rows = "".join(f"name{i},town{i},street{i}\n" for i in range(30_000))
+    assert read(rows, header="no").rows == 30_000
+
+
+@pytest.mark.parametrize(
     ("parts", "total"),
     [
         (["1.500", "2.500", "7"], "4.007"),
