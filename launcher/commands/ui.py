@@ -28,6 +28,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     from launcher import extras
     from launcher.ui.address import listening
+    from launcher.ui.folder import uploads_folder
     from launcher.ui.terms import Terms
     from launcher.ui.visitors import Visitors
 
@@ -35,12 +36,16 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
         if not 0 < getattr(args, name) < math.inf:
             raise UsageError(f"--{name.replace('_', '-')} must be more than 0, not {getattr(args, name)}.")
     terms = Terms.of(options, args.max_sandboxes, args.max_upload, args.idle)
-    with listening(args.host, args.port, terms.settings.variables) as address, Visitors(terms) as visitors:
+    with (
+        listening(args.host, args.port, terms.settings.variables) as address,
+        uploads_folder() as folder,
+        Visitors(terms, folder) as visitors,
+    ):
         extras.require("ui")
         if terms.settings.backend == "process":
             from launcher.ui.isolation import prove_isolation
 
-            prove_isolation(terms, visitors.folder)
+            prove_isolation(terms, folder)
         if terms.no_model:
             print(terms.no_model, file=sys.stderr)
         from launcher.ui.server import serve

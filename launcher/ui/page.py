@@ -1,22 +1,23 @@
-"""The Gradio app: its components, and what each event does.
+"""The Gradio app: its components, and how they are kept up to date.
 
 Every event is one short request that carries the visitor's cookie, and a timer fetches the progress. Gradio's
 streams would be keyed by a hash in the address, and a few tabs of them use up a browser's six connections.
 """
 
 from collections.abc import Callable
-from typing import Any
+from itertools import takewhile
+from typing import Any, Literal
 
 import gradio as gr
 
-from launcher.errors import QuillError, UsageError
-from launcher.ui import view
+from launcher.errors import QuillError
+from launcher.ui import actions, view
 from launcher.ui.routes import caller_of
-from launcher.ui.visitor import NO_DATA, Visitor
 from launcher.ui.visitors import Caller, Visitors
 
 _BUSY_SECONDS, _IDLE_SECONDS = 0.2, 3
 Updates = dict[Any, Any]
+_Mode = Literal["once", "multiple"]
 
 
 class Page:
@@ -29,7 +30,7 @@ class Page:
         self.blocks.space_id = None
 
     def _lay_out(self) -> None:
-        self._ticket, self._seen = gr.Textbox(visible=False), gr.Textbox(visible=False)
+        self._ticket, self._seen, self._seen_past = (gr.Textbox(visible=False) for _ in range(3))
         self._timer = gr.Timer(_IDLE_SECONDS)
         with gr.Row(elem_id="quill"):
             with gr.Column(elem_id="side"):
@@ -38,7 +39,8 @@ class Page:
                 )
                 self._files = _panel("files", view.files(self._terms, None))
             with gr.Column(elem_id="talk"):
-                self._timeline = _panel("timeline", view.timeline(self._terms, None, ""))
+                self._past = _panel("past", "")
+                self._live = _panel("live", view.live(self._terms, None, [], 0, ""))
                 with gr.Column(elem_id="dock"):
                     self._notice = _panel("notice", "")
                     with gr.Row(elem_id="composer"):
@@ -53,107 +55,81 @@ class Page:
                         self._stop = gr.Button("Stop", variant="stop", scale=0, elem_id="stop", visible=False)
 
     def _listen(self) -> None:
-        state = [self._ticket, self._seen]
-        shown = [self._seen, self._timer, self._files, self._timeline, self._notice, self._ask, self._stop]
+        self._on([self.blocks.load], self._refresh)
+        self._on([self._timer.tick], self._refresh)
+        self._act_on([self._drop.upload], actions.uploaded)
+        self._act_on([self._files.click, self._live.click], actions.clicked, mode="multiple")
+        self._act_on([self._ask.click, self._question.submit], actions.ask, self._question)
+        self._act_on([self._stop.click], actions.stop)
 
-        def on(triggers: list[Any], handler: Callable[..., Updates], *fields: gr.Textbox) -> None:
-            gr.on(
-                triggers,
-                handler,
-                [*state, *fields],
-                [*shown, *fields],
-                js="(_, ...rest) => [quill.ticket, ...rest]",
-                queue=False,
-                show_progress="hidden",
-                api_visibility="private",
-                trigger_mode="multiple" if handler == self.clicked else "once",
-            )
+    def _on(
+        self, triggers: list[Any], handler: Callable[..., Updates], *fields: gr.Textbox, mode: _Mode = "once"
+    ) -> None:
+        state = [self._seen, self._seen_past]
+        shown = [self._timer, self._files, self._past, self._live, self._notice, self._ask, self._stop]
+        gr.on(
+            triggers,
+            handler,
+            [self._ticket, *state, *fields],
+            [*state, *shown, *fields],
+            js="(_, ...rest) => [quill.ticket, ...rest]",
+            queue=False,
+            show_progress="hidden",
+            api_visibility="private",
+            trigger_mode=mode,
+        )
 
-        on([self.blocks.load], self.refresh)
-        on([self._timer.tick], self.refresh)
-        on([self._drop.upload], self.uploaded)
-        on([self._files.click, self._timeline.click], self.clicked)
-        on([self._ask.click, self._question.submit], self.ask, self._question)
-        on([self._stop.click], self.stop)
+    def _act_on(
+        self, triggers: list[Any], action: Callable[..., None], *fields: gr.Textbox, mode: _Mode = "once"
+    ) -> None:
+        """The action gets what is typed in `fields`, which are emptied if it succeeds."""
 
-    def refresh(self, ticket: str, seen: str, request: gr.Request) -> Updates:
+        def act(
+            request: gr.Request, event: gr.EventData, ticket: str, seen: str, seen_past: str, *typed: str
+        ) -> Updates:
+            caller = None
+            try:
+                action(self._visitors, caller := _caller(request, ticket), event, *typed)
+                updates: Updates = dict.fromkeys([self._notice, *fields], "")
+            except QuillError as error:
+                updates = {self._notice: view.notice(str(error))}
+            return updates | (self._show(caller, seen, seen_past) if caller else {})
+
+        self._on(triggers, act, *fields, mode=mode)
+
+    def _refresh(self, request: gr.Request, ticket: str, seen: str, seen_past: str) -> Updates:
         try:
             caller = _caller(request, ticket)
         except QuillError as error:
-            return {self._notice: view.notice([str(error)])}
-        updates = self._show(caller, seen)
+            return {self._notice: view.notice(str(error))}
+        updates = self._show(caller, seen, seen_past)
         if seen and not self._visitors.find(caller):
             ended = f"This visit ended, as one does after {self._terms.idle_minutes:g} idle minutes."
-            updates[self._notice] = view.notice([f"{ended} Its files and reports were removed."])
+            updates[self._notice] = view.notice(f"{ended} Its files and reports were removed.")
         return updates
 
-    def uploaded(self, ticket: str, seen: str, request: gr.Request, event: gr.EventData) -> Updates:
-        def read(caller: Caller) -> None:
-            if event.taken:
-                self._present(caller).read()
-            if event.refusals:
-                raise UsageError("\n".join(map(str, event.refusals)))
-
-        return self._act(ticket, seen, request, read)
-
-    def clicked(self, ticket: str, seen: str, request: gr.Request, event: gr.EventData) -> Updates:
-        def do(caller: Caller) -> None:
-            match event.action:
-                case "offered":
-                    self._visitors.seat(caller).use_offered()
-                case "remove":
-                    self._present(caller).remove(str(event.value))
-                case "allow" | "refuse":
-                    self._present(caller).decide(str(event.value), allowed=event.action == "allow")
-                case "ask":
-                    self._present(caller).ask(str(event.value))
-                case "dismiss":
-                    self._visitors.dismiss(caller)
-
-        return self._act(ticket, seen, request, do)
-
-    def ask(self, ticket: str, seen: str, question: str, request: gr.Request) -> Updates:
-        cleared: Updates = {}
-
-        def send(caller: Caller) -> None:
-            if not (question or "").strip():
-                raise UsageError("Type a question first.")
-            self._present(caller).ask(question)
-            cleared[self._question] = ""
-
-        return self._act(ticket, seen, request, send) | cleared
-
-    def stop(self, ticket: str, seen: str, request: gr.Request) -> Updates:
-        return self._act(ticket, seen, request, lambda caller: self._present(caller).stop())
-
-    def _present(self, caller: Caller) -> Visitor:
-        if visitor := self._visitors.find(caller):
-            return visitor
-        raise UsageError(NO_DATA)
-
-    def _act(self, ticket: str, seen: str, request: gr.Request, action: Callable[[Caller], None]) -> Updates:
-        caller, messages = None, []
-        try:
-            action(caller := _caller(request, ticket))
-        except QuillError as error:
-            messages = [str(error)]
-        return (self._show(caller, seen) if caller else {}) | {self._notice: view.notice(messages)}
-
-    def _show(self, caller: Caller, seen: str) -> Updates:
-        """`seen` travels with the HTML, so a reply that arrives late is put right by the next tick."""
+    def _show(self, caller: Caller, seen: str, seen_past: str) -> Updates:
+        """Each version travels with its HTML, so a reply that arrives late is put right by the next tick."""
         visitor = self._visitors.find(caller)
         now = visitor.version if visitor else ""
-        if now == (seen or ""):
+        entries = list(visitor.entries) if visitor else []
+        past = list(takewhile(lambda entry: entry.done, entries))
+        last = past[-1].id if past else ""
+        if (now, last) == (seen or "", seen_past or ""):
             return {self._seen: gr.skip()}
         asking = bool(visitor and visitor.turn)
-        return {
+        updates: Updates = {
             self._seen: now,
             self._timer: gr.Timer(_BUSY_SECONDS if visitor and visitor.busy else _IDLE_SECONDS),
             self._files: view.files(self._terms, visitor),
-            self._timeline: view.timeline(self._terms, visitor, caller.tab),
+            self._live: view.live(self._terms, visitor, entries, len(past), caller.tab),
             self._ask: gr.Button(visible=not asking),
             self._stop: gr.Button(visible=asking),
         }
+        # What is finished never changes and may be long, so it is not sent with each tick of the clock.
+        if last != (seen_past or ""):
+            updates |= {self._seen_past: last, self._past: view.past(past, caller.tab)}
+        return updates
 
 
 def _caller(request: gr.Request, ticket: str) -> Caller:
@@ -164,5 +140,5 @@ def _caller(request: gr.Request, ticket: str) -> Caller:
 def _panel(name: str, html: str, script: str = "quill.show(element, trigger, props, watch)") -> gr.HTML:
     """Gradio's own redraw would close what a reader has opened, so `page.js` draws the value."""
     return gr.HTML(
-        html, html_template="<div></div>", js_on_load=script, apply_default_css=False, elem_id=name
+        html, html_template='<div class="parts"></div>', js_on_load=script, apply_default_css=False, elem_id=name
     )

@@ -1,5 +1,6 @@
 """Puts the guard, the file routes and the Gradio app together, and serves them."""
 
+import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
@@ -23,6 +24,8 @@ def serve(visitors: Visitors, address: Address, ready: Callable[[], None]) -> No
         ready()
         yield
 
+    # Gradio asks matplotlib for its backend at each event, and finding one would import pyplot.
+    os.environ["MPLBACKEND"] = "agg"
     app = FastAPI(routes=[*routes(visitors)], openapi_url=None, lifespan=announce)
     gr.mount_gradio_app(
         app,

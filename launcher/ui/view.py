@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from launcher.render import page, wording
 from launcher.ui.terms import Terms
-from launcher.ui.timeline import Turn
+from launcher.ui.timeline import Entry, Turn
 from launcher.ui.uploads import SUFFIXES
 from launcher.ui.visitor import Visitor
 
@@ -34,13 +34,19 @@ def files(terms: Terms, visitor: Visitor | None) -> str:
     return _render("files.html.j2", terms=terms, visitor=visitor)
 
 
-def timeline(terms: Terms, visitor: Visitor | None, tab: str) -> str:
-    entries = list(visitor.entries) if visitor else []
-    return _render("timeline.html.j2", terms=terms, visitor=visitor, entries=entries, tab=tab)
+def past(entries: list[Entry], tab: str) -> str:
+    return _render("entries.html.j2", shown=entries, tab=tab)
 
 
-def notice(messages: list[str]) -> str:
-    return _render("notice.html.j2", messages=messages)
+def live(terms: Terms, visitor: Visitor | None, entries: list[Entry], finished: int, tab: str) -> str:
+    """All that follows the first `finished` entries."""
+    return _render(
+        "live.html.j2", terms=terms, visitor=visitor, entries=entries, shown=entries[finished:], tab=tab
+    )
+
+
+def notice(message: str) -> str:
+    return _render("notice.html.j2", message=message)
 
 
 def _render(name: str, **values: object) -> str:

@@ -1,6 +1,5 @@
 """Who has a sandbox now. A visitor is one tab of one browser, and is removed on leaving or when idle."""
 
-import tempfile
 import threading
 import time
 from dataclasses import dataclass, field
@@ -40,25 +39,20 @@ class _Seat:
 
 
 class Visitors:
-    def __init__(self, terms: Terms) -> None:
-        self.terms = terms
+    def __init__(self, terms: Terms, folder: Path) -> None:
+        self.terms, self._folder = terms, folder
         self._seats: dict[Caller, _Seat] = {}
         self._leaving: list[threading.Thread] = []
         self._lock = threading.Lock()
         self._ended = threading.Event()
 
     def __enter__(self) -> Self:
-        try:
-            self._folder = tempfile.TemporaryDirectory(prefix="quill-ui-", ignore_cleanup_errors=True)
-        except OSError as error:
-            raise UnavailableError("There is no folder for uploads. Set TMPDIR to one.") from error
-        self.folder = Path(self._folder.name).resolve()
         threading.Thread(target=self._sweep, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._ended.set()
-        with self._lock, self._folder:
+        with self._lock:
             for caller in list(self._seats):
                 self._remove(caller)
             for closing in self._leaving:
@@ -78,7 +72,7 @@ class Visitors:
                         f"Quill is full: it serves {counted(self.terms.sandboxes, 'visitor')} at once. Close"
                         " another of its tabs, or try again later; --max-sandboxes raises the limit."
                     )
-                self._seats[caller] = _Seat(Visitor(self.terms, self.folder))
+                self._seats[caller] = _Seat(Visitor(self.terms, self._folder))
             visitor = self.find(caller)
             assert visitor
             visitor.touch()

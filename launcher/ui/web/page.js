@@ -20,16 +20,16 @@
   let following = true;
   for (const name of ["wheel", "touchmove"]) addEventListener(name, () => (following = false), { passive: true });
 
-  function follow(panel) {
-    const last = panel.lastElementChild;
-    if (!following || !last || !panel.querySelector(".question")) return;
-    const question = [...panel.querySelectorAll(".question, .afresh")].at(-1);
+  function follow() {
+    if (!following || !document.querySelector(".question")) return;
+    const question = [...document.querySelectorAll(".question, .afresh")].at(-1);
+    const last = [...document.querySelectorAll(":is(#past, #live) .parts > *")].at(-1);
     const top = question.getBoundingClientRect().top + scrollY - 24;
     const end = document.documentElement.scrollHeight - innerHeight;
     scrollTo({ top: last.querySelector("iframe, table") ? top : end });
   }
 
-  function fit(frame, panel) {
+  function fit(frame) {
     const { contentWindow: view, contentDocument: report } = frame;
     const style = new view.CSSStyleSheet();
     style.replaceSync(quill.embeddedStyle);
@@ -37,7 +37,7 @@
     const resize = () => (frame.style.height = `${Math.ceil(report.body.getBoundingClientRect().height)}px`);
     resize();
     frame.classList.add("fitted");
-    follow(panel);
+    follow();
     new ResizeObserver(resize).observe(report.body);
     view.addEventListener("hashchange", () => {
       resize();
@@ -49,23 +49,24 @@
 
   // Only the parts that changed are replaced, so a report isn't loaded again and what is open stays open.
   const sources = new WeakMap();
+  const drawn = new Set();
 
   function draw(panel, html) {
     const template = document.createElement("template");
     template.innerHTML = html ?? "";
     const parts = [...template.content.children];
     const wanted = new Set(parts.map((part) => part.outerHTML));
-    const ids = new Set([...panel.children].map((part) => part.id));
     for (const old of [...panel.children]) if (!wanted.has(sources.get(old))) old.remove();
     parts.forEach((part, index) => {
       const present = panel.children[index];
       if (present && sources.get(present) === part.outerHTML) return;
       sources.set(part, part.outerHTML);
-      if (part.matches(".question, .approval, .afresh") && !ids.has(part.id)) following = true;
-      for (const frame of part.querySelectorAll("iframe")) frame.onload = () => fit(frame, panel);
+      if (part.matches(".question, .approval, .afresh") && !drawn.has(part.id)) following = true;
+      drawn.add(part.id);
+      for (const frame of part.querySelectorAll("iframe")) frame.onload = () => fit(frame);
       panel.insertBefore(part, present ?? null);
     });
-    follow(panel);
+    follow();
   }
 
   // In a Space's frame a browser downloads a link without the frame's cookie, so the page fetches it.

@@ -57,9 +57,9 @@ def test_an_idle_visitor_is_told_and_a_duplicate_tab_keeps_the_visit(tmp_path, a
         until(lambda: not page.visitor_folders())
 
 
-def test_an_idle_visitor_gives_up_the_sandbox_to_the_next():
+def test_an_idle_visitor_gives_up_the_sandbox_to_the_next(tmp_path):
     before = set(psutil.Process().children())
-    with Visitors(Terms.of({"backend": "process"}, 1, 1, 0.02)) as visitors:
+    with Visitors(Terms.of({"backend": "process"}, 1, 1, 0.02), tmp_path) as visitors:
         visitor = visitors.seat(Caller("first", "tab"))
         visitor.use_offered()
         until(lambda: not visitor.folder.exists())
@@ -67,6 +67,16 @@ def test_an_idle_visitor_gives_up_the_sandbox_to_the_next():
         assert set(psutil.Process().children()) <= before
         until(lambda: "closing" not in [thread.name for thread in threading.enumerate()])
         assert visitors.seat(Caller("second", "tab")).entries == []
+
+
+def test_a_killed_server_leaves_no_upload(tmp_path, arrive):
+    with serving(tmp_path) as page:
+        person = arrive(page.url)
+        person.upload(SMALL)
+        person.reading()
+        assert page.visitor_folders()
+        page.process.kill()
+        until(lambda: not list(tmp_path.glob("tmp/quill-*")))
 
 
 @pytest.mark.full

@@ -69,6 +69,7 @@ def test_a_whole_conversation(page, model, search, arrive, tmp_path):
     expect(report.locator(".caveats")).to_contain_text("Returns are not taken off.")
     assert report.locator("img").evaluate("image => image.naturalWidth") > 300
     expect(person.answer()).to_contain_text("Cost: 1 model call")
+    expect(person.tab.locator(".question")).to_be_in_viewport()
     report.get_by_role("link", name="Step 1").click()
     expect(report.locator("#step-1")).to_be_in_viewport()
     assert b"North has the most revenue: 1,250." in person.download("Report")
@@ -86,6 +87,9 @@ final_answer(f"{gap.idxmax()} beat its target by {gap.max()}.")
     model.replies[:] = [code("while True:\n    pass")]
     person.send("Go on for ever.")
     expect(person.tab.locator(".steps").last).to_contain_text("while True:")
+    with person.tab.expect_response(lambda reply: "predict" in reply.url and "while" in reply.text()) as tick:
+        pass
+    assert "How the data was read" not in tick.value.text(), "What is finished is not sent again."
     person.click("Stop")
     expect(person.answer()).to_contain_text("Stopped before there was an answer.")
 
@@ -224,7 +228,7 @@ def test_only_the_routes_that_the_page_needs_exist(page):
     assert fetch(page, "POST", "/gradio_api/run/predict", Content_Length=str(1 << 30)).status == 413
     file = {"path": f"{page.url}/theme.css", "meta": {"_type": "gradio.FileData"}}
     for first, status in [("", 200), (file, 400)]:
-        event = json.dumps({"fn_index": 0, "data": [first, ""]})
+        event = json.dumps({"fn_index": 0, "data": [first, "", ""]})
         reply = fetch(page, "POST", "/gradio_api/run/predict", event, Content_Type="application/json")
         assert reply.status == status
     assert psutil.Process(page.process.pid).net_connections()
