@@ -27,10 +27,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     from launcher import extras
-    from launcher.ui.address import listening
-    from launcher.ui.folder import uploads_folder
-    from launcher.ui.terms import Terms
-    from launcher.ui.visitors import Visitors
+    from launcher.ui.access.address import listening
+    from launcher.ui.visits.folder import uploads_folder
+    from launcher.ui.visits.terms import Terms
+    from launcher.ui.visits.visitors import Visitors
 
     for name in ("max_sandboxes", "max_upload", "idle"):
         if not 0 < getattr(args, name) < math.inf:
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
     ):
         extras.require("ui")
         if terms.settings.backend == "process":
-            from launcher.ui.isolation import prove_isolation
+            from launcher.ui.visits.isolation import prove_isolation
 
             prove_isolation(terms, folder)
         if terms.no_model:

@@ -13,7 +13,7 @@ from launcher import assets
 from launcher.config import environment
 from launcher.errors import UnavailableError, UsageError
 from launcher.render.text import one_line, shorten
-from launcher.ui.address import PASSWORD, password_in
+from launcher.ui.access.address import PASSWORD, password_in
 
 SPACE_TOKEN = "QUILL_SPACE_TOKEN"
 """The token that pushes can write to the user's repositories, so it is never the one left in the Space."""

@@ -3,8 +3,8 @@
 from typing import Any
 
 from launcher.errors import UsageError
-from launcher.ui.visitor import NO_DATA, Visitor
-from launcher.ui.visitors import Caller, Visitors
+from launcher.ui.visits.visitor import NO_DATA, Visitor
+from launcher.ui.visits.visitors import Caller, Visitors
 
 
 def uploaded(visitors: Visitors, caller: Caller, event: Any) -> None:

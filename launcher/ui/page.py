@@ -13,7 +13,7 @@ import gradio as gr
 from launcher.errors import QuillError
 from launcher.ui import actions, view
 from launcher.ui.routes import caller_of
-from launcher.ui.visitors import Caller, Visitors
+from launcher.ui.visits.visitors import Caller, Visitors
 
 _BUSY_SECONDS, _IDLE_SECONDS = 0.2, 3
 Updates = dict[Any, Any]
@@ -140,5 +140,9 @@ def _caller(request: gr.Request, ticket: str) -> Caller:
 def _panel(name: str, html: str, script: str = "quill.show(element, trigger, props, watch)") -> gr.HTML:
     """Gradio's own redraw would close what a reader has opened, so `page.js` draws the value."""
     return gr.HTML(
-        html, html_template='<div class="parts"></div>', js_on_load=script, apply_default_css=False, elem_id=name
+        html,
+        html_template='<div class="parts"></div>',
+        js_on_load=script,
+        apply_default_css=False,
+        elem_id=name,
     )

@@ -8,8 +8,8 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from launcher.errors import QuillError, UsageError
-from launcher.ui.uploads import check_upload
-from launcher.ui.visitors import Caller, Visitors
+from launcher.ui.visits.uploads import check_upload
+from launcher.ui.visits.visitors import Caller, Visitors
 
 _TICKET = re.compile(r"([0-9a-f]{32})(?:\.([0-9a-f]{32}))?")
 # The report's own policy narrows its style to one hash. The same origin lets the page size the frame.

@@ -9,11 +9,11 @@ import uvicorn
 from fastapi import FastAPI
 
 from launcher.ui import view
-from launcher.ui.address import Address
-from launcher.ui.guard import Guard
+from launcher.ui.access.address import Address
+from launcher.ui.access.guard import Guard
 from launcher.ui.page import Page
 from launcher.ui.routes import routes
-from launcher.ui.visitors import Visitors
+from launcher.ui.visits.visitors import Visitors
 
 
 def serve(visitors: Visitors, address: Address, ready: Callable[[], None]) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader
 
 from launcher.render import page, wording
-from launcher.ui.terms import Terms
-from launcher.ui.timeline import Entry, Turn
-from launcher.ui.uploads import SUFFIXES
-from launcher.ui.visitor import Visitor
+from launcher.ui.visits.terms import Terms
+from launcher.ui.visits.timeline import Entry, Turn
+from launcher.ui.visits.uploads import SUFFIXES
+from launcher.ui.visits.visitor import Visitor
 
 WEB = Path(__file__).with_name("web")
 

@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from launcher.errors import UnavailableError, UsageError
-from launcher.ui.isolation import prove_isolation
-from launcher.ui.terms import Terms
-from launcher.ui.uploads import MOST_FILES, Uploads
-from launcher.ui.visitors import RELOAD_SECONDS, Caller, Visitors
+from launcher.ui.visits.isolation import prove_isolation
+from launcher.ui.visits.terms import Terms
+from launcher.ui.visits.uploads import MOST_FILES, Uploads
+from launcher.ui.visits.visitors import RELOAD_SECONDS, Caller, Visitors
 from launcher.warden import landlock
 from tests.browsing import serving, until
 from tests.running import cli

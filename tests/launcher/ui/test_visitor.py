@@ -5,8 +5,8 @@ import json
 import pytest
 
 from launcher.channel.exchange import STOPPED
-from launcher.ui.terms import Terms
-from launcher.ui.visitor import Visitor
+from launcher.ui.visits.terms import Terms
+from launcher.ui.visits.visitor import Visitor
 from tests.browsing import until
 from tests.scripted import ScriptedModel, code
 from tests.sites import SearchEngine

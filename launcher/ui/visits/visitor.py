@@ -15,9 +15,9 @@ from launcher.channel.exchange import STOPPED
 from launcher.errors import QuillError, UsageError
 from launcher.events import Event
 from launcher.sandbox import Sandbox
-from launcher.ui.terms import Terms
-from launcher.ui.timeline import Entry, Reading, Request, Turn
-from launcher.ui.uploads import Uploads
+from launcher.ui.visits.terms import Terms
+from launcher.ui.visits.timeline import Entry, Reading, Request, Turn
+from launcher.ui.visits.uploads import Uploads
 from policy.gateway import Approval
 
 NO_DATA = "There is no table to ask about yet. Add a file first."

@@ -8,8 +8,8 @@ from typing import Self
 
 from launcher.errors import UnavailableError
 from launcher.render.wording import counted
-from launcher.ui.terms import Terms
-from launcher.ui.visitor import Visitor
+from launcher.ui.visits.terms import Terms
+from launcher.ui.visits.visitor import Visitor
 
 RELOAD_SECONDS = 10
 """A reload looks like leaving, until the page is back."""

@@ -8,8 +8,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from launcher.ui.address import Address, is_loopback
-from launcher.ui.login import Login
+from launcher.ui.access.address import Address, is_loopback
+from launcher.ui.access.login import Login
 
 # Gradio has many more, among them a file server, a proxy and an upload cache that all visitors share.
 _STATIC = re.compile(r"GET /(theme\.css|favicon\.ico|(assets|static/js|svelte)(/\w[\w.-]*)+)")

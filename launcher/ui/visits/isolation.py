@@ -14,7 +14,7 @@ from launcher.channel.starting import order_for
 from launcher.errors import UnavailableError
 from launcher.events import ignore
 from launcher.inputs import Inputs
-from launcher.ui.terms import Terms
+from launcher.ui.visits.terms import Terms
 
 _SCOPES_SIGNALS = 6
 _PROBE_SECONDS = 60
