@@ -15,7 +15,7 @@ from quill.contract.tables import ColumnType
 from quill.tables.quoting import identifier, literal
 
 DATABASE = "tables.duckdb"
-_WIDE = 400
+_WIDE_BYTES = 6400
 _SPILL = 800 * MB
 _LIBRARIES = 190 * MB
 """What Python, DuckDB, pandas and matplotlib take before they hold any data."""
@@ -64,9 +64,9 @@ def attach(db: duckdb.DuckDBPyConnection, scratch: Path, *, writable: bool) -> N
 
 
 @contextmanager
-def room_for(db: duckdb.DuckDBPyConnection, columns: int, memory: int) -> Iterator[None]:
-    """Converting a column takes buffers of its own, so a very wide table borrows the DataFrames' share."""
-    wide = columns > _WIDE
+def room_for(db: duckdb.DuckDBPyConnection, row_bytes: int, memory: int) -> Iterator[None]:
+    """DuckDB holds 2,048 rows at once, so many columns or long texts borrow the DataFrames' share."""
+    wide = row_bytes > _WIDE_BYTES
     if wide:
         db.execute(f"SET memory_limit = '{spare_memory(memory)}B'")
     try:

@@ -117,7 +117,7 @@ class Loader:
         for table in tables:
             name = self._name(stem, table.part)
             try:
-                with room_for(self._db, len(table.names), self._memory):
+                with room_for(self._db, table.row_bytes, self._memory):
                     result = store_text(self._db, name, self._target(name), table, self._options)
             except duckdb.Error as error:
                 if table.careful is None or isinstance(error, duckdb.OutOfMemoryException):

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from quill.contract.limits import MB
 from quill.contract.tables import MAX_ROW_BYTES
 from quill.tables.errors import Unreadable
 from quill.tables.quoting import literal
@@ -15,7 +16,8 @@ from quill.tables.quoting import literal
 MAX_COLUMNS = 2000
 MAX_TABLES_IN_FILE = 200
 SAMPLE_ROWS = 1000
-SAMPLE_CELLS = 40_000
+_SAMPLE_CELLS = 40_000
+_SAMPLE_BYTES = 8 * MB
 
 Row = list[str]
 Mark = Literal["point", "comma"]
@@ -46,6 +48,11 @@ class RawTable:
     """Columns whose fractions were stored as numbers, so that their point is a decimal point."""
     careful: Callable[[], Iterator["RawTable"]] | None = None
     """Reads the file again row by row, should `source` prove less regular than its two ends."""
+
+    @property
+    def row_bytes(self) -> int:
+        """About what a row takes in DuckDB's memory."""
+        return 16 * len(self.names) + sum(len("".join(row)) for row in self.sample) // (len(self.sample) + 1)
 
 
 def csv_source(path: Path, width: int, dialect: str) -> str:
@@ -85,7 +92,12 @@ def restage(path: Path, rows: Iterable[Row]) -> None:
 
 
 def sample_of(rows: Iterable[Row], width: int) -> list[Row]:
-    return list(islice(rows, min(SAMPLE_ROWS, SAMPLE_CELLS // width)))
+    sample, size = [], 0
+    for row in islice(rows, min(SAMPLE_ROWS, _SAMPLE_CELLS // width)):
+        sample.append(row)
+        if (size := size + len("".join(row))) > _SAMPLE_BYTES:
+            break
+    return sample
 
 
 def staged_table(path: Path, names: list[str], notes: list[Note]) -> RawTable:

@@ -51,10 +51,9 @@ def store_text(
     columns = [sort_values(column, cells) for column, cells in zip(names, seen, strict=True)]
     plans = plan_columns(columns, table, options)
     given_up: dict[int, Plan] = {}
-    row_bytes = sum(16 + sum(map(len, cells)) // (len(cells) + 1) for cells in seen)
     passes = 0
     while True:
-        written = _write(db, _conversion(table.source, names, plans), target, row_bytes)
+        written = _write(db, _conversion(table.source, names, plans), target, table.row_bytes)
         passes += 1
         misfits = _misfits(db, written)
         if not misfits:

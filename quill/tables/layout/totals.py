@@ -111,16 +111,16 @@ class Candidate:
 
 def _candidates(path: Path, typed: Collection[int]) -> list[Candidate]:
     """The labelled rows, and the last row if it alone has nothing in its first cell."""
-    found, unnamed = [], 0
+    found: list[Candidate] = []
+    unnamed: list[Candidate] = []
     for index, row in enumerate(staged_rows(path)):
-        unnamed += (at := label_at(row)) is None and not row[0].strip()
-        if at is not None:
+        if (at := label_at(row)) is not None:
             found.append(Candidate(index, row, row[at].strip(), at in typed))
             if len(found) > _MAX_CANDIDATES:
                 break
-    if unnamed == 1 and at is None and not row[0].strip():
-        found.append(Candidate(index, row, "", misplaced=False))
-    return found
+        elif not unnamed and not row[0].strip():
+            unnamed.append(Candidate(index, row, "", misplaced=False))
+    return found + [first for first in unnamed if first.index == index]
 
 
 def _runs(path: Path, candidates: Sequence[Candidate]) -> list[Sums]:

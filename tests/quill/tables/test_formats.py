@@ -92,6 +92,12 @@ def test_a_long_json_list_is_streamed(read):
     assert read(json.dumps([{"n": i, "t": "x" * 500} for i in range(5000)]), "t.json").rows == 5000
 
 
+def test_thousands_of_long_texts_load_under_the_default_cap(load):
+    rows = "".join(f"{i},{f'word{i:04}' * 2000}\n" for i in range(5000))
+    profile = load({"t.csv": "id,text\n" + rows}).profile
+    assert (profile.errors, [table.rows for table in profile.tables]) == ([], [5000])
+
+
 def test_parquet_keeps_its_types(read, tmp_path):
     query = "SELECT 1::TINYINT a, '007' b, 1.50 c, [1, 2] d, DATE '2024-01-02' e"
     duckdb.connect().sql(query).write_parquet(str(tmp_path / "t1.parquet"))
