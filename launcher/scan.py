@@ -1,11 +1,14 @@
 """What in a folder counts as a table or a document."""
 
+import gzip
 import os
 import re
+import zlib
 from collections.abc import Callable, Collection, Iterator
 from itertools import pairwise
 from pathlib import Path
 
+from launcher.errors import UsageError
 from quill.contract.tables import MAX_ROW_BYTES
 
 RUN_FOLDER = re.compile(r"quill-[0-9a-f]{16}")
@@ -30,7 +33,11 @@ _LOOKS_LIKE_A_TABLE: dict[str, Callable[[bytes], object]] = {
 
 
 def has_suffix(name: str, suffixes: Collection[str]) -> bool:
-    return Path(name.lower().removesuffix(".gz")).suffix in suffixes
+    return _suffix(name) in suffixes
+
+
+def _suffix(name: str) -> str:
+    return Path(name.lower().removesuffix(".gz")).suffix
 
 
 def scan(folder: Path, suffixes: Collection[str], tables: bool) -> Iterator[tuple[Path, bool]]:
@@ -67,12 +74,15 @@ def _passed_over(folder: Path) -> bool:
 
 
 def _holds_a_table(path: Path) -> bool:
-    looks_right = _LOOKS_LIKE_A_TABLE.get(path.suffix.lower())
+    looks_right = _LOOKS_LIKE_A_TABLE.get(_suffix(path.name))
     if looks_right is None:
         return True
-    with path.open("rb") as file:
-        # A whole first row, however long, and the start of the second.
-        opening = file.read(_PEEK_BYTES) + file.readline(MAX_ROW_BYTES) + file.read(_PEEK_BYTES)
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            # A whole first row, however long, and the start of the second.
+            opening = file.read(_PEEK_BYTES) + file.readline(MAX_ROW_BYTES) + file.read(_PEEK_BYTES)
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise UsageError(f"{path} is damaged or cut short. Compress it again, or leave it out.") from None
     return bool(looks_right(opening.replace(b"\0", b"")))
 
 

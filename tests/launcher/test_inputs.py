@@ -1,3 +1,4 @@
+import gzip
 import os
 import socket
 import sqlite3
@@ -60,6 +61,15 @@ def test_a_first_row_may_be_long(tmp_path):
     table(tmp_path, "wide.txt", ("name\t" * 4000 + "\n") * 2)
     table(tmp_path, "settings.json", f'{{"a": "{"x" * 20_000}"}}\n')
     assert names(tmp_path) == ["lines.json", "wide.txt"]
+
+
+def test_a_gzipped_file_must_look_like_a_table_too(tmp_path):
+    for name, text in {"key.json": '{\n "private_key": "dummy"\n}', "records.json": '[{"a": 1}]'}.items():
+        (tmp_path / f"{name}.gz").write_bytes(gzip.compress(text.encode()))
+    assert names(tmp_path) == ["records.json.gz"]
+    (tmp_path / "cut.txt.gz").write_bytes(gzip.compress(CSV.encode())[:-9])
+    with pytest.raises(UsageError, match=r"cut\.txt\.gz is damaged"):
+        names(tmp_path)
 
 
 def test_links_that_are_not_followed_are_named(tmp_path):
