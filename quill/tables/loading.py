@@ -26,6 +26,7 @@ from quill.tables.errors import NoTable, Unreadable
 from quill.tables.formats.readers import GZIP, PARQUET, magic, read_tables
 from quill.tables.formats.text import unpacked
 from quill.tables.joins import find_joins
+from quill.tables.layout.totals import may_be_category, stored_labels, totals_kept
 from quill.tables.names import as_identifier, file_stems, unused
 from quill.tables.profiling import profile_table
 from quill.tables.progress import reporting
@@ -116,16 +117,26 @@ class Loader:
     def _store(self, stem: str, tables: Iterator[RawTable]) -> Iterator[tuple[str, str, StoredTable]]:
         for table in tables:
             name = self._name(stem, table.part)
-            try:
-                with room_for(self._db, table.row_bytes, self._memory):
-                    result = store_text(self._db, name, self._target(name), table, self._options)
-            except duckdb.Error as error:
-                if table.careful is None or isinstance(error, duckdb.OutOfMemoryException):
-                    raise
+            if result := self._stored(name, table):
+                yield table.part, name, result
+            elif table.careful:
+                self._db.execute(f"DROP VIEW IF EXISTS {stored(name)}")
                 self._taken.remove(name.lower())
                 yield from self._store(stem, table.careful())
-            else:
-                yield table.part, name, result
+
+    def _stored(self, name: str, table: RawTable) -> StoredTable | None:
+        """None if the table has a careful way to be read, and proves to need it."""
+        try:
+            with room_for(self._db, table.row_bytes, self._memory):
+                result = store_text(self._db, name, self._target(name), table, self._options)
+        except duckdb.Error as error:
+            if table.careful is None or isinstance(error, duckdb.OutOfMemoryException):
+                raise
+            return None
+        labels = stored_labels(self._db, stored(name)) if table.careful else {}
+        if not all(may_be_category(label, rows) for label, rows in labels.items()):
+            return None
+        return replace(result, notes=result.notes + totals_kept(labels))
 
     def _target(self, name: str) -> Path:
         return self._scratch.absolute() / f"table-{hashlib.sha256(name.encode()).hexdigest()[:16]}.parquet"

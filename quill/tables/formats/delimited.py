@@ -16,7 +16,7 @@ from quill.tables.formats.dialect import Dialect, Rows, sniff
 from quill.tables.layout.body import read_grid
 from quill.tables.layout.header import find_header
 from quill.tables.layout.rows import HEAD_ROWS, filled, trimmed
-from quill.tables.layout.totals import label_at, totals_kept
+from quill.tables.layout.totals import label_at
 from quill.tables.quoting import counted, literal
 from quill.tables.raw import SAMPLE_ROWS, Mark, Note, RawTable, Row, csv_source, sample_of
 
@@ -125,5 +125,4 @@ def _direct(
         index = next(i for i, cell in enumerate(row) if cell)
         irregular += f" OR c{index} = {literal(row[index])}"
     checked = f"(FROM {source} WHERE CASE WHEN {irregular} THEN error('irregular') ELSE true END)"
-    labels = (cell for row in top + tail if label_at(row) is not None for cell in row)
-    return RawTable(header.names, checked, sample_of(top, width) + tail, header.notes + totals_kept(labels))
+    return RawTable(header.names, checked, sample_of(top, width) + tail, header.notes)

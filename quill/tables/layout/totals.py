@@ -6,9 +6,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from duckdb import DuckDBPyConnection
+
 from quill.contract.limits import MB
 from quill.tables.cells.numbers import Number, amounts, parse_number
-from quill.tables.quoting import counted, listed
+from quill.tables.quoting import counted, listed, literal
 from quill.tables.raw import Mark, Note, Row, restage, staged_rows
 
 _TOTAL = "totals?|totale|totaal|totalt|totaux"
@@ -19,8 +21,11 @@ _SUM = (
 _WORDS = f"(?:grand |sub-? ?|sous-)?(?:{_TOTAL})|{_SUM}"
 _MEANS = "average|mean|avg"
 _LABEL = rf"(?i)\W*(?:(?:{_WORDS}|all|overall)\b.{{0,40}}|.{{1,40}}\b(?:{_WORDS})\W*|(?:{_MEANS})\W*)"
+_BARE = rf"(?i)\W*(?:{_WORDS})\W*"
 _LABEL_CELLS = 4
 _MAX_CANDIDATES = 20_000
+_FEW_VALUES = 50_000
+_BARE_BYTES = 30
 _mentions_label = re.compile(rf"(?:{_TOTAL}|{_SUM}|{_MEANS}|overall|all(?<!\wall))\b").search
 """For text in lower case. Each branch starts with a letter, which lets `re` skip ahead."""
 
@@ -34,7 +39,31 @@ def label_at(row: Row) -> int | None:
 
 
 def _is_bare(label: str) -> bool:
-    return re.fullmatch(rf"(?i)\W*(?:{_WORDS})\W*", label) is not None
+    return re.fullmatch(_BARE, label) is not None
+
+
+def may_be_category(label: str, rows: int) -> bool:
+    """A label that recurs may be one, as in statistics by sex: male, female, total."""
+    return rows > 1 and not re.match("(?i)sub|zwischen|sous", label)
+
+
+def stored_labels(db: DuckDBPyConnection, source: str) -> dict[str, int]:
+    """The bare labels in a table that was not read row by row, and how many rows have each."""
+    found: Counter[str] = Counter()
+    for n, kind in enumerate(db.sql(f"FROM {source}").types[:_LABEL_CELLS], 1):
+        if kind.id != "varchar":
+            continue
+        labels = f"(SELECT #{n} AS label FROM {source} WHERE strlen(#{n}) <= {_BARE_BYTES})"
+        matches = f"regexp_full_match(label, {literal(_BARE)})"
+        [(distinct,)] = db.execute(f"SELECT approx_count_distinct(label) FROM {labels}").fetchall()
+        # Testing each value once is ten times as quick. The LIMIT keeps DuckDB from testing before it groups.
+        query = (
+            f"FROM (SELECT label, count(*) FROM {labels} GROUP BY 1 LIMIT {100 * _FEW_VALUES}) WHERE {matches}"
+            if distinct < _FEW_VALUES
+            else f"SELECT label, count(*) FROM {labels} WHERE {matches} GROUP BY 1"
+        )
+        found.update(dict(db.execute(f"{query} ORDER BY 1").fetchmany(_MAX_CANDIDATES)))
+    return {label: rows for label, rows in found.items() if _is_bare(label)}
 
 
 def totals_kept(labels: Iterable[str]) -> list[Note]:
@@ -145,9 +174,10 @@ def _proven(candidates: Sequence[Candidate], runs: Sequence[Sums]) -> list[Candi
     for candidate, before, after in zip(candidates, runs, runs[1:], strict=False):
         so_far.include(before)
         label, row = candidate.label, candidate.row
-        # A label that recurs in complete rows is a category, as in statistics by sex: male, female, total.
-        category = labels[label] > 1 and all(row) and not re.match("(?i)sub|zwischen|sous", label)
-        wide = [everything] if candidate.index == 0 or so_far.rows == everything.rows else []
+        category = all(row) and may_be_category(label, labels[label])
+        # Sorting a table by name leaves its total in the middle.
+        of_all = candidate.index == 0 or so_far.rows == everything.rows or _is_bare(label)
+        wide = [everything] if of_all else []
         near = [before, so_far, after] if re.search(_WORDS, label.lower()) else []
         if candidate.misplaced or (not category and any(_adds_up(row, label, s) for s in wide + near)):
             proven.append(candidate)

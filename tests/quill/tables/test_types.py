@@ -120,3 +120,19 @@ def test_an_irregular_row_deep_in_a_large_file_is_noticed(read, line, rows, note
 def test_a_large_file_loses_its_title_and_its_total(read):
     table = read("Report\n\nname,kind,x\n" + "some long name,a kind,2\n" * 30_000 + "Total,,60000\n")
     assert (table.rows, table.columns[2].high) == (30_000, 2)
+
+
+@pytest.mark.parametrize("name", ["some long name", "name {}"], ids=["few values", "many values"])
+def test_a_total_in_the_middle_of_a_large_file_is_set_aside(read, name):
+    above, below = (
+        "".join(f"{name.format(i)},a kind,2\n" for i in range(n, n + 40_000)) for n in (0, 40_000)
+    )
+    table = read(f"name,kind,x\n{above}Total,any,160000\n{below}")
+    assert (table.rows, table.columns[2].high) == (80_000, 2)
+
+
+def test_a_category_called_total_deep_in_a_large_file_gets_a_caveat(read):
+    half = "some long name,female,2\n" * 15_000
+    table = read(f"name,sex,x\n{half}a name,Total,7\nanother,Total,9\n{half}")
+    assert table.rows == 30_002
+    assert "Total" in table.caveats[0].text
