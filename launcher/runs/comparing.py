@@ -9,6 +9,7 @@ _CITATION = re.compile(r"\s*\[\d{1,3}(?:\s*,\s*\d{1,3})*\]")
 _NUMBER = re.compile(r"(?<!\w)\d+(?:[.,]\d+)*(?!\w)")
 _OUTPUT_CHARACTERS = 1500
 _ORIGINAL = "The code, chart titles and sources are those of the original run; only what it computes is new."
+_EARLIER = "Said of the original data, and not checked again: "
 
 
 def confirmed(original: Report, draft: Draft) -> Draft:
@@ -55,7 +56,11 @@ def recomputed(original: Report, draft: Draft) -> Draft:
             finding = _CITATION.sub("", finding) + "".join(cited)
         findings.append(finding)
         evidence.append(steps)
-    news = {"findings": findings, "evidence": evidence, "caveats": [*draft.caveats, _ORIGINAL]}
+    caveats = [*draft.caveats, _ORIGINAL]
+    # They may be about the method, which still holds, or about figures that no longer do.
+    earlier = (caveat.removeprefix(_EARLIER) for caveat in original.caveats if caveat not in caveats)
+    caveats += [_EARLIER + caveat for caveat in earlier]
+    news = {"findings": findings, "evidence": evidence, "caveats": caveats}
     return draft.model_copy(update=news | {"sources": original.sources})
 
 

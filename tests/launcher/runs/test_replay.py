@@ -76,6 +76,17 @@ def test_new_data_is_recomputed_and_typed_claims_are_withheld(original, tmp_path
     assert charts[0] != charts[1]
 
 
+def test_the_originals_caveats_come_along_marked_as_old(tmp_path):
+    total = 'total = load_dataset("january").revenue.sum()\n'
+    answer = 'final_answer(QuillReport(findings=[f"It is {total}."], caveats=["Returns are not taken off."]))'
+    report, _ = ask(tmp_path, [code(total + answer)], data=table(tmp_path, "january.csv", JANUARY))
+    for name, text in (("february.csv", FEBRUARY), ("march.csv", JANUARY)):
+        report = replay(report, tmp_path, data=table(tmp_path, name, text))
+        assert report.caveats[1:] == [
+            "Said of the original data, and not checked again: Returns are not taken off."
+        ]
+
+
 def test_data_of_another_shape_fails_with_the_line(original, tmp_path):
     report = replay(original, tmp_path, data=table(tmp_path, "january.csv", "area,revenue\nNorth,1\n"))
     assert (report.status, report.findings) == ("failed", [])
