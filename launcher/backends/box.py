@@ -10,7 +10,7 @@ from pathlib import Path
 from launcher.errors import UnavailableError, UsageError
 from launcher.inputs import Input, Inputs
 from launcher.warden.orders import Orders
-from quill.contract.limits import MB, OUTPUT_BYTES, Limits
+from quill.contract.limits import OUTPUT_BYTES, Limits, scratch_for
 
 IMAGE_PYTHON = "/opt/smolagents/bin/python"
 LABEL = "dev.quill.sandbox"
@@ -43,7 +43,7 @@ class Order:
 
     @property
     def scratch_bytes(self) -> int:
-        return 1024 * MB + 2 * self.inputs.unpacked_bytes
+        return scratch_for(self.inputs.unpacked_bytes)
 
     def require_image(self, place: str) -> None:
         """A bare name would be looked up in a public registry, where the image is not ours."""

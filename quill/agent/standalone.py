@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from quill.contract.limits import MB, Limits
+from quill.contract.limits import Limits, scratch_for
 from quill.contract.messages import Start
 from quill.contract.tables import DOCUMENT_SUFFIXES, TABLE_SUFFIXES, InputFile, ReadOptions
 from quill.workspace import Workspace
@@ -17,7 +17,7 @@ def own_workspace(owned: ExitStack) -> Workspace:
         docs=_mounted("/docs", DOCUMENT_SUFFIXES),
         outputs=owned.enter_context(TemporaryDirectory()),
         scratch=owned.enter_context(TemporaryDirectory()),
-        scratch_bytes=1024 * MB + 2 * sum(Path(file.path).stat().st_size for file in tables),
+        scratch_bytes=scratch_for(sum(Path(file.path).stat().st_size for file in tables)),
         limits=Limits(),
         read_options=ReadOptions(),
     )

@@ -1,4 +1,4 @@
-"""The caps on one sandbox and one question."""
+"""The caps on one sandbox, one question and its output files."""
 
 from pydantic import Field
 
@@ -7,6 +7,14 @@ from quill.contract.base import Frozen
 MB = 1024 * 1024
 OUTPUT_BYTES = 64 * MB
 OUTPUT_FILES = 100
+CHART_SIDE = 4096
+"""Pixels, in either direction. The kernel keeps within this and the next two, and the launcher enforces them."""
+CELL_CHARACTERS = 100_000
+ROW_CHARACTERS = 1_000_000
+
+
+def scratch_for(input_bytes: int) -> int:
+    return 1024 * MB + 2 * input_bytes
 
 
 class Limits(Frozen):

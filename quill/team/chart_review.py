@@ -10,7 +10,7 @@ from smolagents import ChatMessage, MessageRole, Model
 from quill.agent.manager import Manager
 from quill.agent.model import ModelUnavailableError
 from quill.agent.templates import prompt
-from quill.contract.files import CHART_SIDE
+from quill.contract.limits import CHART_SIDE
 from quill.contract.report import Draft, Step
 from quill.workspace import Workspace
 

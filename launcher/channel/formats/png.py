@@ -4,7 +4,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 
-from quill.contract.files import CHART_SIDE
+from quill.contract.limits import CHART_SIDE
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _CHANNELS = {0: 1, 2: 3, 4: 2, 6: 4}

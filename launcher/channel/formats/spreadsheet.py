@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from launcher.render.text import clean
-from quill.contract.files import ROW_CHARACTERS
+from quill.contract.limits import ROW_CHARACTERS
 
 ENCODING = "utf-8-sig"
 """Without the byte-order mark, Excel reads UTF-8 as the local code page."""

@@ -6,10 +6,9 @@ from typing import Any, Self
 
 from launcher import inputs
 from launcher.config.options import Options
+from launcher.config.rules import rules_in_force
 from launcher.config.settings import Settings, resolve
-from launcher.errors import UnavailableError, UsageError
-from policy.errors import PolicyError
-from policy.in_force import effective_rules
+from launcher.errors import UnavailableError
 from policy.waiting import Throttle
 
 
@@ -34,12 +33,10 @@ class Terms:
     ) -> Self:
         """Bad options are the operator's to mend, so they are raised here and not shown to a visitor."""
         settings = resolve(Options(**options), can_ask=True)
+        rules_in_force(settings.gateway)
         no_model = None
         try:
-            effective_rules(settings.gateway)
             settings.check_model()
-        except PolicyError as error:
-            raise UsageError(str(error)) from None
         except UnavailableError as error:
             no_model = str(error)
         offered = inputs.gather(settings.data, settings.docs)

@@ -18,7 +18,7 @@ from matplotlib.patches import Patch, Rectangle, Wedge
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from quill.contract.files import CHART_SIDE
+from quill.contract.limits import CHART_SIDE
 from quill.kernel.charts import crowds, ticks
 
 _DPI = 150

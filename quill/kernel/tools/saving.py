@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from quill.contract import names
-from quill.contract.files import CELL_CHARACTERS, ROW_CHARACTERS
-from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
+from quill.contract.limits import CELL_CHARACTERS, MB, OUTPUT_BYTES, OUTPUT_FILES, ROW_CHARACTERS
 
 # Leaves room for the marks and line ends that the launcher adds to a table.
 _USABLE_BYTES = OUTPUT_BYTES * 15 // 16
