@@ -9,7 +9,7 @@ from pathlib import Path
 
 from launcher.errors import UnavailableError, UsageError
 from launcher.inputs import Input, Inputs
-from launcher.warden.orders import Orders
+from launcher.warden.duties import Duties
 from quill.contract.limits import OUTPUT_BYTES, Limits, scratch_for
 
 IMAGE_PYTHON = "/opt/smolagents/bin/python"
@@ -53,8 +53,8 @@ class Order:
                 " yours, and name it with --image."
             )
 
-    def warden_orders(self, python: str, box: "Box") -> Orders:
-        return Orders(
+    def duties(self, python: str, box: "Box") -> Duties:
+        return Duties(
             command=[python, *self.arguments],
             scratch=box.scratch,
             outputs=box.outputs,
@@ -63,9 +63,9 @@ class Order:
             disk=self.scratch_bytes + OUTPUT_BYTES,
         )
 
-    def confined_orders(self, box: "Box") -> Orders:
+    def confined_duties(self, box: "Box") -> Duties:
         """For the image where it has a network, so that the team must shut itself in."""
-        return self.warden_orders(IMAGE_PYTHON, box)._replace(
+        return self.duties(IMAGE_PYTHON, box)._replace(
             confine=True, readable=("/data", _IMAGE_ALLOWLIST), guarded=("/data",)
         )
 

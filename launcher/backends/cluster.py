@@ -40,8 +40,8 @@ class Pod(Box):
             self._await(self._create)
             self._await(self._running)
             # A cluster may not enforce the NetworkPolicy, so the team shuts itself in.
-            orders = self._order.confined_orders(self)
-            self._team = self._exec(TEAM, orders.command_line(IMAGE_PYTHON))
+            duties = self._order.confined_duties(self)
+            self._team = self._exec(TEAM, duties.command_line(IMAGE_PYTHON))
             self._load()
         except _FAULTS as error:
             if 400 <= (getattr(error, "status", None) or 0) < 500:

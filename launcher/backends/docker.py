@@ -138,7 +138,7 @@ class _Container(Box):
         self._api.create_container(
             self._image,
             name=self._name,
-            entrypoint=order.warden_orders(IMAGE_PYTHON, self).command_line(IMAGE_PYTHON),
+            entrypoint=order.duties(IMAGE_PYTHON, self).command_line(IMAGE_PYTHON),
             user=f"{NOBODY}:{NOBODY}",
             stdin_open=True,
             labels={LABEL: "1"},

@@ -100,9 +100,9 @@ class Machine(Box):
 
     def _start_warden(self, sandbox: Sandbox) -> CommandHandle[None]:
         # E2B's own agent listens inside the machine and runs commands as root, so the team gets no socket.
-        orders = self._order.confined_orders(self)
+        duties = self._order.confined_duties(self)
         return sandbox.commands.run(
-            f"exec {_AS_NOBODY} {shlex.join(orders.command_line(IMAGE_PYTHON))}",
+            f"exec {_AS_NOBODY} {shlex.join(duties.command_line(IMAGE_PYTHON))}",
             background=True,
             envs=IMAGE_VARIABLES,
             user="root",

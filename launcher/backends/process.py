@@ -18,7 +18,7 @@ from launcher.backends.box import Box, Order, cut
 from launcher.errors import UnavailableError
 from launcher.inputs import Input
 from launcher.warden import landlock
-from launcher.warden.orders import REFUSED
+from launcher.warden.duties import REFUSED
 from quill.contract.linux import hide_memory
 
 _INHERITED = ("PATH", "LANG", "TZ", "MPLCONFIGDIR", "SMOLAGENTS_VENV", "SMOLAGENTS_PYTHON", "QUILL_TEAM")
@@ -86,7 +86,7 @@ class _Child(Box):
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         fonts = environment.get("MPLCONFIGDIR")
         mounts = _user_mounts(work)
-        orders = order.warden_orders(sys.executable, self)._replace(
+        duties = order.duties(sys.executable, self)._replace(
             confine=True,
             readable=(*files, fonts) if fonts else files,
             secret=(*order.secret, *_private(set(files), mounts)),
@@ -96,7 +96,7 @@ class _Child(Box):
         self._stream, theirs = socket.socketpair()
         with theirs:
             self._warden = subprocess.Popen(
-                orders.command_line(sys.executable),
+                duties.command_line(sys.executable),
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 stderr=subprocess.PIPE,

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import NoReturn
 
 from launcher.warden.caps import Caps
-from launcher.warden.orders import REFUSED, Orders
+from launcher.warden.duties import REFUSED, Duties
 from quill.contract.footprint import descendants
 from quill.contract.linux import adopt_orphans, hide_memory
 
 _CHECK_SECONDS = 0.2
 
 
-def main(orders: Orders) -> int:
+def main(duties: Duties) -> int:
     hide_memory()
     adopt_orphans()
     signals = _signal_pipe()
@@ -26,31 +26,31 @@ def main(orders: Orders) -> int:
     try:
         team = os.fork()
         if team == 0:
-            _become_team(orders, theirs)
+            _become_team(duties, theirs)
         os.close(theirs)
-        return _attend(team, feed, signals, Caps(orders))
+        return _attend(team, feed, signals, Caps(duties))
     finally:
         _kill_all()
-        if orders.remove:
-            _remove(orders.remove)
+        if duties.remove:
+            _remove(duties.remove)
 
 
-def _become_team(orders: Orders, channel: int) -> NoReturn:
+def _become_team(duties: Duties, channel: int) -> NoReturn:
     try:
         os.dup2(channel, 0)
         os.setsid()
-        home = Path(orders.scratch, "home")
+        home = Path(duties.scratch, "home")
         home.mkdir(exist_ok=True)
         os.chdir(home)
         # The disk is only watched, and one call can allocate more than it holds.
-        for limit, most in ((resource.RLIMIT_FSIZE, orders.disk), (resource.RLIMIT_CORE, 0)):
+        for limit, most in ((resource.RLIMIT_FSIZE, duties.disk), (resource.RLIMIT_CORE, 0)):
             with suppress(ValueError):
                 resource.setrlimit(limit, (most, most))
-        if orders.confine:
+        if duties.confine:
             from launcher.warden.confine import confine
 
-            confine(orders)
-        os.execve(orders.command[0], orders.command, os.environ | {"HOME": str(home), "TMPDIR": str(home)})
+            confine(duties)
+        os.execve(duties.command[0], duties.command, os.environ | {"HOME": str(home), "TMPDIR": str(home)})
     except Exception as error:
         print(error, file=sys.stderr, flush=True)
     finally:
@@ -126,4 +126,4 @@ def _remove(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Orders.parse(sys.argv[1:])))
+    sys.exit(main(Duties.parse(sys.argv[1:])))

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from launcher.warden.orders import Orders
+from launcher.warden.duties import Duties
 from quill.contract.footprint import descendants, disk_bytes, footprint
 
 _PATIENCE = 5
@@ -15,22 +15,22 @@ _HOPELESS = 4
 
 
 class Caps:
-    def __init__(self, orders: Orders) -> None:
-        self._orders = orders
+    def __init__(self, duties: Duties) -> None:
+        self._duties = duties
         self._strikes = 0
 
     def breach(self, unread: int) -> str | None:
         """Why the sandbox must end now, if it must. `unread` is the bytes held for the team."""
-        orders = self._orders
+        duties = self._duties
         team = descendants(os.getpid())
         used = footprint(team)
         # An engine counts shared memory itself, and only once.
-        memory = used.memory + unread + (sum(map(_shared_bytes, team)) if orders.confine else 0)
-        disk = disk_bytes(Path(orders.scratch)) + disk_bytes(Path(orders.outputs))
+        memory = used.memory + unread + (sum(map(_shared_bytes, team)) if duties.confine else 0)
+        disk = disk_bytes(Path(duties.scratch)) + disk_bytes(Path(duties.outputs))
         share, cap = max(
-            (memory / orders.memory, f"{orders.memory >> 20} MB of memory; --memory raises it"),
-            (used.threads / orders.processes, f"{orders.processes} processes"),
-            (disk / orders.disk, f"{orders.disk >> 20} MB of disk"),
+            (memory / duties.memory, f"{duties.memory >> 20} MB of memory; --memory raises it"),
+            (used.threads / duties.processes, f"{duties.processes} processes"),
+            (disk / duties.disk, f"{duties.disk >> 20} MB of disk"),
         )
         self._strikes = self._strikes + 1 if share > 1 else 0
         if self._strikes >= _PATIENCE or (share > _HOPELESS and self._strikes > 1):

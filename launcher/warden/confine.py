@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from launcher.warden import landlock, seccomp
-from launcher.warden.orders import Orders
+from launcher.warden.duties import Duties
 
 _SYSTEM = (
     "/usr /bin /lib /lib64 /proc /sys/devices/system /sys/fs/cgroup /dev/urandom /dev/zero /etc/ld.so.cache "
@@ -22,12 +22,12 @@ class ExposedError(Exception):
     pass
 
 
-def confine(orders: Orders) -> None:
+def confine(duties: Duties) -> None:
     _drop_capabilities()
     seccomp.restrict()
     if landlock.version():
-        landlock.restrict(_paths(orders))
-    if exposed := next(_exposures(orders), None):
+        landlock.restrict(_paths(duties))
+    if exposed := next(_exposures(duties), None):
         lacking = "" if landlock.version() else " This kernel has no Landlock."
         raise ExposedError(f"The model's code could {exposed}.{lacking}")
 
@@ -38,28 +38,28 @@ def _drop_capabilities() -> None:
         raise OSError(ctypes.get_errno(), "Capabilities could not be dropped")
 
 
-def _paths(orders: Orders) -> Iterator[tuple[str, int]]:
+def _paths(duties: Duties) -> Iterator[tuple[str, int]]:
     # A checkout may hold a .env, so of its root only the listing that an import needs is allowed.
     packages = Path(__file__).parents[2]
     yield str(packages), landlock.LIST
     python = (sys.prefix, sys.base_prefix, str(packages / "quill"))
-    for path in (*_SYSTEM.split(), *python, *orders.readable):
+    for path in (*_SYSTEM.split(), *python, *duties.readable):
         yield path, landlock.READ
-    for path in (orders.scratch, orders.outputs, os.devnull):
+    for path in (duties.scratch, duties.outputs, os.devnull):
         yield path, landlock.WRITE
 
 
-def _exposures(orders: Orders) -> Iterator[str]:
+def _exposures(duties: Duties) -> Iterator[str]:
     for family in (socket.AF_INET, socket.AF_INET6, socket.AF_UNIX):
         try:
             socket.socket(family).close()
         except OSError:
             continue
         yield "use the network"
-    for path in orders.secret:
+    for path in duties.secret:
         if _opens(path, os.O_RDONLY):
             yield f"read {path}"
-    for path in orders.guarded:
+    for path in duties.guarded:
         if _writable(path):
             yield f"write to {path}"
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from launcher.warden.orders import REFUSED, Orders
+from launcher.warden.duties import REFUSED, Duties
 from tests.running import environment, table
 
 MB = 1 << 20
@@ -19,10 +19,10 @@ def run(tmp_path):
         for name in ("scratch", "outputs"):
             (work / name).mkdir(parents=True)
         team = [sys.executable, "-c", f"import ctypes, os, time\n{source}"]
-        orders = Orders(
+        duties = Duties(
             team, f"{work}/scratch", f"{work}/outputs", 100 * MB, 10, 2 * MB, True, remove=str(work)
         )
-        command = orders._replace(**changes).command_line(sys.executable)
+        command = duties._replace(**changes).command_line(sys.executable)
         if landlock is not None:
             command[2:4] = ["-c", AS_ON.format(landlock)]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -7,7 +7,7 @@ REFUSED = 78
 """The warden's exit status when it can't confine the team."""
 
 
-class Orders(NamedTuple):
+class Duties(NamedTuple):
     command: list[str]
     scratch: str
     outputs: str
@@ -30,5 +30,5 @@ class Orders(NamedTuple):
         return [python, "-P", "-m", "launcher.warden", json.dumps(self._replace(readable=())), *self.readable]
 
     @classmethod
-    def parse(cls, arguments: list[str]) -> "Orders":
+    def parse(cls, arguments: list[str]) -> "Duties":
         return cls(*json.loads(arguments[0]))._replace(readable=tuple(arguments[1:]))
