@@ -4,7 +4,7 @@ import codecs
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -65,8 +65,10 @@ class Settings:
 
 def resolve(options: Options, can_ask: bool = False) -> Settings:
     """`can_ask` says that someone is there to approve web requests."""
+    _refuse_empty(options)
     variables = environment.variables(has_base_url=bool(options.base_url))
-    backend = options.backend or variables.get("QUILL_SANDBOX_BACKEND") or _default_backend()
+    usual = "process" if assets.IN_IMAGE else "docker"
+    backend = options.backend or variables.get("QUILL_SANDBOX_BACKEND", usual)
     if backend not in BACKENDS:
         raise UsageError(f"There is no backend {backend!r}. Use one of: {', '.join(BACKENDS)}.")
     if backend == "process" and (options.runtime or options.image):
@@ -96,14 +98,18 @@ def resolve(options: Options, can_ask: bool = False) -> Settings:
     )
 
 
-def _default_backend() -> str:
-    return "process" if assets.IN_IMAGE else "docker"
+def _refuse_empty(options: Options) -> None:
+    """An unset shell variable must not send the data to the default provider, or under the default rules."""
+    for name, value in vars(options).items():
+        values = value if isinstance(value, Collection) and not isinstance(value, str) else [value]
+        if "" in values and name not in ("instructions", "api_key"):
+            raise UsageError(
+                f"--{name.replace('_', '-')} is empty. If it comes from a shell variable, check that it is set."
+            )
 
 
 def _paths(given: Location | Sequence[Location]) -> tuple[Path, ...]:
     paths = [given] if isinstance(given, str | os.PathLike) else given
-    if "" in paths:
-        raise UsageError("A path is empty. If it comes from a shell variable, check that it is set.")
     return tuple(Path(os.path.expanduser(path)) for path in paths)  # noqa: PTH111
 
 

@@ -97,6 +97,7 @@ def test_memory_sizes(size, megabytes):
         {"backend": "none"},
         {"backend": "process", "runtime": "runsc"},
         {"data": ""},
+        {"data": ["sales.csv", ""]},
         {"browse": True},
         {"mcp": "missing.json"},
     ],
@@ -105,6 +106,12 @@ def test_memory_sizes(size, megabytes):
 def test_bad_options_are_usage_errors(options):
     with pytest.raises(UsageError):
         resolve(Options(**options))
+
+
+@pytest.mark.parametrize("name", ["base_url", "model", "policy", "searxng", "runtime", "backend", "out"])
+def test_an_empty_option_does_not_fall_back_to_its_default(name):
+    with pytest.raises(UsageError, match=f"--{name.replace('_', '-')} is empty"):
+        resolve(Options(**{name: ""}))
 
 
 def test_an_mcp_servers_credentials_stay_outside(tmp_path, monkeypatch):
