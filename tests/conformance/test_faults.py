@@ -16,7 +16,7 @@ from tests.conformance.conversation import conversation_in
 from tests.conformance.places import plain
 from tests.conformance.relay import Relay
 from tests.scripted import code
-from tests.sites import stall
+from tests.sites import respond, stall
 
 PATIENCE = 90
 """Only so that a hang fails the test."""
@@ -108,7 +108,9 @@ def test_plain_docker_run_ends_on_a_signal_though_it_is_process_one(image, numbe
 
 @pytest.mark.parametrize("place", ["process", pytest.param("docker", marks=[engine, full])], indirect=True)
 def test_a_garbled_model_reply_ends_the_run_with_advice(place):
-    with mid_question(place, reply=lambda handler: handler.answer(200, b'{"choices": [\xff')) as conversation:
+    with mid_question(
+        place, reply=respond(b'{"choices": [\xff', content_type="application/json")
+    ) as conversation:
         assert conversation.last_report()["status"] == "failed"
     assert conversation.launcher.returncode == 3
 
@@ -137,7 +139,7 @@ def test_a_dead_engine_ends_the_run_and_the_container_removes_itself(place, rela
 
     def reply(handler):
         lost.wait(PATIENCE)
-        handler.answer(200, {"choices": [{"message": {"role": "assistant", "content": code("1")}}]})
+        respond({"choices": [{"message": {"role": "assistant", "content": code("1")}}]})(handler)
 
     with mid_question(replace(place, variables={"DOCKER_HOST": relay.url}), reply=reply) as conversation:
         relay.cut()

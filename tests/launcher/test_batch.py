@@ -18,6 +18,7 @@ from launcher.batch.journal import open_journal
 from launcher.batch.runner import Plan, Runner
 from tests.running import cli, command, defaults, environment, table
 from tests.scripted import ScriptedModel, code, prompt_text
+from tests.sites import respond, stall
 
 
 def number(body):
@@ -29,7 +30,7 @@ def answer(body, before=""):
 
 
 def status(http_status):
-    return lambda handler: handler.answer(http_status, {"error": {"message": "no"}})
+    return respond({"error": {"message": "no"}}, http_status)
 
 
 def asked(model):
@@ -95,7 +96,7 @@ def test_after_kill_9_it_pays_for_no_finished_question_even_one_the_store_would_
     def reply(body):
         if number(body) == 2:
             reached.set()
-            return lambda handler: handler.rfile.read(1)
+            return stall
         return answer(body, "import datetime\ndatetime.date.today()")
 
     with ScriptedModel(reply) as model:
@@ -141,7 +142,7 @@ def test_when_one_job_is_told_to_slow_down_the_other_waits_too(tmp_path):
             return answer(body)
         both.wait()
         if number(body) == 1:
-            return lambda handler: handler.answer(429, {}, {"Retry-After": "4"})
+            return respond({}, 429, headers={"Retry-After": "4"})
         backing_off.wait(200)
         return code("print(load_dataset('t').shape)")
 
@@ -201,7 +202,7 @@ def test_ctrl_c_leaves_no_container(tmp_path, engine, image):
     batch_file(tmp_path, 4)
     arrived = threading.Semaphore(0)
     with (
-        ScriptedModel(lambda _: arrived.release() or (lambda handler: handler.rfile.read(1))) as model,
+        ScriptedModel(lambda _: arrived.release() or stall) as model,
         running(tmp_path, *arguments(model, "--jobs", 2, "--backend", "docker")) as process,
     ):
         assert arrived.acquire(timeout=200) and arrived.acquire(timeout=200)

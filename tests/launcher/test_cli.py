@@ -12,6 +12,7 @@ import pytest
 import launcher
 from tests.running import ask, cli, command, defaults, environment, table
 from tests.scripted import ScriptedModel, code
+from tests.sites import respond
 from tests.team import call, delegate
 
 TOTAL = code('total = load_dataset("t").x.sum()\nfinal_answer(f"The total is {total}.")')
@@ -76,7 +77,7 @@ def test_errors_say_what_to_do(tmp_path, data, arguments, status, advice):
 
 
 def test_a_spent_credit_is_exit_3_with_its_logs_kept(tmp_path, data):
-    with ScriptedModel([lambda handler: handler.answer(402, {})]) as model:
+    with ScriptedModel([respond({}, 402)]) as model:
         done = cli(tmp_path, "Total?", "--data", data, "--base-url", model.url, "--json")
     report = json.loads(done.stdout)
     assert (done.returncode, report["status"], len(model.requests)) == (3, "failed", 1)
@@ -164,7 +165,7 @@ def test_chat_takes_a_line_in_another_encoding(tmp_path, data):
 
 def test_chat_at_a_terminal_outlasts_a_servers_fault_and_ctrl_c_at_an_approval(tmp_path, data):
     ours, theirs = pty.openpty()
-    replies = [lambda handler: handler.answer(402, {}), delegate(), call("web_search", query="rates"), TOTAL]
+    replies = [respond({}, 402), delegate(), call("web_search", query="rates"), TOTAL]
     with ScriptedModel(replies) as model:
         arguments = command("chat", "--json", "--data", data, "--base-url", model.url, "--searxng", model.url)
         streams = {"stdin": theirs, "stdout": subprocess.PIPE, "stderr": theirs}

@@ -7,6 +7,7 @@ from launcher.evals.judge import read_verdict
 from launcher.evals.scores import Gate, Row, score_of, wilson
 from tests.running import cli, table
 from tests.scripted import ScriptedModel, code, prompt_text
+from tests.sites import respond
 
 RIGHT = code("final_answer(f\"The total is {load_dataset('t').n.sum()}.\")")
 WRONG = code("final_answer(f\"The total is {load_dataset('t').n.max()}.\")")
@@ -38,7 +39,7 @@ def test_it_passes_on_right_answers_then_asks_again_and_fails_on_wrong_ones(tmp_
 
 
 def test_a_judges_fail_fails_the_gate_and_an_absent_judge_costs_no_second_answer(tmp_path):
-    with ScriptedModel([RIGHT, lambda handler: handler.answer(401, {}), verdict("fail")]) as model:
+    with ScriptedModel([RIGHT, respond({}, 401), verdict("fail")]) as model:
         absent, failed = (evaluate(tmp_path, model, "--judge-model", "strict") for _ in range(2))
     assert (absent.returncode, failed.returncode) == (3, 1)
     assert "Task success: 100.0%" in failed.stdout and "FAIL: 0.0% are both right and passed" in failed.stdout

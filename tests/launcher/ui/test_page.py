@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from tests.browsing import serving, until
 from tests.scripted import ScriptedModel, code
-from tests.sites import SearchEngine, Site
+from tests.sites import SearchEngine, Site, respond
 
 ORDERS = ("orders.csv", "region,revenue\nNorth,700\nSouth,200\nNorth,550\n")
 MARKUP = "<img id=planted src=x onerror=window.ran=1>${7*7}{{7*7}}"
@@ -118,7 +118,7 @@ final_answer(f"{gap.idxmax()} beat its target by {gap.max()}.")
     expect(person.report().get_by_role("link", name="Retail survey")).to_be_visible()
     assert search.queries == [allowed]
 
-    model.replies[:] = [lambda handler: handler.answer(402, {"error": {"message": "no credit"}})]
+    model.replies[:] = [respond({"error": {"message": "no credit"}}, 402)]
     person.send("Once more.")
     expect(person.answer()).to_contain_text("The account's credit is spent.")
     assert [url for url in person.requests if not url.startswith((page.url, "data:", "blob:"))] == []

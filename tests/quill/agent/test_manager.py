@@ -8,6 +8,7 @@ import pytest
 import launcher
 from tests.running import ask, cli, defaults, table
 from tests.scripted import ScriptedModel, code
+from tests.sites import respond
 
 TOTAL = code("final_answer(f\"The total is {load_dataset('t').x.sum()}.\")")
 
@@ -42,7 +43,7 @@ def test_a_reply_with_no_code_is_not_an_answer(tmp_path, data):
 def test_a_reply_that_was_cut_off_is_not_run(tmp_path, data):
     message = {"role": "assistant", "content": "```python\nprint('half of a filter')"}
     body = {"choices": [{"finish_reason": "length", "message": message}]}
-    report, model = ask(tmp_path, [lambda handler: handler.answer(200, body), TOTAL], data=data)
+    report, model = ask(tmp_path, [respond(body), TOTAL], data=data)
     assert "cut off" in model.last_turn()
     assert not report.steps[0].code
 

@@ -93,7 +93,7 @@ def test_it_clicks_types_and_scrolls_and_sees_only_the_latest_screenshot(browsin
 @pytest.mark.parametrize(
     ("failure", "reason"),
     [
-        (lambda _: [lambda handler: handler.answer(400, {"error": "images are not supported"})], "images"),
+        (lambda _: [respond({"error": "images are not supported"}, 400)], "images"),
         (lambda _: ["{"] * 15, "used all of its 15 steps"),
         pytest.param(
             lambda site: [call("open_page", url=f"{site.url}/frozen")],

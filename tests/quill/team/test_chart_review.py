@@ -4,6 +4,7 @@ import pytest
 
 from quill.team.chart_review import faults_in
 from tests.scripted import code
+from tests.sites import respond
 from tests.team import DONE, conversation, images_in
 
 FAULT = "units.png: the labels overlap."
@@ -61,7 +62,7 @@ def test_a_fault_that_stays_is_a_caveat_and_never_costs_the_answer(ask, replies)
 
 
 def test_a_model_that_cannot_see_leaves_a_caveat(ask):
-    report, _ = ask([draw(), lambda handler: handler.answer(400, {"error": "no images"})])
+    report, _ = ask([draw(), respond({"error": "no images"}, 400)])
     [caveat] = about_charts(report)
     assert caveat.startswith("The charts were not reviewed")
 

@@ -134,4 +134,4 @@ def test_running_out_of_steps_costs_no_further_call_and_the_code_cannot_raise_th
 def test_a_spent_account_during_research_ends_the_question(web):
     ask, *_ = web
     with pytest.raises(UnavailableError, match="credit is spent"):
-        ask([delegate(), lambda handler: handler.answer(402, {"error": "no credit"}), DONE])
+        ask([delegate(), respond({"error": "no credit"}, 402), DONE])
