@@ -130,8 +130,8 @@ def _span(rows: Sequence[Row], head: Sequence[Row], said: HasHeader | None) -> r
 
 
 def _is_proven(row: Row, below: Sequence[Row]) -> bool:
-    """Words over numbers or dates can only be names."""
-    return is_labels(row) and heads_values(row, below)
+    """Words over numbers or dates can only be names. A year may be an amount, such as 2000."""
+    return is_labels(row) and any(kind(at(row, i)) == "text" for i in kinds_below(below))
 
 
 def _form(cell: str) -> str:
@@ -143,6 +143,9 @@ def _form(cell: str) -> str:
 def _doubt(names: Row, below: Sequence[Row]) -> list[Note]:
     """Say so where the row taken as the header looks like data."""
     numbers = [name for name in names if kind(name) == "number"]
+    years = [name for name in names if kind(name) == "year"]
+    if not numbers and len(years) == 1 and not _is_proven(names, below):
+        numbers = years
     if numbers and not (len(numbers) > 2 and ascending(numbers)):
         return [Note(f"the row taken as the header holds numbers ({listed(numbers, 3)}){_IF_DATA}", True)]
     if heads_values(names, below):

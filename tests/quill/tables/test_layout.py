@@ -144,6 +144,7 @@ def test_a_header_that_may_be_data_gets_a_caveat(read):
         "AB-1,red\nCD-22,green\nEF-3,blue\n",
         "Al,Kiel,open\nBo,Oslo,shut\nCy,Rome,open\n",
         "17,pending\n18,4\n19,5\n",
+        "Al,2000\nBo,1500\nCy,350\n",
     ],
 )
 def test_a_first_row_that_looks_like_data_gets_a_caveat_that_the_option_settles(read, text):
@@ -168,6 +169,13 @@ def test_numbers_are_names_if_the_user_says_so(read):
 
 def test_the_header_option_does_not_overrule_words_over_numbers(read):
     assert shape(read("region,amount\n" + BODY, header="no")) == PLAIN
+
+
+def test_years_over_numbers_are_names_unless_the_user_says_otherwise(read):
+    text = "Al,1900,2000\nBo,15,1500\nCy,35,350\n"
+    assert (read(text).rows, read(text).caveats) == (2, [])
+    assert read(text, header="no").rows == 3
+    assert read("name,age,2020\nBo,15,1500\nCy,35,350\n").caveats == []
 
 
 def test_the_header_option_holds_for_a_large_file(read):
