@@ -3,6 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PathCollection
+from matplotlib.colors import to_rgba
 from matplotlib.container import BarContainer
 from matplotlib.transforms import Bbox
 
@@ -38,7 +39,8 @@ def _outline_thin(bars: BarContainer, pixel: float) -> None:
     """A bar under a pixel thick may be rounded to nothing, though it is the longest of them all."""
     for bar in bars:
         box = bar.get_window_extent()
-        if abs(box.height if bars.orientation == "horizontal" else box.width) < 1:
+        hollow = not to_rgba(bar.get_facecolor())[3]  # Its own outline is all that shows of it.
+        if not hollow and abs(box.height if bars.orientation == "horizontal" else box.width) < 1:
             bar.set(edgecolor=bar.get_facecolor(), linewidth=pixel)
 
 

@@ -223,9 +223,10 @@ def test_a_long_ranking_grows_to_name_every_bar(charts):
 
 
 @pytest.mark.parametrize("draw", [plt.bar, plt.barh])
-def test_no_bar_is_too_thin_to_show(charts, draw):
+@pytest.mark.parametrize("paint", [{"color": "red"}, {"fill": False, "edgecolor": "red"}])
+def test_no_bar_is_too_thin_to_show(charts, draw, paint):
     plt.figure(figsize=(1, 1))
-    draw(range(0, 1000, 100), 1, 0.5, color="red")
+    draw(range(0, 1000, 100), 1, 0.5, **paint)
     plt.axis("off")
     red = (np.asarray(Image.open(charts.save_chart()).convert("RGB"))[..., 1] < 128).any(
         axis=0 if draw is plt.bar else 1
