@@ -57,6 +57,7 @@ def test_a_computed_figure_does_not_own_up_to_the_factor_that_made_it(talk):
         ("{s.sum() * 0.925:.0f}", "After a 7.5% discount?"),
         ("Assuming 37% growth, {s.sum() * 1.37:.0f}", "Next year?"),
         ("{s.sum() / 1e6:.1f}M, or {100 * s.max() / s.sum():.0f}%", "How much?"),
+        ("{s.sum() * 0.001:.0f}k, or {(s * s.max() * 0.01).sum():.0f}", "How much?"),
         ("{s.mean() + 1.96 * s.sem():.0f}", "The upper bound?"),
         ("{s.sum() * (1 / 12) / 30 / 86400:.4f}", "How much a second?"),
         ("{(s.max() / s.min()) ** (1 / 11) * s.var() ** 0.5:.2f}", "The spread?"),

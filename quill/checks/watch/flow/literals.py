@@ -7,7 +7,8 @@ from quill.checks.figures import Figure, Pool, find_figures
 from quill.checks.watch.flow.origin import NOTHING, Origin
 
 _UNITS = Pool([0, 1, 2, 3, 4, 7, 12, 24, 52, 60, 100, 365, 1e3, 1e6, 1e9])
-_CONSTANTS = Pool([0.5, 1.645, 1.96, 2.576, 365.25, 1024, 1440])
+_CONSTANTS = Pool([1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.5, 1.645, 1.96, 2.576, 365.25, 1024, 1440])
+"""Not 0.1, which is likelier to be a rate of 10% than a change of units."""
 
 
 def own_figures(origin: Origin) -> list[Figure]:
