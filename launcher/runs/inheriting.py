@@ -66,7 +66,7 @@ def inputs_for(original: Report, settings: Settings) -> inputs.Inputs:
             f"The run read {', '.join(gone)}. Pass each with --data; if more than one has a new name, give"
             " them the old names."
         )
-    return inputs.Inputs(tuple(files), given.folders, given.sample)
+    return inputs.Inputs(tuple(files), given.folders, given.sample, given.unfollowed)
 
 
 def _checked(name: str) -> str:

@@ -24,7 +24,7 @@ def report_of(
         | {
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": round(time.monotonic() - began, 2),
-            "caveats": [*draft.caveats, *inputs.caveats],
+            "caveats": list(dict.fromkeys([*draft.caveats, *inputs.caveats])),
             "sample": inputs.sample,
             "inputs": inputs.hashes,
             "read_options": settings.read_options,

@@ -23,7 +23,7 @@ def signature(settings: Settings, inputs: Inputs, question: object, earlier: Seq
         question,
         [(report.question, report.findings) for report in earlier],
         [(file.kind, file.name, file.sha256) for file in inputs.hashes],
-        inputs.sample,
+        [inputs.sample, inputs.unfollowed],
         _image(settings),
         policy,
         gateway.models,

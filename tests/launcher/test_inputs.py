@@ -10,8 +10,8 @@ import launcher
 from launcher import assets
 from launcher.errors import UsageError
 from launcher.inputs import MOST_FILES, gather
-from tests.running import ask, table
-from tests.scripted import code
+from tests.running import ask, defaults, table
+from tests.scripted import ScriptedModel, code
 
 CSV = "a,b\n1,2\n"
 
@@ -91,6 +91,18 @@ def test_the_profile_and_the_report_tell_of_a_link_that_was_not_followed(tmp_pat
     report, _ = ask(tmp_path, [code("final_answer(f'It has {len(load_dataset(\"t\"))} row.')")], data=folder)
     assert report.status == "answered"
     assert report.caveats[-1].startswith("Not read: away.")
+
+
+def test_a_link_that_came_later_is_told_of_by_a_replay_and_by_the_same_question(tmp_path):
+    folder = table(tmp_path, "d/t.csv", CSV).parent
+    answer = code("final_answer(f'It has {len(load_dataset(\"t\"))} row.')")
+    with ScriptedModel([answer] * 2) as model:
+        options = defaults(tmp_path, model) | {"data": folder}
+        before = launcher.ask("How many rows?", **options)
+        (folder / "away").symlink_to(table(tmp_path, "outside/u.csv", CSV).parent)
+        after = launcher.ask("How many rows?", **options)
+    for report in (after, *(launcher.replay(run.run_dir, **options) for run in (before, after))):
+        assert [caveat[:15] for caveat in report.caveats] == ["Not read: away."]
 
 
 def test_a_transcript_of_the_users_own_does_not_hide_its_folder(tmp_path):
