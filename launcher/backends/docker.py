@@ -24,6 +24,8 @@ from launcher.inputs import Input
 from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
 
 SELINUX = Path("/sys/fs/selinux/enforce")
+_GOLDEN_SET = "/opt/quill/data/golden"
+"""Covered with an empty folder, since the model under evaluation must not find the answers."""
 _PLAIN_RUNTIMES = (None, "runc", "crun")
 _MOST_MOUNTS = 64
 _ABANDONED_SECONDS = 120
@@ -128,8 +130,11 @@ class _Container(Box):
             ulimits=[Ulimit(name="core", soft=0, hard=0)],
             ipc_mode="private",
             init=False,
-            # The spare entries are for the folder itself and files that are being written.
-            tmpfs={self.outputs: f"size={OUTPUT_BYTES},nr_inodes={OUTPUT_FILES + 8},mode=1777"},
+            tmpfs={
+                # The spare entries are for the folder itself and files that are being written.
+                self.outputs: f"size={OUTPUT_BYTES},nr_inodes={OUTPUT_FILES + 8},mode=1777",
+                _GOLDEN_SET: "ro,size=4k",
+            },
             mounts=mounts,
             log_config=LogConfig(type="none"),
             auto_remove=True,

@@ -57,6 +57,11 @@ def test_the_root_and_mounted_data_are_read_only(inside, path):
     assert "ro" in inside.mount_point(path).options
 
 
+def test_the_golden_sets_answers_are_out_of_sight(inside):
+    assert "sales.csv" in inside.file("/opt/quill/data").listdir()
+    assert not inside.run("find /opt/quill/data/golden -type f").stdout
+
+
 def test_no_data_can_be_changed_whether_mounted_or_copied(inside):
     assert inside.file("/data/private.csv").content_string == "a,b\n3,4\n"
     for change in ("echo >> private.csv", "echo >> shared.csv", "rm -f private.csv", "touch new"):
