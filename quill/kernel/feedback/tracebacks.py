@@ -43,6 +43,8 @@ def explain(error: BaseException, namespace: Mapping[str, object], profile: Data
         text = f"{text[:_MESSAGE_CHARACTERS]} […]"
     places = [place[:200] for place in list(dict.fromkeys(places))[-3:]]
     hints = [hint for pattern, hint in _HINTS.items() if re.search(pattern, text)]
+    if hints and ".corr()" in "".join(places[-1:]):
+        hints = ["Name the two columns, as in df['a'].corr(df['b'])."]
     hints += _about_names(error, places[-1] if places else "", namespace, profile)
     return sendable("\n".join([*places, text, *hints]))
 
@@ -67,4 +69,21 @@ def _about_names(
     homes = [
         table.name for table in profile.tables if any(column.name == missing for column in table.columns)
     ]
-    return [*hints[:2], *(f"The table {home} has a column {missing!r}." for home in homes[:2])]
+    elsewhere = [f"The table {home} has a column {missing!r}." for home in homes[:2]]
+    return [*hints[:2], *elsewhere, *_respellings(line, profile)]
+
+
+def _respellings(line: str, profile: DataProfile) -> list[str]:
+    """For each quoted name that is a column's but for its case, spaces or underscores."""
+    names = [column.name for table in profile.tables for column in table.columns]
+    exact = {_loosely(name): name for name in names}
+    quoted = dict.fromkeys(re.findall(r"""["']([^"']+)["']""", line))
+    return [
+        f"Write {exact[_loosely(name)]!r} in place of {name!r}."
+        for name in quoted
+        if name not in names and _loosely(name) in exact
+    ]
+
+
+def _loosely(name: str) -> str:
+    return re.sub(r"[\s_]", "", name).casefold()

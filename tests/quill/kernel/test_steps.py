@@ -70,6 +70,15 @@ def test_a_wrong_column_is_answered_with_the_right_ones(observe):
     assert "The table long has a column 'half'" in told
 
 
+def test_a_column_in_the_wrong_case_is_spelled_out(observe):
+    told = observe("df = load_dataset('t')\ndf.groupby('Region')['X'].sum()")
+    assert "Write 'region' in place of 'Region'.\nWrite 'x' in place of 'X'." in told
+
+
+def test_correlating_text_is_answered_with_the_call_that_works(observe):
+    assert "df['a'].corr(df['b'])" in observe("load_dataset('t').corr()")
+
+
 def test_every_column_of_a_wide_table_is_printed(observe):
     told = observe("print(load_dataset('wide'))")
     assert all(f"column_{n}" in told for n in range(24))
