@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sized
 
+from launcher.channel.rounding import without_noise
 from launcher.errors import QuillError
 from launcher.inputs import Inputs
 from launcher.render.text import clean, one_line, shorten
@@ -30,7 +31,7 @@ def vetted(draft: Draft, inputs: Inputs, retrieved: Callable[[str], bool]) -> Dr
         or sum(map(len, (*draft.findings, *draft.caveats))) > _MOST_CHARACTERS
     ):
         raise QuillError("The answer was refused: it is too long. Ask a narrower question.")
-    findings = [clean(finding).strip() for finding in draft.findings]
+    findings = [without_noise(clean(finding)).strip() for finding in draft.findings]
     if not (findings and all(findings)):
         raise QuillError("The answer was refused: it has no findings. Ask again.")
     if not all(name.endswith(".png") for name in draft.chart_paths) or not all(

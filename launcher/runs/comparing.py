@@ -3,6 +3,7 @@
 import re
 from itertools import zip_longest
 
+from launcher.channel.rounding import without_noise
 from quill.contract.report import Draft, Report
 
 _CITATION = re.compile(r"\s*\[\d{1,3}(?:\s*,\s*\d{1,3})*\]")
@@ -24,7 +25,7 @@ def confirmed(original: Report, draft: Draft) -> Draft:
 def _difference(original: Report, draft: Draft) -> str | None:
     for was, now in zip_longest(original.findings, draft.findings, fillvalue="(nothing)"):
         # The checks renumber citations, so those are not compared.
-        if _CITATION.sub("", was).split() != _CITATION.sub("", now).split():
+        if _CITATION.sub("", without_noise(was)).split() != _CITATION.sub("", now).split():
             return f"The report says: {was}\nThe code gives: {now}"
     # A retyped figure comes out the same whatever the data, so the output that it was read from is compared.
     retyped = {
