@@ -12,9 +12,11 @@ from tests.hosts import doors
 pytestmark = pytest.mark.engine
 
 ECHO = """
-import os, sys
+import os
+out = open(1, "wb")
 while data := os.read(0, 65536):
-    sys.stdout.buffer.write(data)
+    out.write(data)
+    out.flush()
 """
 TRY_TO_CHANGE = """
 import hashlib, os, pathlib
