@@ -14,7 +14,6 @@ from launcher.errors import QuillError, UnavailableError, UsageError
 from launcher.events import Event, Watcher, ignore
 from launcher.runs import signature, store
 from launcher.runs.reporting import report_of
-from policy.options import LOCAL_PREFIX
 from quill.contract.messages import Ask
 from quill.contract.report import Draft, Report
 from quill.contract.tables import DataProfile
@@ -144,7 +143,7 @@ class Sandbox:
         from policy.errors import PolicyError
         from policy.gateway import Gateway
 
-        if any(model.startswith(LOCAL_PREFIX) for model in self.settings.gateway.models.values()):
+        if self.settings.gateway.local:
             from launcher.extras import require
 
             require("local")

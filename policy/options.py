@@ -53,3 +53,8 @@ class GatewayOptions:
     def hosted(self) -> bool:
         """Whether any role's model runs on a server."""
         return any(not model.startswith(LOCAL_PREFIX) for model in self.models.values())
+
+    @property
+    def local(self) -> bool:
+        """Whether any role's model runs on this machine."""
+        return any(model.startswith(LOCAL_PREFIX) for model in self.models.values())

@@ -53,13 +53,12 @@ class Settings:
 
     def check_model(self) -> None:
         gateway = self.gateway
-        local = [model.startswith(LOCAL_PREFIX) for model in gateway.models.values()]
-        if any(local) and assets.IN_IMAGE:
+        if gateway.local and assets.IN_IMAGE:
             raise UsageError(
                 "The image can't run a local: model. Serve one on the host (Ollama, llama.cpp), and pass"
                 " --base-url http://host.docker.internal:11434/v1 --model NAME."
             )
-        if not (all(local) or gateway.base_url or gateway.hf_token):
+        if gateway.hosted and not (gateway.base_url or gateway.hf_token):
             raise UnavailableError(_NO_MODEL)
 
 
