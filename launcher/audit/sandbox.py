@@ -13,7 +13,7 @@ from launcher import assets, inputs
 from launcher.audit import inside
 from launcher.audit.checks import Check, verdict
 from launcher.audit.visit import visit
-from launcher.backends.box import Box
+from launcher.backends.box import IMAGE_ALLOWLIST, Box
 from launcher.channel.starting import order_for
 from launcher.config.rules import rules_in_force
 from launcher.config.settings import Settings
@@ -42,7 +42,7 @@ def audit(settings: Settings, watch: Watcher) -> list[Check]:
                 "protected": ["/", "/usr", *folders, *files],
                 "secret": [*order.secret, *([f"/proc/{os.getpid()}/environ"] if shared else [])],
                 "outputs": box.outputs,
-                "allowlist": f"/opt/quill/{assets.ALLOWLIST.name}",
+                "allowlist": IMAGE_ALLOWLIST,
             }
 
         seen = visit(settings.backend, order, inspect.getsource(inside), targets)

@@ -13,9 +13,10 @@ from launcher.warden.duties import Duties
 from quill.contract.limits import OUTPUT_BYTES, Limits, scratch_for
 
 IMAGE_PYTHON = "/opt/smolagents/bin/python"
+IMAGE_ROOT = "/opt/quill"
+IMAGE_ALLOWLIST = f"{IMAGE_ROOT}/network-allowlist.yaml"
 LABEL = "dev.quill.sandbox"
 NOBODY = 65534
-_IMAGE_ALLOWLIST = "/opt/quill/network-allowlist.yaml"
 _LAST_WORDS_BYTES = 2000
 
 
@@ -66,7 +67,7 @@ class Order:
     def confined_duties(self, box: "Box") -> Duties:
         """For the image where it has a network, so that the team must shut itself in."""
         return self.duties(IMAGE_PYTHON, box)._replace(
-            confine=True, readable=("/data", _IMAGE_ALLOWLIST), guarded=("/data",)
+            confine=True, readable=("/data", IMAGE_ALLOWLIST), guarded=("/data",)
         )
 
 

@@ -16,7 +16,7 @@ from docker.errors import APIError, DockerException, ImageNotFound, NotFound
 from docker.types import LogConfig, Mount, Ulimit
 
 from launcher.backends.archive import archive
-from launcher.backends.box import IMAGE_PYTHON, LABEL, NOBODY, Box, DidNotStartError, Order, cut
+from launcher.backends.box import IMAGE_PYTHON, IMAGE_ROOT, LABEL, NOBODY, Box, DidNotStartError, Order, cut
 from launcher.backends.engine import Engine, connect
 from launcher.errors import UnavailableError
 from launcher.image import ensure_image
@@ -24,7 +24,7 @@ from launcher.inputs import Input
 from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
 
 SELINUX = Path("/sys/fs/selinux/enforce")
-_GOLDEN_SET = "/opt/quill/data/golden"
+_GOLDEN_SET = f"{IMAGE_ROOT}/data/golden"
 """Covered with an empty folder, since the model under evaluation must not find the answers."""
 _PLAIN_RUNTIMES = (None, "runc", "crun")
 _MOST_MOUNTS = 64
