@@ -43,9 +43,10 @@ def explain(error: BaseException, namespace: Mapping[str, object], profile: Data
         text = f"{text[:_MESSAGE_CHARACTERS]} […]"
     places = [place[:200] for place in list(dict.fromkeys(places))[-3:]]
     hints = [hint for pattern, hint in _HINTS.items() if re.search(pattern, text)]
-    if hints and ".corr()" in "".join(places[-1:]):
+    line = places[-1] if places else ""
+    if hints and ".corr()" in line:
         hints = ["Name the two columns, as in df['a'].corr(df['b'])."]
-    hints += _about_names(error, places[-1] if places else "", namespace, profile)
+    hints += _about_names(error, line, namespace, profile)
     return sendable("\n".join([*places, text, *hints]))
 
 
