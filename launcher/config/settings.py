@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import TypeAdapter
+
 from launcher import assets
 from launcher.config import environment
 from launcher.config.collector import collector
@@ -17,7 +19,7 @@ from launcher.errors import UnavailableError, UsageError, require_utf8
 from policy.options import DEFAULT_MODEL, LOCAL_PREFIX, Budgets, Endpoint, GatewayOptions
 from quill.contract.limits import MB, Limits
 from quill.contract.messages import McpServer, Team
-from quill.contract.tables import ReadOptions
+from quill.contract.read_options import ReadOptions
 
 DEFAULT_VISION_MODEL = "zai-org/GLM-4.5V"
 BROWSER_LIMITS: dict[str, Any] = {"memory": 1536 * MB, "cpus": 1.0, "processes": 400}
@@ -197,7 +199,9 @@ def _read_options(options: Options) -> ReadOptions:
     try:
         if options.encoding:
             codecs.lookup(options.encoding)
-        return ReadOptions.model_validate({name: getattr(options, name) for name in ReadOptions.model_fields})
+        return TypeAdapter(ReadOptions).validate_python(
+            {n: getattr(options, n) for n in ReadOptions.__annotations__}
+        )
     except LookupError as error:
         raise UsageError(
             f"There is no encoding {options.encoding!r}. Try utf-8, cp1252 or utf-16."

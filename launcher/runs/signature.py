@@ -33,7 +33,7 @@ def signature(settings: Settings, inputs: Inputs, question: object, earlier: Seq
         asdict(gateway.budgets),
         settings.team.model_dump(exclude={"telemetry"}),
         settings.limits.model_dump(include={"memory", "step_timeout", "max_steps"}),
-        settings.read_options.model_dump(),
+        settings.read_options,
     ]
     return prefix(question) + _digest(rest)[:12]
 

@@ -6,7 +6,8 @@ from tempfile import TemporaryDirectory
 
 from quill.contract.limits import Limits, scratch_for
 from quill.contract.messages import Start
-from quill.contract.tables import DOCUMENT_SUFFIXES, TABLE_SUFFIXES, InputFile, ReadOptions
+from quill.contract.read_options import ReadOptions
+from quill.contract.tables import DOCUMENT_SUFFIXES, TABLE_SUFFIXES, InputFile
 from quill.workspace import Workspace
 
 

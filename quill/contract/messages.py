@@ -8,9 +8,10 @@ from typing import Literal
 
 from quill.contract.base import Frozen
 from quill.contract.limits import Limits
+from quill.contract.read_options import ReadOptions
 from quill.contract.report import Draft, Step
 from quill.contract.requests import Reply, Request
-from quill.contract.tables import DataProfile, InputFile, ReadOptions
+from quill.contract.tables import DataProfile, InputFile
 
 
 class McpServer(Frozen):

@@ -6,7 +6,8 @@ from pydantic import JsonValue
 
 from quill.contract.base import Frozen
 from quill.contract.limits import Limits
-from quill.contract.tables import ReadOptions, TableProfile
+from quill.contract.read_options import ReadOptions
+from quill.contract.tables import TableProfile
 
 Status = Literal["answered", "unanswerable", "failed"]
 
@@ -109,7 +110,7 @@ class Report(Draft):
     sample: bool = False
     """It is about Quill's sample data, not the user's."""
     inputs: list[InputHash] = []
-    read_options: ReadOptions = ReadOptions.model_construct()
+    read_options: ReadOptions = {}
     limits: Limits = Limits.model_construct()
     tables: list[TableProfile] = []
     """How the data was read."""

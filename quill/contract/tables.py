@@ -16,7 +16,6 @@ DATABASE_LOGS = ("-wal", "-journal")
 DOCUMENT_SUFFIXES = frozenset({".md", ".markdown", ".txt", ".pdf"})
 
 ColumnType = Literal["integer", "number", "text", "date", "datetime", "boolean"]
-HasHeader = Literal["yes", "no"]
 Cell = bool | int | float | str | None
 
 
@@ -27,19 +26,6 @@ class InputFile(Frozen):
     """Where the sandbox reads it. Take the format from `name`."""
     scanned: bool = False
     """Found by scanning a folder, so it is passed over with a note if it proves to hold no table."""
-
-
-class ReadOptions(Frozen):
-    """What the user said to settle an ambiguous file."""
-
-    dates: Literal["dmy", "mdy"] | None = None
-    """`--dates`: whether 01/02/2024 has the day or the month first."""
-    decimal: Literal["point", "comma"] | None = None
-    """`--decimal`: whether 1.234 is about one or over a thousand."""
-    header: HasHeader | None = None
-    """`--header`: whether a first row that could be data names the columns."""
-    encoding: str | None = None
-    """`--encoding`: of text files."""
 
 
 class ColumnProfile(Frozen):

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Self
 import duckdb
 from duckdb import StatementType
 
-from quill.contract.tables import DataProfile, InputFile, ReadOptions
+from quill.contract.read_options import ReadOptions
+from quill.contract.tables import DataProfile, InputFile
 from quill.tables.describe import describe_table
 from quill.tables.engine import DATABASE, attach, connect, spare_memory, stored
 from quill.tables.errors import TableError

@@ -12,15 +12,8 @@ from pathlib import Path
 import duckdb
 
 from quill.contract.limits import MB
-from quill.contract.tables import (
-    MAX_ROW_BYTES,
-    Caveat,
-    DataProfile,
-    InputFile,
-    ReadError,
-    ReadOptions,
-    TableProfile,
-)
+from quill.contract.read_options import ReadOptions
+from quill.contract.tables import MAX_ROW_BYTES, Caveat, DataProfile, InputFile, ReadError, TableProfile
 from quill.tables.engine import room_for, stored
 from quill.tables.errors import NoTable, Unreadable
 from quill.tables.formats.readers import GZIP, PARQUET, magic, read_tables

@@ -11,7 +11,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from quill.contract.limits import MB
-from quill.contract.tables import ReadOptions
+from quill.contract.read_options import ReadOptions
 from quill.tables.cells.columns import Plan, plan_column, plan_columns, sort_values
 from quill.tables.cells.readings import CELL, MISSING_WORDS, kept_as_text
 from quill.tables.engine import column_type, stored

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from quill.contract.tables import ReadOptions
+from quill.contract.read_options import ReadOptions
 from quill.tables.cells.dates import Moment, Order, parse_date, read_dates, shown_order
 from quill.tables.cells.numbers import Number, are_codes, parse_number, read_numbers, shown_mark
 from quill.tables.cells.readings import CELL, MISSING_WORDS, Reading, guarded, kept_as_text
@@ -74,8 +74,8 @@ def plan_columns(columns: Sequence[Column], table: RawTable, options: ReadOption
     order = _agreed(shown_order(column.moments) for column in columns)
     plans = []
     for index, column in enumerate(columns):
-        settled: Mark | None = "point" if index in table.native else options.decimal or marks
-        plans.append(plan_column(column, _read(column, settled, table.mark, options.dates, order)))
+        settled: Mark | None = "point" if index in table.native else options.get("decimal") or marks
+        plans.append(plan_column(column, _read(column, settled, table.mark, options.get("dates"), order)))
     return plans
 
 

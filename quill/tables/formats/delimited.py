@@ -8,7 +8,7 @@ from pathlib import Path
 
 import duckdb
 
-from quill.contract.tables import HasHeader
+from quill.contract.read_options import HasHeader
 from quill.tables.errors import NoTable
 from quill.tables.formats.dialect import Dialect, Rows, sniff
 from quill.tables.formats.direct import read_directly

@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 
 from quill.contract.limits import MB
-from quill.contract.tables import HasHeader
+from quill.contract.read_options import HasHeader
 from quill.tables.formats.dialect import Dialect, Rows
 from quill.tables.formats.lines import text_lines
 from quill.tables.layout.body import Body

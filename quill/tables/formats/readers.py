@@ -5,7 +5,8 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from quill.contract.tables import InputFile, ReadOptions
+from quill.contract.read_options import ReadOptions
+from quill.contract.tables import InputFile
 from quill.tables.errors import NoTable
 from quill.tables.formats.delimited import read_delimited
 from quill.tables.formats.json_files import read_json
@@ -37,15 +38,15 @@ def read_tables(
     if start.startswith((_ZIP, _OLD_EXCEL)):
         from quill.tables.formats.workbooks import read_workbook
 
-        return read_workbook(path, folder, options.header, memory, zipped=start.startswith(_ZIP)), []
+        return read_workbook(path, folder, options.get("header"), memory, zipped=start.startswith(_ZIP)), []
     if start == b"SQLite format 3\0":
         from quill.tables.formats.sqlite import read_sqlite
 
         return read_sqlite(path, folder), []
     if suffix in _BINARY_FORMATS:
         raise NoTable(f"it is not {_BINARY_FORMATS[suffix]}, or it is damaged or encrypted. Export it again.")
-    path, notes = as_utf8(path, folder, options.encoding)
+    path, notes = as_utf8(path, folder, options.get("encoding"))
     if suffix in (".json", ".jsonl", ".ndjson"):
         return read_json(path, folder, lines=suffix != ".json", scanned=file.scanned), notes
     may_be_prose = file.scanned and suffix == ".txt"
-    return read_delimited(db, path, folder, options.header, may_be_prose=may_be_prose), notes
+    return read_delimited(db, path, folder, options.get("header"), may_be_prose=may_be_prose), notes

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from quill.contract.limits import MB
-from quill.contract.tables import HasHeader
+from quill.contract.read_options import HasHeader
 from quill.tables.errors import NoTable, Unreadable
 from quill.tables.formats.text import MAX_UNPACKED, check_expansion
 from quill.tables.layout.body import read_grid

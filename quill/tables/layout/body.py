@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from quill.contract.tables import HasHeader
+from quill.contract.read_options import HasHeader
 from quill.tables.errors import Unreadable
 from quill.tables.layout.header import Header, find_header
 from quill.tables.layout.rows import COMMENT, HEAD_ROWS, filled, heads, is_labels, kind, trimmed

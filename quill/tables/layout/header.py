@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from quill.contract.tables import HasHeader
+from quill.contract.read_options import HasHeader
 from quill.tables.layout.exports import known_header
 from quill.tables.layout.rows import (
     ROWS_COMPARED,

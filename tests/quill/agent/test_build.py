@@ -15,7 +15,8 @@ from quill import build_quill, make_model
 from quill.agent import executor, standalone
 from quill.contract.limits import Limits
 from quill.contract.messages import Start, Team
-from quill.contract.tables import InputFile, ReadOptions
+from quill.contract.read_options import ReadOptions
+from quill.contract.tables import InputFile
 from quill.workspace import Workspace, current
 from tests.running import ROOT, ask, docker_run
 from tests.scripted import ScriptedModel, code

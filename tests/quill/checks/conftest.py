@@ -10,8 +10,9 @@ from quill.checks.judge.record import Chart, Record
 from quill.checks.judge.review import review
 from quill.contract.limits import MB, Limits
 from quill.contract.messages import Start
+from quill.contract.read_options import ReadOptions
 from quill.contract.report import Source
-from quill.contract.tables import InputFile, ReadOptions
+from quill.contract.tables import InputFile
 from quill.kernel.client import Kernel
 
 REGIONS = ["North", "South", "East", "West"]

@@ -1,7 +1,8 @@
 import pytest
 
 from quill.contract.limits import MB
-from quill.contract.tables import InputFile, ReadOptions
+from quill.contract.read_options import ReadOptions
+from quill.contract.tables import InputFile
 from quill.tables import Catalog
 
 

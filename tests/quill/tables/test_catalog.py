@@ -124,7 +124,8 @@ def test_a_large_file_announces_itself(load):
 LOAD = """
 import os, sys
 from pathlib import Path
-from quill.contract.tables import InputFile, ReadOptions
+from quill.contract.tables import InputFile
+from quill.contract.read_options import ReadOptions
 from quill.tables import Catalog
 folder = Path(sys.argv[1])
 files = [InputFile(name="sales.csv", path=str(folder / "sales.csv"))]
