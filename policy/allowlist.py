@@ -46,7 +46,7 @@ def read_rules(path: Path) -> tuple[Rule, ...]:
         problem = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'file'}: {e['msg']}" for e in error.errors())
     except (OSError, ValueError, yaml.YAMLError) as error:
         problem = " ".join(str(error).split())
-    raise PolicyError(f"The allow-list {path} can't be used: {problem}. docs/policy.md gives the format.")
+    raise PolicyError(f"The allow-list {path} can't be used: {problem}. docs/security.md gives the format.")
 
 
 def _rule(entry: _Entry) -> Rule:
