@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from launcher.channel.link import Link
-    from policy.gateway import Approval, Gateway, Throttle
+    from launcher.providers.throttle import Throttle
+    from policy.gateway import Approval, Gateway
 
 MOST_QUESTION_CHARACTERS = 20_000
 _RESEARCHERS = {"web_researcher", "vision_browser"}
@@ -140,24 +141,16 @@ class Sandbox:
             raise
 
     def _open_gateway(self) -> "Gateway":
-        from policy.errors import PolicyError
-        from policy.gateway import Gateway
+        from launcher.providers.gateway import open_gateway
 
-        if self.settings.gateway.local:
-            from launcher.extras import require
-
-            require("local")
         # Through `self` it would be a cycle, which keeps each of a batch's sandboxes in memory.
         watch = self._watch
-        try:
-            return Gateway(
-                self.settings.gateway,
-                approve=self._approve,
-                notify=lambda text: watch(Event("status", text)),
-                throttle=self._throttle,
-            )
-        except PolicyError as error:
-            raise UsageError(str(error)) from None
+        return open_gateway(
+            self.settings.gateway,
+            approve=self._approve,
+            notify=lambda text: watch(Event("status", text)),
+            throttle=self._throttle,
+        )
 
     def _start(self) -> None:
         if self._link and self._link.alive:

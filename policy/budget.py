@@ -1,18 +1,32 @@
 """What the whole team has spent on one question, against what it may. No I/O."""
 
+import json
 from collections import Counter
 
 from policy.errors import Denied
 from policy.options import Budgets
 from quill.contract.limits import MB
 from quill.contract.report import Tokens, Usage
+from quill.contract.requests import Complete
 
 # With the operator's budgets, these bound the transcript.
 SENT_BYTES = {"complete": 64 * MB, "mcp": 8 * MB, "spans": 16 * MB}
 MESSAGES = {"mcp": 200, "spans": 500}
+IMAGE_TOKENS = 1000
 
 
-class Meter:
+def estimate_tokens(text: str) -> int:
+    return -(-len(text.encode(errors="replace")) // 4)
+
+
+def prompt_tokens(request: Complete) -> int:
+    extras = json.dumps([request.stop, request.json_schema]) if request.json_schema else "".join(request.stop)
+    return estimate_tokens(extras) + sum(
+        4 + estimate_tokens(t.text) + IMAGE_TOKENS * len(t.images) for t in request.messages
+    )
+
+
+class BudgetTracker:
     def __init__(self, budgets: Budgets) -> None:
         self._budgets = budgets
         self._counts: Counter[str] = Counter()

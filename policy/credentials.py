@@ -28,7 +28,7 @@ class Secrets:
         spellings = {text for word in words if not _PLACEHOLDER.fullmatch(word) for text in _spellings(word)}
         self._words = sorted((text.encode() for text in spellings), key=len, reverse=True)
 
-    def blank(self, data: bytes) -> bytes:
+    def redact(self, data: bytes) -> bytes:
         for word in self._words:
             data = data.replace(word, b"[secret]")
         return data

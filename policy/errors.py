@@ -30,11 +30,11 @@ class Denied(Refused):
 
 
 class Failed(Refused):
-    """Allowed, but no usable reply came. `passing` says whether another try could help."""
+    """Allowed, but no usable reply came. `transient` says whether another try could help."""
 
-    def __init__(self, message: str, *, passing: bool = False, cause: Cause = "unavailable") -> None:
+    def __init__(self, message: str, *, transient: bool = False, cause: Cause = "unavailable") -> None:
         super().__init__(cause, message)
-        self.passing = passing
+        self.transient = transient
 
 
 class Stopped(Refused):

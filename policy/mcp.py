@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from policy.addresses import parse_url
+from policy.egress import Egress
 from policy.errors import Denied, Failed
-from policy.messages import Outgoing
+from policy.http_messages import HttpRequest
 from policy.options import Endpoint
-from policy.outlet import Outlet
 from quill.contract.limits import MB
 from quill.contract.requests import Mcp, McpReply
 
@@ -24,19 +24,21 @@ class McpServers:
         self._servers = servers
         self._sessions: dict[str, dict[str, str]] = {}
 
-    def send(self, outlet: Outlet, request: Mcp) -> McpReply:
+    def send(self, egress: Egress, request: Mcp) -> McpReply:
         name, message = request.server, request.message
         if name not in self._servers:
             raise Denied("unlisted", "The operator named no such MCP server.")
         server, body = self._servers[name], json.dumps(message).encode()
         address = parse_url(server.url)
-        rule = outlet.permit("mcp", address)
-        outlet.meter.message("mcp", len(body))
+        rule = egress.permit("mcp", address)
+        egress.budget.message("mcp", len(body))
         starts = message.get("method") == "initialize"
         headers = {**server.headers, **_HEADERS, **({} if starts else self._sessions.get(name, {}))}
         try:
             read = partial(_read, message.get("id"))
-            reply = outlet.send(rule, Outgoing("POST", address, REPLY_SECONDS, 4 * MB, headers, body, read))
+            reply = egress.send(
+                rule, HttpRequest("POST", address, REPLY_SECONDS, 4 * MB, headers, body, read)
+            )
             if not reply.ok:
                 advice = (
                     "Check its address and headers in the --mcp file; a 404 can also mean that it restarted."

@@ -1,100 +1,103 @@
-"""Model calls: the operator's model for the role, within the budget, with at most two retries."""
+"""Model calls. The gateway picks the model, counts the budget and writes every byte of the request.
+
+Retries and the reading of replies decide nothing about what leaves, so they are left to a `ModelClient`.
+"""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+import re
+from collections.abc import Callable, Collection
+from typing import Any
 
-from policy import chat
+from policy.budget import prompt_tokens
+from policy.effective_policy import chat_address
+from policy.egress import Egress
 from policy.errors import Denied, Failed, Refused
-from policy.in_force import chat_address
-from policy.messages import Incoming, Outgoing
-from policy.options import LOCAL_PREFIX, GatewayOptions
-from policy.outlet import Outlet
+from policy.http_messages import HttpRequest, HttpResponse
+from policy.options import GatewayOptions
 from policy.rules import Rule
-from policy.waiting import Throttle
 from quill.contract.limits import MB
-from quill.contract.requests import Complete, Completion
-
-if TYPE_CHECKING:
-    from policy.local.model import LocalModel
+from quill.contract.requests import ChatTurn, Complete, Completion
 
 REPLY_SECONDS = 300
-BACKOFF_SECONDS = (1.0, 2.0)
-LONGEST_WAIT = 60
-LOCAL_REPLY_TOKENS = 1024
+# A server may fetch a schema's remote reference, which would be a way out.
+_REMOTE_REFERENCE = re.compile(r'"\$(\w*[rR]ef|id|schema)": "(?!#)')
 
-_local_models: dict[str, "LocalModel"] = {}
+ModelClient = Callable[["ModelCall"], Completion]
 
 
-class Models:
-    def __init__(self, options: GatewayOptions, notify: Callable[[str], None], throttle: Throttle) -> None:
-        self._options, self._notify, self._throttle = options, notify, throttle
-        self._quirks: defaultdict[str, set[str]] = defaultdict(set)
+class ModelCall:
+    """One call that the budget allows. A client can choose only the reply's length and what to leave out."""
 
-    def complete(self, outlet: Outlet, request: Complete) -> Completion:
-        model = self._options.models.get(request.role) or self._options.models["analyst"]
-        if chat.points_outside(request):
+    def __init__(self, options: GatewayOptions, egress: Egress, request: Complete) -> None:
+        if _REMOTE_REFERENCE.search(json.dumps(request.json_schema)):
             raise Denied("schema", "A reply's schema may refer only to itself.")
-        room = outlet.meter.room_for_reply(chat.prompt_tokens(request))
-        outlet.meter.message("complete", len(request.model_dump_json()))
-        call = self._local if model.startswith(LOCAL_PREFIX) else self._hosted
+        self._options, self._egress, self._counted = options, egress, False
+        self.request, self.cancelled = request, egress.cancelled
+        self.model = options.models.get(request.role) or options.models["analyst"]
+        self.max_tokens = egress.budget.room_for_reply(prompt_tokens(request))
+        egress.budget.message("complete", len(request.model_dump_json()))
+
+    def run(self, client: ModelClient) -> Completion:
+        """Have `client` make the call, and charge its tokens to the agent that asked."""
         try:
-            reply = call(outlet, request, model, room)
+            reply = client(self)
         except Failed as error:
             # Chart review and the browser are optional, and the analyst's model may not take images.
-            raise Refused("unavailable", str(error), fatal=request.role != "vision") from None
-        outlet.meter.charge(request.agent, input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
+            raise Refused("unavailable", str(error), fatal=self.request.role != "vision") from None
+        spent = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
+        self._egress.budget.charge(self.request.agent, **spent)
         return reply
 
-    def _hosted(self, outlet: Outlet, request: Complete, model: str, room: int) -> Completion:
+    def body(self, max_tokens: int, omit: Collection[str] = ()) -> dict[str, Any]:
+        """Return the request's fields, less those in `omit`. No other field ever reaches a model."""
+        request = self.request
+        cap_field = "max_completion_tokens" if "max_tokens" in omit else "max_tokens"
+        fields = {
+            "model": self.model,
+            "messages": [_message(turn) for turn in request.messages],
+            "temperature": 0,
+            cap_field: min(max_tokens, self.max_tokens),
+        }
+        if any(request.stop):
+            fields["stop"] = list(filter(None, request.stop))
+        if request.json_schema:
+            schema = {"name": "reply", "schema": request.json_schema}
+            fields["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return {name: value for name, value in fields.items() if name not in omit}
+
+    def post(
+        self, max_tokens: int, omit: Collection[str], tokens: Callable[[HttpResponse], int]
+    ) -> HttpResponse:
+        """Send the call to the operator's model server. `tokens` counts a response for the audit log."""
         address = chat_address(self._options.base_url)
-        rule = outlet.permit("complete", address)
+        rule = self._egress.permit("complete", address)
         headers = {"Content-Type": "application/json", **self._authorization(rule)}
-        quirks, backoffs = self._quirks[model], list(BACKOFF_SECONDS)
-        outlet.meter.charge(request.agent, model_calls=1)
-        while True:
-            self._throttle.wait(outlet.cancelled)
-            fields = chat.payload(request, model, room, quirks)
-            outgoing = Outgoing("POST", address, REPLY_SECONDS, 4 * MB, headers, _encode(fields))
-            try:
-                reply = outlet.send(rule, outgoing, lambda reply: _tokens(reply, request))
-            except Failed as error:
-                if not error.passing:
-                    raise Failed(f"The model is unavailable. {error}") from None
-                if not backoffs:
-                    raise Failed(f"{error} Check that the model's server is running.") from None
-                self._back_off("no reply from the model", backoffs.pop(0))
-                continue
-            if read := chat.read_reply(reply, request):
-                completion, thinks = read
-                if thinks:
-                    quirks.add(chat.THINKS)
-                return completion
-            # Each pass takes a field away for good, so this ends.
-            if refused := chat.refused_fields(reply, fields):
-                quirks.update(refused)
-                continue
-            self._retry_or_raise(reply, backoffs, address.authority, model)
+        self._count()
+        body = _encode(self.body(max_tokens, omit))
+        return self._egress.send(
+            rule, HttpRequest("POST", address, REPLY_SECONDS, 4 * MB, headers, body), tokens
+        )
 
-    def _retry_or_raise(self, reply: Incoming, backoffs: list[float], host: str, model: str) -> None:
-        message = chat.explain(reply, host, model, "QUILL_API_KEY" if self._options.base_url else "HF_TOKEN")
-        if reply.status in (401, 402):
-            raise Refused("unavailable", message, fatal=True)
-        if not backoffs or not (reply.ok or reply.status in (408, 429) or reply.status >= 500):
-            raise Failed(message)
-        seconds, asked = backoffs.pop(0), chat.retry_after(reply)
-        if asked is not None and asked > LONGEST_WAIT:
-            raise Failed(f"{message} It asks for a wait of {asked:.0f} s.")
-        why = "rate limited" if reply.status == 429 else f"bad reply from the model (status {reply.status})"
-        self._back_off(why, seconds if asked is None else asked)
+    def run_locally(self, generate: Callable[[], Completion]) -> Completion:
+        """Log a call to a model on this machine like any other, and pause the question's clock for it."""
+        logs, body = self._egress.logs, self.body(self.max_tokens)
+        line = logs.request("complete", "", "local-model", len(_encode(body)), {"body": body})
+        self._count()
+        try:
+            reply = self._egress.with_clock_paused(generate)
+        except Failed as error:
+            logs.response(line, error=str(error))
+            raise
+        logs.response(line, bytes=len(reply.text.encode()), tokens=reply.input_tokens + reply.output_tokens)
+        return reply
 
-    def _back_off(self, why: str, seconds: float) -> None:
-        self._notify(f"{why}; retrying in {seconds:.0f} s")
-        self._throttle.hold(seconds)
+    def _count(self) -> None:
+        """Count the call once, however often it is retried."""
+        self._egress.budget.charge(self.request.agent, model_calls=int(not self._counted))
+        self._counted = True
 
     def _authorization(self, rule: Rule) -> dict[str, str]:
-        """A key goes with the rule that names it, and with no other."""
+        """Return the header for the key that `rule` names. No key goes with any other rule."""
         if rule.credential is None:
             return {}
         key = {"HF_TOKEN": self._options.hf_token, "QUILL_API_KEY": self._options.api_key}[rule.credential]
@@ -103,30 +106,12 @@ class Models:
             raise Denied(rule.name, message, cause="unavailable", fatal=True)
         return {"Authorization": f"Bearer {key}"}
 
-    def _local(self, outlet: Outlet, request: Complete, model: str, room: int) -> Completion:
-        from policy.local.model import LocalModel, LocalModelError
 
-        local = _local_models.setdefault(model, LocalModel(model.removeprefix(LOCAL_PREFIX), self._notify))
-        cap = min(room, LOCAL_REPLY_TOKENS)
-        fields = chat.payload(request, model, cap, set())
-        line = outlet.logs.leaving("complete", "", "local-model", len(_encode(fields)), {"body": fields})
-        outlet.meter.charge(request.agent, model_calls=1)
-        try:
-            outlet.off_the_clock(local.load)
-            reply = outlet.off_the_clock(lambda: local.complete(request, cap, outlet.cancelled))
-        except LocalModelError as error:
-            outlet.logs.replied(line, error=str(error))
-            raise Failed(str(error)) from None
-        outlet.logs.replied(
-            line, bytes=len(reply.text.encode()), tokens=reply.input_tokens + reply.output_tokens
-        )
-        return reply.model_copy(update={"text": chat.visible_text(reply.text, request.stop)})
+def _message(turn: ChatTurn) -> dict[str, Any]:
+    images = [{"type": "image_url", "image_url": {"url": image}} for image in turn.images]
+    content = [{"type": "text", "text": turn.text}, *images] if images else turn.text
+    return {"role": turn.role, "content": content}
 
 
 def _encode(fields: dict[str, Any]) -> bytes:
     return json.dumps(fields, ensure_ascii=False).encode()
-
-
-def _tokens(reply: Incoming, request: Complete) -> int:
-    read = chat.read_reply(reply, request)
-    return read[0].input_tokens + read[0].output_tokens if read else 0

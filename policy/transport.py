@@ -15,9 +15,9 @@ from urllib.request import getproxies, proxy_bypass
 import httpx2
 
 from policy.addresses import Address, is_ip
+from policy.cancellation import wait_for
 from policy.errors import Denied, Failed, Stopped
-from policy.messages import Incoming, Outgoing
-from policy.waiting import wait_for
+from policy.http_messages import HttpRequest, HttpResponse
 
 CONNECT_SECONDS = 10
 _HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Quill/0.1)", "Accept": "*/*", "Accept-Encoding": "gzip"}
@@ -59,19 +59,19 @@ def _authorities(bundle: str | None) -> ssl.SSLContext:
 
 
 def exchange(
-    request: Outgoing, ips: Sequence[str], proxy: str | None, cancelled: threading.Event
-) -> Incoming:
+    request: HttpRequest, ips: Sequence[str], proxy: str | None, cancelled: threading.Event
+) -> HttpResponse:
     """Send to the first of `ips` that accepts, with no second look-up, or by name through `proxy`."""
-    line = _Line(request, proxy, cancelled)
+    line = _Connection(request, proxy, cancelled)
     with closing(line):
         hosts = [request.address.host] if proxy else ips
         return wait_for(lambda: line.send(hosts), cancelled, request.seconds)
 
 
-class _Line:
+class _Connection:
     """A connection that another thread can cut."""
 
-    def __init__(self, request: Outgoing, proxy: str | None, cancelled: threading.Event) -> None:
+    def __init__(self, request: HttpRequest, proxy: str | None, cancelled: threading.Event) -> None:
         self._request, self._proxy, self._cancelled = request, proxy, cancelled
         self._socket: socket.socket | None = None
         self._cut = False
@@ -82,7 +82,7 @@ class _Line:
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)
 
-    def send(self, hosts: Sequence[str]) -> Incoming:
+    def send(self, hosts: Sequence[str]) -> HttpResponse:
         name = self._request.address.authority
         try:
             for host in hosts[:-1]:
@@ -96,12 +96,14 @@ class _Line:
                 advice = "If your network inspects TLS, set SSL_CERT_FILE to its CA bundle."
                 raise Failed(f"The certificate of {name} is not trusted. {advice}") from None
             through = " through the proxy" if self._proxy else ""
-            raise Failed(f"Can't connect to {name}{through} ({error}).", passing=True) from None
+            raise Failed(f"Can't connect to {name}{through} ({error}).", transient=True) from None
         except httpx2.HTTPError as error:
             # The error's text can quote what the server sent.
-            raise Failed(f"The reply from {name} broke off ({type(error).__name__}).", passing=True) from None
+            raise Failed(
+                f"The reply from {name} broke off ({type(error).__name__}).", transient=True
+            ) from None
 
-    def _send(self, host: str) -> Incoming:
+    def _send(self, host: str) -> HttpResponse:
         request, address = self._request, self._request.address
         headers = httpx2.Headers(_HEADERS)
         headers.update({**request.headers, "Host": address.authority})
@@ -118,7 +120,7 @@ class _Line:
             closing(transport.handle_request(built)) as response,
         ):
             body = request.read(response.headers, self._bounded(response))
-            return Incoming(response.status_code, response.headers, body)
+            return HttpResponse(response.status_code, response.headers, body)
 
     def _bounded(self, response: httpx2.Response) -> Iterator[bytes]:
         size, limit = 0, self._request.max_bytes

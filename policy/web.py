@@ -6,19 +6,22 @@ from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import urlencode, urljoin
 
-from policy import search
 from policy.addresses import Address, parse_url
+from policy.effective_policy import result_rule, searxng_address
+from policy.egress import Egress
 from policy.errors import Denied, Failed
-from policy.in_force import result_rule, searxng_address
-from policy.messages import Incoming, Outgoing
+from policy.http_messages import HttpRequest, HttpResponse
 from policy.options import GatewayOptions
-from policy.outlet import Outlet
 from policy.rules import Rule
 from quill.contract.limits import MB
-from quill.contract.requests import Fetch, Hits, Page, Search
+from quill.contract.requests import Fetch, Hit, Hits, Page, Search
 
 PAGE_SECONDS = 30
 MAX_REDIRECTS = 5
+DUCKDUCKGO = Address("https", "lite.duckduckgo.com", 443, "/lite/")
+
+HitReader = Callable[[HttpResponse, bool], list[Hit]]
+"""Finds the results in a search engine's response. The flag says that it came from SearXNG."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,10 @@ class Approval:
 
 
 class Web:
-    def __init__(self, options: GatewayOptions, approve: Callable[[Approval], bool] | None) -> None:
-        self._options, self._approve = options, approve
+    def __init__(
+        self, options: GatewayOptions, read_hits: HitReader, approve: Callable[[Approval], bool] | None
+    ) -> None:
+        self._options, self._read_hits, self._approve = options, read_hits, approve
         self._hits: set[Address] = set()
         self._pages: set[Address] = set()
 
@@ -43,7 +48,7 @@ class Web:
             return parse_url(url) in self._hits | self._pages
         return False
 
-    def search(self, outlet: Outlet, request: Search) -> Hits:
+    def search(self, egress: Egress, request: Search) -> Hits:
         query, longest = " ".join(request.query.split()), self._options.budgets.query_characters
         if not 0 < len(query) <= longest or not query.isprintable():
             raise Denied("query", f"A query must be 1 to {longest} visible characters.")
@@ -51,21 +56,21 @@ class Web:
         if searxng:
             address = replace(searxng_address(searxng), query=urlencode({"q": query, "format": "json"}))
         else:
-            address = replace(search.DUCKDUCKGO, query=urlencode({"q": query}))
-        rule = outlet.permit("search", address)
-        outlet.meter.web_attempt()
-        self._ask(outlet, rule, Approval("search", query, address.host, rule.reason))
-        outlet.meter.web_request()
-        reply = outlet.send(rule, Outgoing("GET", address, PAGE_SECONDS, MB))
-        hits = search.searxng_hits(reply) if searxng else search.duckduckgo_hits(reply)
+            address = replace(DUCKDUCKGO, query=urlencode({"q": query}))
+        rule = egress.permit("search", address)
+        egress.budget.web_attempt()
+        self._ask(egress, rule, Approval("search", query, address.host, rule.reason))
+        egress.budget.web_request()
+        reply = egress.send(rule, HttpRequest("GET", address, PAGE_SECONDS, MB))
+        hits = self._read_hits(reply, bool(searxng))
         self._hits.update(parse_url(hit.url) for hit in hits)
         return Hits(hits=hits)
 
-    def fetch(self, outlet: Outlet, request: Fetch) -> Page:
+    def fetch(self, egress: Egress, request: Fetch) -> Page:
         visited: list[Address] = []
         address = _address("", request.url)
         while len(visited) <= MAX_REDIRECTS:
-            reply = self._get(outlet, address, first=not visited, may_prompt=not request.subresource)
+            reply = self._get(egress, address, first=not visited, may_prompt=not request.subresource)
             visited.append(address)
             if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
                 self._pages.update(visited if reply.ok else [])
@@ -74,23 +79,23 @@ class Web:
             address = _address(address.url, reply.headers["location"])
         raise Failed(f"The page redirects more than {MAX_REDIRECTS} times. Do not try again.")
 
-    def _get(self, outlet: Outlet, address: Address, *, first: bool, may_prompt: bool) -> Incoming:
+    def _get(self, egress: Egress, address: Address, *, first: bool, may_prompt: bool) -> HttpResponse:
         found = [result_rule(address)] if self._options.allow_results and address in self._hits else []
-        rule = outlet.permit("fetch", address, *found)
+        rule = egress.permit("fetch", address, *found)
         if first:
-            outlet.meter.web_attempt()
-        self._ask(outlet, rule, Approval("fetch", address.url, address.host, rule.reason), may_prompt)
+            egress.budget.web_attempt()
+        self._ask(egress, rule, Approval("fetch", address.url, address.host, rule.reason), may_prompt)
         if first:
-            outlet.meter.web_request()
-        return outlet.send(rule, Outgoing("GET", address, PAGE_SECONDS, self._options.budgets.page_bytes))
+            egress.budget.web_request()
+        return egress.send(rule, HttpRequest("GET", address, PAGE_SECONDS, self._options.budgets.page_bytes))
 
-    def _ask(self, outlet: Outlet, rule: Rule, approval: Approval, may_prompt: bool = True) -> None:
+    def _ask(self, egress: Egress, rule: Rule, approval: Approval, may_prompt: bool = True) -> None:
         if rule.decision == "allow":
             return
         approve = self._approve
         if not (approve and may_prompt):
             raise Denied(rule.name, "This needs the user's approval, or --web.", host=approval.host)
-        if outlet.off_the_clock(lambda: approve(approval)) is not True:
+        if egress.with_clock_paused(lambda: approve(approval)) is not True:
             raise Denied(rule.name, "The user did not approve this.", host=approval.host)
 
 

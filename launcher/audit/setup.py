@@ -15,8 +15,8 @@ from launcher.errors import QuillError, UnavailableError
 from launcher.events import ignore
 from launcher.runs import store
 from policy.credentials import Secrets
+from policy.effective_policy import chat_address
 from policy.errors import PolicyError
-from policy.in_force import chat_address
 from policy.options import LOCAL_PREFIX
 from policy.rules import decide
 from quill.contract.limits import MB, OUTPUT_BYTES

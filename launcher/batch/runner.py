@@ -13,9 +13,9 @@ from launcher.batch.outcome import Outcome
 from launcher.errors import QuillError, UnavailableError, UsageError
 from launcher.events import Event, Watcher, ignore
 from launcher.inputs import Inputs
+from launcher.providers.throttle import Throttle
 from launcher.runs.signature import signature
 from launcher.sandbox import Sandbox
-from policy.waiting import Throttle
 
 ALIKE_AT_FIRST, ALIKE_LATER = 3, 10
 """How many questions in a row may fail for one reason, before and after any has finished."""

@@ -12,7 +12,7 @@ from launcher.errors import QuillError, UnavailableError
 from launcher.events import Event, Watcher
 from launcher.inputs import Inputs
 from launcher.render.text import clean
-from policy.gateway import Question
+from policy.gateway import Session
 from quill.contract.limits import Limits
 from quill.contract.messages import Ask, Done, FileChunk, Progress, Replay, Stop
 from quill.contract.report import Draft
@@ -26,7 +26,7 @@ _EVENT_CHARACTERS = 4000
 def exchange(
     link: Link,
     order: Ask | Replay,
-    gateway: Question | None,
+    gateway: Session | None,
     *,
     inputs: Inputs,
     limits: Limits,
@@ -38,7 +38,7 @@ def exchange(
     began = time.monotonic()
 
     def overdue() -> bool:
-        free = gateway.unclocked_seconds if gateway else 0
+        free = gateway.paused_seconds if gateway else 0
         return stop.is_set() or time.monotonic() - began - free > limits.timeout
 
     def interrupt() -> None:
@@ -71,7 +71,7 @@ def exchange(
 
 
 def _converse(
-    link: Link, gateway: Question | None, files: Collector, watch: Watcher, overdue: Callable[[], bool]
+    link: Link, gateway: Session | None, files: Collector, watch: Watcher, overdue: Callable[[], bool]
 ) -> Draft:
     def tokens() -> int:
         return gateway.usage.input_tokens + gateway.usage.output_tokens if gateway else 0

@@ -1,8 +1,8 @@
 """The rules in force, for a command that reads them without opening a gateway."""
 
 from launcher.errors import UsageError
+from policy.effective_policy import effective_rules
 from policy.errors import PolicyError
-from policy.in_force import effective_rules
 from policy.options import GatewayOptions
 from policy.rules import Rule
 

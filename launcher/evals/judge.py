@@ -12,12 +12,13 @@ from jinja2 import Template
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from launcher import atomic
-from launcher.errors import UnavailableError, UsageError
+from launcher.errors import UnavailableError
 from launcher.evals.cases import Case
+from launcher.providers.gateway import open_gateway
+from launcher.providers.throttle import Throttle
 from launcher.render.text import shorten
 from launcher.runs import store
-from policy.errors import PolicyError
-from policy.gateway import Gateway, Question, Throttle
+from policy.gateway import Session
 from policy.options import GatewayOptions
 from quill.contract.base import Frozen
 from quill.contract.report import Report
@@ -60,7 +61,7 @@ class Judge:
         self._model, self._throttle = model, throttle
         self._options = replace(options, models={"analyst": model}, web="off", mcp={}, collector=None)
         self._prompt = Template(Path(__file__).with_name("judge.j2").read_text("utf-8"))
-        self._calls: WeakSet[Question] = WeakSet()
+        self._calls: WeakSet[Session] = WeakSet()
 
     def cancel(self) -> None:
         """End the calls that other threads are waiting on."""
@@ -82,15 +83,12 @@ class Judge:
 
     def _ask(self, prompt: str, log_dir: Path) -> Completion:
         log_dir.mkdir(exist_ok=True)
-        try:
-            with (
-                Gateway(self._options, throttle=self._throttle) as gateway,
-                gateway.question(log_dir) as call,
-            ):
-                self._calls.add(call)
-                reply = call.handle(Complete(agent="judge", messages=[ChatTurn(role="user", text=prompt)]))
-        except PolicyError as error:
-            raise UsageError(str(error)) from None
+        with (
+            open_gateway(self._options, throttle=self._throttle) as gateway,
+            gateway.question(log_dir) as call,
+        ):
+            self._calls.add(call)
+            reply = call.handle(Complete(agent="judge", messages=[ChatTurn(role="user", text=prompt)]))
         if isinstance(reply, Refusal):
             raise UnavailableError(f"The judge (--judge-model) can't be asked. {reply.message}")
         assert isinstance(reply, Completion)

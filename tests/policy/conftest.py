@@ -6,8 +6,9 @@ from dataclasses import replace
 import pytest
 
 from launcher.assets import ALLOWLIST
-from policy import models, transport
-from policy.gateway import Gateway
+from launcher.providers import hosted
+from launcher.providers.gateway import open_gateway
+from policy import transport
 from policy.options import GatewayOptions
 from quill.contract.requests import ChatTurn, Complete
 
@@ -20,7 +21,7 @@ class Run:
     def __init__(self, stack, folder, dns=(), approve=None, throttle=None, **options):
         self.folder, self.dns = folder, dict(dns)
         self.looked_up, self.notes = [], []
-        gateway = Gateway(
+        gateway = open_gateway(
             replace(OPTIONS, **options),
             approve=approve,
             notify=self.notes.append,
@@ -65,7 +66,7 @@ def loopback_only(monkeypatch):
     """No proxy of the host's, no pause between retries, and no way for a broken guard to leave loopback."""
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
-    monkeypatch.setattr(models, "BACKOFF_SECONDS", (0.0, 0.0))
+    monkeypatch.setattr(hosted, "BACKOFF_SECONDS", (0.0, 0.0))
     exchange, strays = transport.exchange, []
 
     def checked(request, ips, proxy, cancelled):

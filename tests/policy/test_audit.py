@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from policy import audit, budget, spans
+from policy import audit_log, budget, traces
 from policy.options import Endpoint
 from quill.contract.requests import Fetch, Mcp, Search, Spans
 from tests.scripted import ScriptedModel
@@ -30,7 +30,7 @@ def test_both_lines_are_on_disk_before_the_request_arrives(start, serve):
 
 
 def test_every_other_kind_is_logged_before_it_arrives_too(start, serve, monkeypatch):
-    monkeypatch.setattr(spans, "FLUSH_SECONDS", 30)
+    monkeypatch.setattr(traces, "FLUSH_SECONDS", 30)
     seen = []
 
     def page(handler):
@@ -68,10 +68,10 @@ def test_nothing_leaves_when_the_disk_is_full(start, serve, tmp_path, name):
 
 def test_a_flood_of_denials_is_counted_not_written(start):
     run = start()
-    for _ in range(audit.DENIAL_LINES + 500):
+    for _ in range(audit_log.DENIAL_LINES + 500):
         run.handle(Fetch(url="https://a.test/" + "x" * 5000))
     run.end()
-    assert len(run.log()) == audit.DENIAL_LINES + 1 and run.log()[-1]["count"] == 500
+    assert len(run.log()) == audit_log.DENIAL_LINES + 1 and run.log()[-1]["count"] == 500
     assert len(run.logged_text) < 1_000_000
 
 

@@ -1,17 +1,12 @@
 """The gateway's side of a `local:` model. Only the model's words are scripted."""
 
-import sys
-from types import SimpleNamespace
-
 import pytest
 
-from policy import models
+from launcher.local_model import client
+from launcher.local_model.model import LocalModelError
+from launcher.providers import gateway
 from policy.options import Budgets
 from quill.contract.requests import Completion
-
-
-class LocalModelError(Exception):
-    pass
 
 
 @pytest.fixture
@@ -31,13 +26,13 @@ def loaded(monkeypatch):
         def complete(self, request, max_tokens, cancelled):
             return Completion(text=f"<think>Hm</think>{max_tokens} END", input_tokens=30, output_tokens=3)
 
-    module = SimpleNamespace(LocalModel=LocalModel, LocalModelError=LocalModelError)
-    monkeypatch.setitem(sys.modules, "policy.local.model", module)
-    monkeypatch.setattr(models, "_local_models", {})
+    monkeypatch.setattr(client, "LocalModel", LocalModel)
+    monkeypatch.setattr(client, "_models", {})
+    monkeypatch.setattr(gateway, "require", lambda extra: None)
     return loaded
 
 
-def test_a_local_model_is_loaded_once_and_is_logged_budgeted_and_off_the_clock(start, loaded):
+def test_a_local_model_is_loaded_once_and_is_logged_budgeted_and_with_clock_paused(start, loaded):
     options = {"models": {"analyst": "local:org/small"}, "budgets": Budgets(model_calls=1)}
     for run in (start(**options), start(**options)):
         assert run.complete("Hi", stop=[" END"]).text == "1024"
@@ -45,7 +40,7 @@ def test_a_local_model_is_loaded_once_and_is_logged_budgeted_and_off_the_clock(s
     assert [model.model_id for model in loaded] == ["org/small"]
     assert run.verdicts[0] == ("allow", "local-model") and run.looked_up == []
     assert run.log("transcript")[0]["body"]["messages"] == [{"role": "user", "content": "Hi"}]
-    assert run.question.usage.input_tokens == 30 and run.question.unclocked_seconds > 0
+    assert run.question.usage.input_tokens == 30 and run.question.paused_seconds > 0
 
 
 def test_a_local_model_that_cannot_load_ends_the_question(start, loaded):

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from launcher.assets import ALLOWLIST, PACKAGES
-from policy import chat, models
-from policy.gateway import Throttle
-from policy.messages import Incoming
+from launcher.providers import replies
+from launcher.providers.throttle import Throttle
+from policy import models
+from policy.http_messages import HttpResponse
 from policy.options import Budgets
 from quill.contract.requests import ChatTurn, Complete, Search
 from quill.contract.wire import encode
@@ -283,18 +284,18 @@ def test_any_json_is_a_completion_that_the_channel_can_carry_or_is_explained(con
     request = Complete(messages=[ChatTurn(role="user", text="x")])
     for body in (other, {"choices": [{"message": {"content": content}}], "usage": other}):
         data = json.dumps(body).encode()
-        if read := chat.read_reply(Incoming(200, {}, data), request):
+        if read := replies.read_reply(HttpResponse(200, {}, data), request):
             assert encode(read[0]) and read[0].input_tokens > 0
-        assert chat.explain(Incoming(400, {}, data), "host", "model", "KEY").isprintable()
+        assert replies.explain(HttpResponse(400, {}, data), "host", "model", "KEY").isprintable()
 
 
 def test_imports_wait_for_warm_and_the_hub_client_is_never_paid_for():
     script = f"""
 import sys, pathlib
-from policy.gateway import Gateway
+from launcher.providers.gateway import open_gateway
 from policy.options import GatewayOptions
 assert "httpx2" not in sys.modules
-Gateway(GatewayOptions(pathlib.Path({str(ALLOWLIST)!r}), {{"analyst": "m"}})).warm()
+open_gateway(GatewayOptions(pathlib.Path({str(ALLOWLIST)!r}), {{"analyst": "m"}})).warm()
 assert "httpcore2" in sys.modules and "huggingface_hub" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=PACKAGES).returncode == 0

@@ -5,11 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from launcher.assets import ALLOWLIST
+from launcher.errors import UsageError
+from launcher.providers.gateway import open_gateway
 from policy.addresses import parse_url
 from policy.allowlist import read_rules
+from policy.effective_policy import chat_address, effective_rules
 from policy.errors import PolicyError
-from policy.gateway import Gateway
-from policy.in_force import chat_address, effective_rules
 from policy.options import Endpoint, GatewayOptions
 from policy.rules import Rule, Site, decide, reachable
 
@@ -158,8 +159,8 @@ def test_an_unusable_file_is_named(tmp_path, text, complaint):
     ],
 )
 def test_a_bad_option_is_named_without_quoting_a_secret(options, complaint):
-    with pytest.raises(PolicyError, match=complaint) as raised:
-        Gateway(replace(OPTIONS, **options))
+    with pytest.raises(UsageError, match=complaint) as raised:
+        open_gateway(replace(OPTIONS, **options))
     assert "hunter2" not in str(raised.value)
 
 

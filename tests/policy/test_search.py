@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from launcher.providers.search_results import duckduckgo_hits, searxng_hits
 from policy.addresses import parse_url
 from policy.errors import Failed
-from policy.messages import Incoming
-from policy.search import duckduckgo_hits, searxng_hits
+from policy.http_messages import HttpResponse
 from quill.contract.requests import Hit
 
 # The markup follows saved pages of lite.duckduckgo.com in public repositories. The words are invented.
@@ -26,7 +26,7 @@ def result(href, title, snippet=None, row="<tr>", after=""):
 
 
 def page(*results):
-    return Incoming(200, {}, f'{SEARCH_BOX}<table border="0">{"".join(results)}</table>'.encode())
+    return HttpResponse(200, {}, f'{SEARCH_BOX}<table border="0">{"".join(results)}</table>'.encode())
 
 
 def test_results_are_unwrapped_and_adverts_left_out():
@@ -71,13 +71,13 @@ def test_no_results_is_an_empty_list_and_many_are_cut():
 )
 def test_a_block_or_a_strange_page_is_never_taken_for_no_results(read, status, body, cause):
     with pytest.raises(Failed) as raised:
-        read(Incoming(status, {}, body.encode()))
+        read(HttpResponse(status, {}, body.encode()))
     assert raised.value.refusal.cause == cause
 
 
 def test_searxng_results_may_lack_fields():
     results = [{"url": "https://a.test/", "title": "A", "content": None}, {"title": "No address"}]
-    hits = searxng_hits(Incoming(200, {}, json.dumps({"results": results}).encode()))
+    hits = searxng_hits(HttpResponse(200, {}, json.dumps({"results": results}).encode()))
     assert hits == [Hit(title="A", url="https://a.test/")]
 
 

@@ -1,7 +1,7 @@
 """The markup is that of a page of lite.duckduckgo.com saved in a public repository. The words are ours."""
 
-from policy.messages import Incoming
-from policy.search import duckduckgo_hits
+from launcher.providers.search_results import duckduckgo_hits
+from policy.http_messages import HttpResponse
 from quill.contract.requests import Hit
 
 PAGE = """
@@ -47,6 +47,6 @@ TARGETS = {
 
 def test_results_are_read_from_duckduckgos_markup():
     page = PAGE % "".join(RESULT % target for target in TARGETS)
-    assert duckduckgo_hits(Incoming(200, {}, page.encode())) == [
+    assert duckduckgo_hits(HttpResponse(200, {}, page.encode())) == [
         Hit(title="Tea - Prices", url=url, snippet="Green tea, loose & bagged") for url in TARGETS.values()
     ]

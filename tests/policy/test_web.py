@@ -192,15 +192,15 @@ def test_declined_prompts_use_up_the_budget(asking, site):
 def test_a_wait_for_approval_is_off_the_clock_and_can_be_cancelled(asking, site):
     waiting, answered = threading.Event(), threading.Event()
     run = asking(approve=lambda _: waiting.set() or answered.wait())
-    assert run.question.unclocked_seconds == 0
+    assert run.question.paused_seconds == 0
     with ThreadPoolExecutor() as pool:
         pending = pool.submit(run.handle, Fetch(url=site.url))
         assert waiting.wait(30)
-        under_way = run.question.unclocked_seconds
+        under_way = run.question.paused_seconds
         run.question.cancel()
         assert pending.result(30).cause == "stopped"
     answered.set()
-    assert 0 < under_way < run.question.unclocked_seconds == run.question.unclocked_seconds
+    assert 0 < under_way < run.question.paused_seconds == run.question.paused_seconds
     assert site.visits == []
 
 

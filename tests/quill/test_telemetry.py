@@ -6,7 +6,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 import launcher
 from launcher.config.collector import collector
-from policy import spans as span_queue
+from policy import traces as span_queue
 from tests.running import ask, defaults, table
 from tests.scripted import ScriptedModel, code
 from tests.sites import Site, stall

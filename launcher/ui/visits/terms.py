@@ -9,7 +9,7 @@ from launcher.config.options import Options
 from launcher.config.rules import rules_in_force
 from launcher.config.settings import Settings, resolve
 from launcher.errors import UnavailableError
-from policy.waiting import Throttle
+from launcher.providers.throttle import Throttle
 
 
 @dataclass(frozen=True)

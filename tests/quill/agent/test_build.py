@@ -10,7 +10,7 @@ from smolagents import ChatMessage, LogLevel, Model, ToolCallingAgent, tool
 
 from launcher.config.options import Options
 from launcher.config.settings import resolve
-from policy.gateway import Gateway
+from launcher.providers.gateway import open_gateway
 from quill import build_quill, make_model
 from quill.agent import executor, standalone
 from quill.contract.limits import Limits
@@ -50,7 +50,7 @@ def sandbox(tmp_path_factory):
             base_url=model.url, model="big", researcher_model="small", vision_model="eyes", web=False
         )
         with (
-            Gateway(resolve(roles).gateway) as gateway,
+            open_gateway(resolve(roles).gateway) as gateway,
             gateway.question(tmp_path_factory.mktemp("logs")) as question,
             Workspace(start, DirectChannel(question)) as workspace,
         ):

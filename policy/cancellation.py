@@ -35,20 +35,3 @@ def wait_for(work: Callable[[], T], cancelled: threading.Event, seconds: float =
             return outcome.result()
         if time.monotonic() > deadline:
             raise Failed(f"No complete reply came within {seconds:g} s; the server may be overloaded.")
-
-
-class Throttle:
-    """A back-off that gateways share: when one is told to slow down, all of them wait."""
-
-    def __init__(self) -> None:
-        self._until = 0.0
-        self._lock = threading.Lock()
-
-    def hold(self, seconds: float) -> None:
-        with self._lock:
-            self._until = max(self._until, time.monotonic() + seconds)
-
-    def wait(self, cancelled: threading.Event) -> None:
-        while (left := self._until - time.monotonic()) > 0:
-            if cancelled.wait(left):
-                raise Stopped

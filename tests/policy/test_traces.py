@@ -2,7 +2,7 @@ import base64
 
 import pytest
 
-from policy import budget, spans
+from policy import budget, traces
 from policy.options import Endpoint
 from quill.contract.requests import Accepted, Spans
 from tests.sites import Site, respond, stall
@@ -11,7 +11,7 @@ KEY = "Basic ZHVtbXk6ZHVtbXk="
 
 
 def test_spans_reach_the_collector_in_order_with_its_key(start, serve, monkeypatch):
-    monkeypatch.setattr(spans, "FLUSH_SECONDS", 30)
+    monkeypatch.setattr(traces, "FLUSH_SECONDS", 30)
     site = serve(Site({"/v1/traces": ""}))
     run = start(collector=Endpoint(f"{site.url}/v1/traces", {"Authorization": KEY}))
     bodies = [b"\x00\xff", b"second"]
@@ -26,8 +26,8 @@ def test_spans_reach_the_collector_in_order_with_its_key(start, serve, monkeypat
 
 @pytest.mark.parametrize("page", [stall, respond("", 401), lambda _: None], ids=["stalled", "401", "hang-up"])
 def test_a_bad_collector_is_mentioned_once_and_fails_nothing(start, serve, monkeypatch, page):
-    monkeypatch.setattr(spans, "FLUSH_SECONDS", 0.2)
-    monkeypatch.setattr(spans, "EXPORT_SECONDS", 3600)
+    monkeypatch.setattr(traces, "FLUSH_SECONDS", 0.2)
+    monkeypatch.setattr(traces, "EXPORT_SECONDS", 3600)
     run = start(collector=Endpoint(serve(Site({"/": page})).url))
     assert [run.handle(Spans(body=b"x")) for _ in range(3)] == [Accepted()] * 3
     run.end()

@@ -15,7 +15,7 @@ DENIAL_LINES = 1000
 _DETAIL = 300
 
 
-class Logs:
+class AuditLog:
     def __init__(self, folder: Path, secrets: Secrets) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with ExitStack() as files:
@@ -28,7 +28,7 @@ class Logs:
         self._lock = threading.Lock()
         self._denials = 0
 
-    def leaving(
+    def request(
         self, kind: str, host: str, rule: str, size: int, sent: dict[str, object]
     ) -> dict[str, object]:
         """Write both lines of a request, or raise so that it does not leave. Returns the audit line."""
@@ -37,16 +37,16 @@ class Logs:
         self._write({"time": line["time"], "id": line["id"], "kind": kind, **sent}, transcript=True)
         return line
 
-    def replied(self, request: dict[str, object], **outcome: object) -> None:
+    def response(self, request: dict[str, object], **outcome: object) -> None:
         """A reply that was paid for is not thrown away for want of this line."""
         with suppress(Refused):
             self._write(request | {"time": _now(), "kind": "reply", "bytes": 0} | outcome)
 
-    def denied(self, kind: str, host: str, rule: str, reason: str, asked: str = "") -> None:
+    def denial(self, kind: str, host: str, rule: str, reason: str, asked: str = "") -> None:
         self._denials += 1
         if self._denials <= DENIAL_LINES:
             # Blanked before it is cut, or the start of a secret could stay.
-            asked = self._secrets.blank(asked.encode(errors="replace")).decode()[:_DETAIL]
+            asked = self._secrets.redact(asked.encode(errors="replace")).decode()[:_DETAIL]
             self._write(_line(kind, host, rule, "deny") | {"reason": reason, "asked": asked})
 
     def close(self) -> None:
@@ -60,7 +60,7 @@ class Logs:
 
     def _write(self, line: dict[str, object], *, transcript: bool = False) -> None:
         file = self._transcript if transcript else self._audit
-        data = self._secrets.blank(json.dumps(line).encode()) + b"\n"
+        data = self._secrets.redact(json.dumps(line).encode()) + b"\n"
         with self._lock:
             if file.closed:
                 raise Stopped

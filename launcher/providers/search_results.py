@@ -6,16 +6,19 @@ from contextlib import suppress
 from html.parser import HTMLParser
 from urllib.parse import parse_qs
 
-from policy.addresses import Address, parse_url
+from policy.addresses import parse_url
 from policy.errors import Failed
-from policy.messages import Incoming
+from policy.http_messages import HttpResponse
 from quill.contract.requests import Hit
 
-DUCKDUCKGO = Address("https", "lite.duckduckgo.com", 443, "/lite/")
 MAX_HITS = 10
 
 
-def duckduckgo_hits(reply: Incoming) -> list[Hit]:
+def read_hits(reply: HttpResponse, from_searxng: bool) -> list[Hit]:
+    return searxng_hits(reply) if from_searxng else duckduckgo_hits(reply)
+
+
+def duckduckgo_hits(reply: HttpResponse) -> list[Hit]:
     page = _LitePage()
     # Older Pythons assert on an unknown <![section. What came before it still counts.
     with suppress(AssertionError):
@@ -30,7 +33,7 @@ def duckduckgo_hits(reply: Incoming) -> list[Hit]:
     return _hits(("".join(title), _target(href), "".join(snippet)) for href, title, snippet in page.results)
 
 
-def searxng_hits(reply: Incoming) -> list[Hit]:
+def searxng_hits(reply: HttpResponse) -> list[Hit]:
     if reply.status == 429:
         raise Failed("SearXNG is limiting this machine's searches. Do not try again.", cause="rate_limited")
     try:

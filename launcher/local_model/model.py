@@ -8,7 +8,7 @@ from typing import Any
 
 import psutil
 
-from policy.local.decoding import Decoder
+from launcher.local_model.decoding import Decoder
 from quill.contract.requests import Complete, Completion
 
 FILES = ["*.safetensors", "*.json", "*.txt", "*.model", "*.jinja"]

@@ -1,4 +1,4 @@
-"""The chat-completions dialect: what to send, and what a reply or an error means. No I/O."""
+"""The chat-completions dialect: what a reply or an error means. No I/O."""
 
 import json
 import re
@@ -6,12 +6,12 @@ import time
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from policy.messages import Incoming
-from quill.contract.requests import ChatTurn, Complete, Completion
+from policy.budget import estimate_tokens, prompt_tokens
+from policy.http_messages import HttpResponse
+from quill.contract.requests import Complete, Completion
 
 REPLY_TOKENS = 4096
 REASONING_TOKENS = 16384
-IMAGE_TOKENS = 1000
 OPTIONAL_FIELDS = ("max_tokens", "max_completion_tokens", "temperature", "stop", "response_format")
 THINKS = "thinks"
 """A quirk of a model, beside the names of the fields that it refuses."""
@@ -27,55 +27,13 @@ _ADVICE = {
 }
 
 
-def estimate(text: str) -> int:
-    return -(-len(text.encode(errors="replace")) // 4)
-
-
-def prompt_tokens(request: Complete) -> int:
-    extras = json.dumps([request.stop, request.json_schema]) if request.json_schema else "".join(request.stop)
-    return estimate(extras) + sum(
-        4 + estimate(t.text) + IMAGE_TOKENS * len(t.images) for t in request.messages
-    )
-
-
-def points_outside(request: Complete) -> bool:
-    """A server may fetch a schema's remote reference, which would be a way out."""
-    return bool(re.search(r'"\$(\w*[rR]ef|id|schema)": "(?!#)', json.dumps(request.json_schema)))
-
-
-def payload(request: Complete, model: str, room: int, quirks: set[str]) -> dict[str, Any]:
-    """Only these fields ever reach a model's server."""
-    cap = min(room, REASONING_TOKENS if quirks & {THINKS, "max_tokens"} else REPLY_TOKENS)
-    fields = {
-        "model": model,
-        "messages": [_message(turn) for turn in request.messages],
-        "temperature": 0,
-        "max_completion_tokens" if "max_tokens" in quirks else "max_tokens": cap,
-    }
-    # A stop text inside the reasoning would end the reply before it began.
-    if any(request.stop) and THINKS not in quirks:
-        fields["stop"] = list(filter(None, request.stop))
-    if request.json_schema:
-        schema = {"name": "reply", "schema": request.json_schema}
-        fields["response_format"] = {"type": "json_schema", "json_schema": schema}
-    return {name: value for name, value in fields.items() if name not in quirks}
-
-
-def _message(turn: ChatTurn) -> dict[str, Any]:
-    images = [{"type": "image_url", "image_url": {"url": image}} for image in turn.images]
-    return {
-        "role": turn.role,
-        "content": [{"type": "text", "text": turn.text}, *images] if images else turn.text,
-    }
-
-
-def refused_fields(reply: Incoming, sent: dict[str, Any]) -> set[str]:
+def refused_fields(reply: HttpResponse, sent: dict[str, Any]) -> set[str]:
     """The optional fields that an error names."""
     words = re.findall(r"\w+", _error_text(reply.body).lower()) if reply.status in (400, 422) else []
     return {name for name in OPTIONAL_FIELDS if name in sent and name in words}
 
 
-def read_reply(reply: Incoming, request: Complete) -> tuple[Completion, bool] | None:
+def read_reply(reply: HttpResponse, request: Complete) -> tuple[Completion, bool] | None:
     """Return the completion and whether the model reasons aloud, or None if the reply holds no completion."""
     try:
         body = json.loads(reply.body)
@@ -90,7 +48,7 @@ def read_reply(reply: Incoming, request: Complete) -> tuple[Completion, bool] | 
         completion = Completion(
             text=visible_text(raw, request.stop),
             input_tokens=_count(usage.get("prompt_tokens")) or prompt_tokens(request),
-            output_tokens=_count(usage.get("completion_tokens")) or estimate(raw + reasoning),
+            output_tokens=_count(usage.get("completion_tokens")) or estimate_tokens(raw + reasoning),
             truncated=choice.get("finish_reason") == "length",
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -114,7 +72,7 @@ def visible_text(text: str, stops: list[str]) -> str:
     return text
 
 
-def explain(reply: Incoming, host: str, model: str, key: str) -> str:
+def explain(reply: HttpResponse, host: str, model: str, key: str) -> str:
     """Say what a reply that holds no completion means, and what to do."""
     if reply.ok:
         return f"{host} sent something that is not a chat completion. Check --base-url, or try again later."
@@ -138,7 +96,7 @@ def _error_text(body: bytes) -> str:
     return str(error)[:2000]
 
 
-def retry_after(reply: Incoming) -> float | None:
+def retry_after(reply: HttpResponse) -> float | None:
     """Retry-After is whole seconds or a date."""
     value = reply.headers.get("retry-after", "")
     if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", value):

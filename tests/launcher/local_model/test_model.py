@@ -10,8 +10,8 @@ from huggingface_hub import constants
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policy.local import decoding
-from policy.local.model import LocalModel, LocalModelError
+from launcher.local_model import decoding
+from launcher.local_model.model import LocalModel, LocalModelError
 from quill.contract.requests import ChatTurn, Complete
 from tests.running import cli
 

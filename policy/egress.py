@@ -11,13 +11,13 @@ from dataclasses import replace
 from typing import TypeVar
 
 from policy.addresses import Address, is_ip, join_authority
-from policy.audit import Logs
-from policy.budget import Meter
+from policy.audit_log import AuditLog
+from policy.budget import BudgetTracker
+from policy.cancellation import wait_for
 from policy.credentials import Secrets
 from policy.errors import Denied, Failed, Refused
-from policy.messages import Incoming, Outgoing
+from policy.http_messages import HttpRequest, HttpResponse
 from policy.rules import METHODS, Kind, Rule, decide, reachable
-from policy.waiting import wait_for
 
 LOOKUP_SECONDS = 15
 
@@ -31,14 +31,19 @@ def system_resolver(host: str) -> list[str]:
     return list(dict.fromkeys(str(info[4][0]) for info in found))
 
 
-class Outlet:
+class Egress:
     def __init__(
-        self, rules: Sequence[Rule], resolver: Resolver, secrets: Secrets, logs: Logs, meter: Meter
+        self,
+        rules: Sequence[Rule],
+        resolver: Resolver,
+        secrets: Secrets,
+        logs: AuditLog,
+        budget: BudgetTracker,
     ) -> None:
         self._rules, self._resolver, self._secrets = rules, resolver, secrets
-        self.logs, self.meter = logs, meter
+        self.logs, self.budget = logs, budget
         self.cancelled = threading.Event()
-        self._unclocked = (0.0, math.inf)
+        self._paused = (0.0, math.inf)
 
     def permit(self, kind: Kind, address: Address, *more: Rule) -> Rule:
         """Return the `allow` or `ask` rule for a request, or raise."""
@@ -54,34 +59,34 @@ class Outlet:
         return rule
 
     def send(
-        self, rule: Rule, request: Outgoing, tokens: Callable[[Incoming], int] = lambda _: 0
-    ) -> Incoming:
+        self, rule: Rule, request: HttpRequest, tokens: Callable[[HttpResponse], int] = lambda _: 0
+    ) -> HttpResponse:
         from policy import transport
 
         address = request.address
         proxy = transport.proxy_for(address)
         ips = self._look_up(rule, address, proxied=bool(proxy))
-        line = self.logs.leaving(rule.kind, address.host, rule.name, _size(request), _record(rule, request))
+        line = self.logs.request(rule.kind, address.host, rule.name, _size(request), _record(rule, request))
         try:
             reply = transport.exchange(request, ips, proxy, self.cancelled)
         except Refused as error:
-            self.logs.replied(line, error=str(error))
+            self.logs.response(line, error=str(error))
             raise
         # A server that got a credential may quote it, in an error most of all.
-        reply = replace(reply, body=self._secrets.blank(reply.body)) if request.headers else reply
-        self.logs.replied(line, status=reply.status, bytes=len(reply.body), tokens=tokens(reply))
+        reply = replace(reply, body=self._secrets.redact(reply.body)) if request.headers else reply
+        self.logs.response(line, status=reply.status, bytes=len(reply.body), tokens=tokens(reply))
         return reply
 
-    def off_the_clock(self, work: Callable[[], T]) -> T:
-        self._unclocked = (self._unclocked[0], time.monotonic())
+    def with_clock_paused(self, work: Callable[[], T]) -> T:
+        self._paused = (self._paused[0], time.monotonic())
         try:
             return wait_for(work, self.cancelled)
         finally:
-            self._unclocked = (self.unclocked_seconds, math.inf)
+            self._paused = (self.paused_seconds, math.inf)
 
     @property
-    def unclocked_seconds(self) -> float:
-        past, since = self._unclocked
+    def paused_seconds(self) -> float:
+        past, since = self._paused
         return past + max(0.0, time.monotonic() - since)
 
     def _look_up(self, rule: Rule, address: Address, *, proxied: bool) -> list[str]:
@@ -93,8 +98,8 @@ class Outlet:
             if proxied:
                 return []
             message = f"Can't find the address of {host}. Check the name, the network and HTTPS_PROXY."
-            self.logs.denied(rule.kind, host, "unresolved", message)
-            raise Failed(message, passing=True) from None
+            self.logs.denial(rule.kind, host, "unresolved", message)
+            raise Failed(message, transient=True) from None
         usable = reachable(self._rules, rule, address, ips)
         # A proxy picks among the addresses itself, so all of them must pass.
         if not usable or (proxied and len(usable) < len(ips)):
@@ -108,11 +113,11 @@ class Outlet:
         return wait_for(lambda: self._resolver(host), self.cancelled, LOOKUP_SECONDS)
 
 
-def _size(request: Outgoing) -> int:
+def _size(request: HttpRequest) -> int:
     return len(request.body) or len(request.address.url)
 
 
-def _record(rule: Rule, request: Outgoing) -> dict[str, object]:
+def _record(rule: Rule, request: HttpRequest) -> dict[str, object]:
     """The transcript leaves out what may hold a key: headers, and the query of an operator's address."""
     if request.method == "GET":
         return {"method": "GET", "url": request.address.url}

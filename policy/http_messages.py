@@ -7,7 +7,7 @@ from policy.addresses import Address
 
 
 @dataclass(frozen=True)
-class Outgoing:
+class HttpRequest:
     method: str
     address: Address
     seconds: float
@@ -21,7 +21,7 @@ class Outgoing:
 
 
 @dataclass(frozen=True)
-class Incoming:
+class HttpResponse:
     status: int
     headers: Mapping[str, str]
     body: bytes

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from queue import SimpleQueue
 
 from policy.addresses import parse_url
+from policy.egress import Egress
 from policy.errors import Denied, Refused, Stopped
-from policy.messages import Outgoing
+from policy.http_messages import HttpRequest
 from policy.options import Endpoint
-from policy.outlet import Outlet
 from policy.rules import Rule
 from quill.contract.limits import MB
 from quill.contract.requests import Accepted, Spans
@@ -17,10 +17,10 @@ EXPORT_SECONDS = 10
 FLUSH_SECONDS = 1
 
 
-class SpanQueue:
-    def __init__(self, collector: Endpoint | None, outlet: Outlet, notify: Callable[[str], None]) -> None:
-        self._collector, self._outlet, self._notify = collector, outlet, notify
-        self._queue: SimpleQueue[tuple[Rule, Outgoing] | None] = SimpleQueue()
+class TraceExporter:
+    def __init__(self, collector: Endpoint | None, egress: Egress, notify: Callable[[str], None]) -> None:
+        self._collector, self._egress, self._notify = collector, egress, notify
+        self._queue: SimpleQueue[tuple[Rule, HttpRequest] | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._export, daemon=True)
         self._warned = False
         if collector:
@@ -30,10 +30,10 @@ class SpanQueue:
         if self._collector is None:
             raise Denied("unlisted", "The operator named no trace collector.")
         address = parse_url(self._collector.url)
-        rule = self._outlet.permit("spans", address)
-        self._outlet.meter.message("spans", len(request.body))
+        rule = self._egress.permit("spans", address)
+        self._egress.budget.message("spans", len(request.body))
         headers = {**self._collector.headers, "Content-Type": "application/x-protobuf"}
-        self._queue.put((rule, Outgoing("POST", address, EXPORT_SECONDS, MB, headers, request.body)))
+        self._queue.put((rule, HttpRequest("POST", address, EXPORT_SECONDS, MB, headers, request.body)))
         return Accepted()
 
     def flush(self) -> None:
@@ -46,7 +46,7 @@ class SpanQueue:
     def _export(self) -> None:
         while export := self._queue.get():
             try:
-                reply = self._outlet.send(*export)
+                reply = self._egress.send(*export)
                 if not reply.ok:
                     self._warn(f"The collector answered {reply.status}. Check its address and keys.")
             except Stopped:
