@@ -27,8 +27,28 @@ class QuillReport(Frozen):
     chart_paths: list[str] = []
     sources: list[Source] = []
     caveats: list[str] = []
+    recommendations: list[str] = []
     unanswerable: bool = False
     """The data can't answer the question; the findings say why."""
+
+
+class Figure(Frozen):
+    """A number in the answer, and where it came from. A text's figures are listed in reading order."""
+
+    text: str
+    """The number exactly as it stands in the text."""
+    kind: Literal["computed", "quoted", "assumed"]
+    step: int | None = None
+    line: int | None = None
+    source: str = ""
+    """The expression that computed it, the place that it is quoted from, or the reason for assuming it."""
+
+
+class Assumption(Frozen):
+    """A value that the model supplied itself."""
+
+    value: str
+    why: str
 
 
 class ToolResult(Frozen):
@@ -63,6 +83,12 @@ class Draft(Frozen):
     table_paths: list[str] = []
     sources: list[Source] = []
     caveats: list[str] = []
+    recommendations: list[str] = []
+    assumptions: list[Assumption] = []
+    figures: list[list[Figure]] = []
+    """For each finding, its numbers."""
+    other_figures: dict[str, list[Figure]] = {}
+    """The numbers of each other text that has any, such as a caveat, keyed by that text."""
     evidence: list[list[int]] = []
     """For each finding, the numbers of the manager's steps behind it."""
     steps: list[Step] = []
