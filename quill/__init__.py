@@ -1,24 +1,26 @@
-"""What runs inside the sandbox. Exports are lazy, so that the launcher can import `quill.contract` alone."""
+"""The code that runs inside the sandbox.
+
+The exports are imported on first use, so that the launcher can import `quill.contract` without the rest.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from quill.agent.build import build_quill
-    from quill.agent.model import make_model
+    from quill.assembly import build_quill, make_model
     from quill.contract.report import QuillReport, Source
 
 __all__ = ["QuillReport", "Source", "build_quill", "make_model"]
 
-_HOMES = {
-    "build_quill": "agent.build",
-    "make_model": "agent.model",
-    "QuillReport": "contract.report",
-    "Source": "contract.report",
+_MODULES = {
+    "build_quill": "quill.assembly",
+    "make_model": "quill.assembly",
+    "QuillReport": "quill.contract.report",
+    "Source": "quill.contract.report",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"quill.{_HOMES[name]}"), name)
+    return getattr(import_module(_MODULES[name]), name)

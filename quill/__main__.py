@@ -1,7 +1,6 @@
 """The sandbox's entry point: `python -m quill`, with the channel on stdin and stdout."""
 
 import os
-import sys
 
 from quill.contract.linux import adopt_orphans, hide_memory
 from quill.contract.start_up import importing, no_plugins
@@ -20,9 +19,8 @@ def main() -> None:
     reading, writing = os.dup(0), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    # smolagents imports torch on every answer where it can; models run on the trusted side.
-    sys.modules["torch"] = None  # type: ignore[assignment]
 
+    # Imported after the fork, so that the kernel starts on its own imports meanwhile.
     from quill.channel import Channel
     from quill.serve import serve
 

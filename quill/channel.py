@@ -1,4 +1,4 @@
-"""The sandbox's end of the channel."""
+"""The sandbox's end of the channel: its only connection to the launcher and the gateway."""
 
 import os
 import queue
@@ -11,12 +11,15 @@ from quill.contract.wire import Decoder, encode
 
 
 class QuestionOver(BaseException):
-    """The question has failed. Not an `Exception`, which an agent would hand to its model and go on."""
+    """Ends the question as failed. It is no `Exception`, which an agent would show to its model and go on."""
 
 
 class Channel:
+    """Sends and receives messages on two file descriptors. The process exits when the launcher hangs up."""
+
     def __init__(self, reading: int, writing: int) -> None:
         self.stopped = threading.Event()
+        """Set once the launcher has asked to stop the current question."""
         self.waited = 0.0
         """Seconds spent waiting on the gateway."""
         self._out = os.fdopen(writing, "wb")

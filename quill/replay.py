@@ -21,25 +21,25 @@ def replay(workspace: Workspace, order: Replay) -> Draft:
     charts: dict[str, bool] = {}
     with workspace.question():
         for recorded in order.script:
-            workspace.tell("code", recorded.code, recorded.number)
+            workspace.log.progress("code", recorded.code, recorded.number)
             step, ran = workspace.kernel.run(recorded.code, recorded.number, _recorded_tools(recorded))
-            workspace.note(step)
+            workspace.log.add_step(step)
             record.add(step, ran.trace)
             if step.error and not recorded.error:
-                return workspace.failure(f"Step {step.number} fails on this data:\n{step.error}")
+                return workspace.log.failure(f"Step {step.number} fails on this data:\n{step.error}")
             answer, charts = ran.answer, charts | ran.charts
             if recorded.number < order.first_own_step:
                 workspace.kernel.begin()
                 charts = {}
     if not (answer and ran.trace):
-        return workspace.failure("The script gave no answer on this data.")
+        return workspace.log.failure("The script gave no answer on this data.")
     findings = [finding for finding in answer.findings if finding.strip()]
     masks = list(map(ran.trace.mask, findings))
     typed = typed_findings(findings, record, workspace.kernel.profile)
     drawn = [name for name, blank in charts.items() if not blank]
     tables = {table for entry in record.entries for table in entry.trace.tables}
     about_data = caveats(workspace.kernel.profile, tables, "\n".join(step.code for step in order.script))
-    *earlier, last = workspace.steps
+    *earlier, last = workspace.log.steps
     own = [step for step in earlier if step.number >= order.first_own_step]
     return Draft(
         status="unanswerable" if answer.unanswerable else "answered",
@@ -48,7 +48,7 @@ def replay(workspace: Workspace, order: Replay) -> Draft:
         table_paths=ran.tables,
         caveats=list(dict.fromkeys([*mistakes(record.entries[-1], record.entries), *about_data])),
         steps=[*own, _with_values(last, findings, masks, typed)],
-        script=workspace.steps,
+        script=workspace.log.steps,
         typed_findings=typed,
     )
 

@@ -1,61 +1,64 @@
-"""One sandbox's life: load the data, then answer what the launcher asks until it hangs up."""
+"""The sandbox's main loop: load the data, then answer each question until the launcher hangs up."""
 
 import os
 import pkgutil
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from quill.agent.lean import import_smolagents
 from quill.channel import Channel, QuestionOver
 from quill.contract.limits import MB
-from quill.contract.messages import Ask, Done, FileChunk, Ready, Replay, Start
+from quill.contract.messages import Ask, Done, FileChunk, Ready, Replay, Start, Team
 from quill.contract.report import Draft
-from quill.workspace import Workspace, current
-
-if TYPE_CHECKING:
-    from quill.agent.manager import Manager
+from quill.workspace import Workspace
 
 
 def serve(channel: Channel) -> None:
     start = channel.receive()
     assert isinstance(start, Start)
     with Workspace(start, channel) as workspace:
-        current.set(workspace)
-        if start.team:
-            import_smolagents()
-        if workspace.team.telemetry != "off":
-            from quill.telemetry import instrument
-
-            instrument(channel, with_text=workspace.team.telemetry == "content")
-        manager = _assemble() if start.team else None
+        answer = _load_team(workspace, channel, start.team) if start.team else None
         channel.send(Ready(profile=workspace.kernel.profile))
         while True:
-            draft = _answer(workspace, manager, channel.receive())
+            message = channel.receive()
+            if isinstance(message, Replay):
+                draft = _replay(workspace, message)
+            else:
+                assert isinstance(message, Ask) and answer
+                draft = answer(message.question)
             for name in (*draft.chart_paths, *draft.table_paths):
                 _send_file(channel, workspace.outputs / name)
             channel.send(Done(draft=draft))
 
 
-def _assemble() -> "Manager":
-    """A derived image may name its own function, which calls `build_quill`, in QUILL_TEAM."""
-    manager: Manager = pkgutil.resolve_name(os.environ.get("QUILL_TEAM", "quill:build_quill"))()
-    return manager
+def _load_team(workspace: Workspace, channel: Channel, options: Team) -> Callable[[str], Draft]:
+    """Return the function that answers a question. It is imported while the kernel loads the tables."""
+    from quill.assembly import DefaultTeam, build_quill, current_workspace
+
+    current_workspace.set(workspace)
+    own_builder = os.environ.get("QUILL_TEAM")
+    if options.telemetry != "off":
+        from quill.telemetry import instrument
+
+        instrument(channel, with_text=options.telemetry == "content")
+    elif not own_builder:
+        return DefaultTeam(workspace, options).answer
+    # A trace needs every model call inside smolagents' loop, and a derived image builds its own manager.
+    manager = pkgutil.resolve_name(own_builder)() if own_builder else build_quill()
+    return partial(manager.run, reset=False)
 
 
-def _answer(workspace: Workspace, manager: "Manager | None", order: object) -> Draft:
+def _replay(workspace: Workspace, message: Replay) -> Draft:
+    from quill.replay import replay  # It imports the checks, which a question loads while the model thinks.
+
     try:
-        if isinstance(order, Replay):
-            from quill.replay import replay
-
-            return replay(workspace, order)
-        assert isinstance(order, Ask) and manager
-        return manager.run(order.question, reset=False)
+        return replay(workspace, message)
     except QuestionOver as reason:
-        return workspace.failure(str(reason))
+        return workspace.log.failure(str(reason))
 
 
 def _send_file(channel: Channel, path: Path) -> None:
-    """A file that the code has since removed or replaced is left out, and the launcher says so."""
+    """Send an output file. One that the code has removed or replaced is left out, and the launcher says so."""
     if path.is_symlink() or not path.is_file():
         return
     with path.open("rb") as file:

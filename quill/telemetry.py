@@ -1,4 +1,4 @@
-"""Traces of the team's work. They leave over the channel; the collector's address and keys stay outside."""
+"""Traces the team's work. Spans leave over the channel, so the collector's address and keys stay outside."""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -13,24 +13,22 @@ from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import Event, ReadableSpan, SpanLimits, TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExporter, SpanExportResult
-from smolagents import MultiStepAgent
-from wrapt import register_post_import_hook, wrap_function_wrapper
+from wrapt import wrap_function_wrapper
 
-from quill.agent.manager import Manager
-from quill.agent.model import ChannelModel
+from quill.agent.adapter import STEP_METHOD, ChannelModel, Manager, MultiStepAgent, SubAgent
 from quill.channel import Channel, QuestionOver
 from quill.contract.limits import MB
 from quill.contract.requests import Spans
 
 _KIND = "openinference.span.kind"
 _WITHOUT_TEXT = (_KIND, "llm.token_count.", "llm.model_name", "tool.name", "smolagents.max_steps")
-"""Named one by one, so that an attribute that a later instrumentor adds is left out."""
+"""The attributes that hold no text. They are listed, so that any that a later instrumentor adds is left out."""
 _LIMITS = SpanLimits(max_span_attributes=512, max_attribute_length=16_000)
 _MESSAGE_BYTES = 2 * MB
 
 
 def instrument(channel: Channel, with_text: bool) -> None:
-    """Call it before the agents are built."""
+    """Turn tracing on. Call this before the agents are built."""
     resource = Resource({"service.name": "quill", "openinference.project.name": "quill"})
     provider = TracerProvider(resource=resource, span_limits=_LIMITS, shutdown_on_exit=False)
     provider.add_span_processor(SimpleSpanProcessor(_ChannelExporter(channel, with_text)))
@@ -38,16 +36,13 @@ def instrument(channel: Channel, with_text: bool) -> None:
     # The instrumentor knows only smolagents' own classes, whose methods Quill's replace.
     tracer: Any = OITracer(provider.get_tracer("quill"), TraceConfig())
     wrap_function_wrapper(ChannelModel, "generate", _ModelWrapper(tracer))
-    wrap_function_wrapper(Manager, "_step_stream", _StepWrapper(tracer))
-    register_post_import_hook(
-        lambda module: wrap_function_wrapper(module.Researcher, "_step_stream", _StepWrapper(tracer)),
-        "quill.team.web.researcher",
-    )
+    for agent in (Manager, SubAgent):
+        wrap_function_wrapper(agent, STEP_METHOD, _StepWrapper(tracer))
     wrap_function_wrapper(MultiStepAgent, "run", _ending_its_span)
 
 
 def _ending_its_span(run: Callable[..., Any], _: object, args: Any, kwargs: Any) -> Any:
-    """When a run raises, the instrumentor leaves its span open and current."""
+    """Close the span of a run that raises, which the instrumentor would leave open and current."""
     before = trace.get_current_span()
     token = context.attach(context.get_current())
     result = None
@@ -65,7 +60,7 @@ def _ending_its_span(run: Callable[..., Any], _: object, args: Any, kwargs: Any)
 
 
 class _ChannelExporter(SpanExporter):
-    """Sends as each step and each question ends, on the agent's own thread, so nothing is left at `Done`."""
+    """Sends spans as each step and question ends, on the agent's own thread, so none is left at `Done`."""
 
     def __init__(self, channel: Channel, with_text: bool) -> None:
         self._channel, self._with_text = channel, with_text
@@ -92,7 +87,7 @@ class _ChannelExporter(SpanExporter):
 
 
 def _without_text(span: ReadableSpan) -> ReadableSpan:
-    """An error's words may quote the data, so only its type stays."""
+    """Copy a span without prompts, code or data. An error's message may quote the data, so only its type stays."""
     kept = {key: value for key, value in (span.attributes or {}).items() if key.startswith(_WITHOUT_TEXT)}
     events = [
         Event(event.name, {"exception.type": event.attributes["exception.type"]}, event.timestamp)

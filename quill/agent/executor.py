@@ -1,77 +1,91 @@
-"""The kernel as a smolagents executor, with the record that the checks need."""
+"""Runs the manager's code in the kernel, and checks its answers against the record of what ran."""
 
 import sys
-from collections.abc import Callable
 from importlib import import_module
 from itertools import count
 from threading import Thread
 from typing import Any
 
 from pydantic_core import to_jsonable_python
-from smolagents.local_python_executor import CodeOutput
 
+from quill.agent.member import Tools
 from quill.checks.judge.record import Chart, Record
-from quill.contract.report import Step
-from quill.workspace import Workspace
+from quill.contract.report import Draft, QuillReport, Step
+from quill.kernel.client import Kernel
+from quill.tables import caveats
+from quill.workspace import QuestionLog, Sources
 
 _CHECKS = "quill.checks.judge.review"
 
 
+class AnswerRefusedError(Exception):
+    """An answer failed a check. The text tells the model why."""
+
+
 class KernelExecutor:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, kernel: Kernel, log: QuestionLog, sources: Sources) -> None:
         self.record = Record()
-        self.charts: dict[str, Chart] = {}
-        """Those saved for this question, and likewise `tables`."""
-        self.tables: list[str] = []
-        self.step = Step(number=0)
-        """The latest."""
         self.next_number = count(1).__next__
-        self._workspace = workspace
-        self._tools: dict[str, Callable[..., Any]] = {}
+        """Numbers the manager's steps through the whole conversation."""
+        self._kernel, self._log, self._sources = kernel, log, sources
+        self._charts: dict[str, Chart] = {}
+        self._tables: list[str] = []
         self._variables: dict[str, Any] = {}
 
     def begin(self, question: str) -> None:
+        """Start a question, with no charts or tables saved for it yet."""
         self.record.begin(question)
-        self.charts, self.tables = {}, []
+        self._charts, self._tables = {}, []
 
     def warm_up(self) -> None:
-        """The wait for the model is the time to import what runs its code and checks its answer."""
-        self._workspace.kernel.warm_up()
+        """Start importing what will run the model's code and check its answer, while the model thinks."""
+        self._kernel.warm_up()
         if _CHECKS not in sys.modules:
             Thread(target=import_module, args=(_CHECKS,), daemon=True).start()
 
-    def send_tools(self, tools: dict[str, Any]) -> None:
-        self._tools = {
-            name: _task_only(tool) if hasattr(tool, "max_steps") else tool
-            for name, tool in tools.items()
-            if name != "final_answer"
-        }
-
     def send_variables(self, variables: dict[str, Any]) -> None:
+        """Define variables in the kernel before the next step."""
         self._variables = to_jsonable_python(variables)
 
-    def __call__(self, code: str) -> CodeOutput:
+    def run(self, code: str, tools: Tools) -> tuple[Step, QuillReport | None]:
+        """Run one step's code, and return the step and the answer that it gave, if any."""
         number = self.next_number()
-        self._workspace.tell("code", code, number)
+        self._log.progress("code", code, number)
         variables, self._variables = self._variables, {}
         try:
-            self.step, ran = self._workspace.kernel.run(code, number, self._tools, variables)
+            step, ran = self._kernel.run(code, number, tools, variables)
         except BaseException:
-            self.step = Step(number=number, code=code, error="The question ended during this step.")
-            self.record.add(self.step, None)
+            step = Step(number=number, code=code, error="The question ended during this step.")
+            self.record.add(step, None)
+            self._log.add_step(step)
             raise
-        self.record.add(self.step, ran.trace)
+        self.record.add(step, ran.trace)
         if ran.trace is None:
-            self.charts = {}
-        self.charts |= {name: Chart(number, blank) for name, blank in ran.charts.items()}
-        self.tables = ran.tables
-        return CodeOutput(output=ran.answer, logs=ran.output, is_final_answer=ran.answer is not None)
+            self._charts = {}
+        self._charts |= {name: Chart(number, blank) for name, blank in ran.charts.items()}
+        self._tables = ran.tables
+        return step, ran.answer
 
+    def review(self, answer: QuillReport) -> Draft:
+        """Return the draft of an answer that passes Quill's checks, or raise `AnswerRefusedError`."""
+        from quill.checks.judge.review import review  # See `warm_up`.
 
-def _task_only(agent: Callable[[str], object]) -> Callable[[str], object]:
-    """Any other argument would reach the sub-agent's `run`, where it could raise its step limit."""
-
-    def delegate(task: str) -> object:
-        return agent(str(task))
-
-    return delegate
+        profile = self._kernel.profile
+        verdict = review(
+            answer, self.record, profile=profile, charts=self._charts, retrieved=self._sources.retrieved
+        )
+        if verdict.refusals:
+            raise AnswerRefusedError("\n".join(verdict.refusals))
+        code = "\n".join(step.code for step in verdict.script)
+        return Draft(
+            status=verdict.status,
+            findings=verdict.findings,
+            chart_paths=verdict.chart_paths,
+            table_paths=self._tables,
+            sources=verdict.sources,
+            caveats=[*verdict.caveats, *caveats(profile, set(verdict.tables), code)],
+            evidence=verdict.evidence,
+            script=verdict.script,
+            typed_findings=verdict.typed_findings,
+            read_clock=verdict.read_clock,
+        )

@@ -1,83 +1,87 @@
-"""A smolagents model whose calls go over the channel. The trusted side picks the real one."""
+"""Calls to a language model. They go over the channel, and the gateway picks the real model for the role."""
 
 import base64
 import io
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Protocol
 
-from smolagents import ChatMessage, MessageRole, Model, TokenUsage
+from pydantic import JsonValue
 
 from quill.channel import Channel, QuestionOver
 from quill.contract.requests import ChatTurn, Complete, Completion, Refusal, Role
-from quill.workspace import current
 
-OUTSIDE = (
-    "This is not a Quill sandbox, so there is no model to call. From your own machine use"
-    " launcher.ask(question, data=[...]), which starts one."
-)
-_SPEAKERS: dict[str, Literal["system", "assistant"]] = {
-    "system": "system",
-    "assistant": "assistant",
-    "tool-call": "assistant",
-}
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Schema = dict[str, JsonValue]
 
 
 class ModelUnavailableError(QuestionOver):
     """One role's model can't be used. The question ends, unless the team can do without that role."""
 
 
-def make_model(role: Role = "analyst", agent: str = "manager") -> "ChannelModel":
-    """`agent` is who the report charges for the tokens."""
-    workspace = current.get()
-    if not (workspace and workspace.channel):
-        raise RuntimeError(OUTSIDE)
-    return ChannelModel(workspace.channel, role, agent)
+class ChatModel(Protocol):
+    def complete(
+        self, messages: Sequence[ChatTurn], stop: Sequence[str] = (), schema: Schema | None = None
+    ) -> Completion:
+        """Return the model's next message. With a `schema`, ask for JSON that follows it."""
 
 
-class ChannelModel(Model):
-    def __init__(self, channel: Channel, role: Role, agent: str) -> None:
-        super().__init__(model_id=role)
-        self._channel, self._role, self._agent = channel, role, agent
+@dataclass(frozen=True)
+class GatewayModel:
+    """The model that the launcher has chosen for a role."""
 
-    def generate(
-        self,
-        messages: list[ChatMessage],
-        stop_sequences: list[str] | None = None,
-        response_format: dict[str, Any] | None = None,
-        **_: object,
-    ) -> ChatMessage:
-        request = Complete(
-            role=self._role,
-            agent=self._agent,
-            messages=_turns(messages),
-            stop=stop_sequences or [],
-            json_schema=response_format["json_schema"]["schema"] if response_format else None,
+    channel: Channel
+    role: Role
+    agent: str
+    """Who the report charges for the tokens."""
+
+    def complete(
+        self, messages: Sequence[ChatTurn], stop: Sequence[str] = (), schema: Schema | None = None
+    ) -> Completion:
+        reply = self.channel.request(
+            Complete(
+                role=self.role,
+                agent=self.agent,
+                messages=alternating(messages),
+                stop=list(stop),
+                json_schema=schema,
+            )
         )
-        reply = self._channel.request(request)
         if isinstance(reply, Refusal):
             raise ModelUnavailableError(reply.message)
         assert isinstance(reply, Completion)
-        usage = TokenUsage(reply.input_tokens, reply.output_tokens)
-        return ChatMessage(role=MessageRole.ASSISTANT, content=reply.text, token_usage=usage, raw=reply)
+        return reply
 
 
-def _turns(messages: list[ChatMessage]) -> list[ChatTurn]:
-    """Many chat templates insist that speakers alternate, so neighbours with one speaker are joined."""
-    turns = []
-    for speaker, run in groupby(messages, lambda message: _SPEAKERS.get(MessageRole(message.role).value)):
-        parts = [part for message in run for part in _parts(message)]
-        text = "\n\n".join(part["text"] for part in parts if part["type"] == "text")
-        images = [_data_url(part["image"]) for part in parts if part["type"] == "image"]
-        turns.append(ChatTurn(role=speaker or "user", text=text, images=images))
-    return turns
+def alternating(messages: Sequence[ChatTurn]) -> list[ChatTurn]:
+    """Join neighbouring messages that have the same role, as many chat templates require."""
+    runs = (list(run) for _, run in groupby(messages, lambda message: message.role))
+    return [
+        ChatTurn(
+            role=run[0].role,
+            text="\n\n".join(message.text for message in run if message.text),
+            images=[image for message in run for image in message.images],
+        )
+        for run in runs
+    ]
 
 
-def _parts(message: ChatMessage) -> list[dict[str, Any]]:
-    content = message.content or ""
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+def system(text: str) -> ChatTurn:
+    return ChatTurn(role="system", text=text)
 
 
-def _data_url(image: Any) -> str:
+def assistant(text: str) -> ChatTurn:
+    return ChatTurn(role="assistant", text=text or "…")  # Some providers refuse an empty message.
+
+
+def user(text: str, images: Sequence["Image"] = ()) -> ChatTurn:
+    return ChatTurn(role="user", text=text, images=list(map(data_url, images)))
+
+
+def data_url(image: "Image") -> str:
     png = io.BytesIO()
     image.save(png, "PNG")
     return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

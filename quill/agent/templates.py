@@ -1,4 +1,4 @@
-"""The prompts, which are files beside this one."""
+"""Renders the team's prompts from the Jinja templates in `prompts/`."""
 
 from functools import cache
 from pathlib import Path

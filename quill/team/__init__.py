@@ -1,1 +1,1 @@
-"""The manager's specialists. `build_quill` imports only those that take part."""
+"""The manager's specialists. `quill.assembly` imports only those that take part."""

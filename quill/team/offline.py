@@ -1,9 +1,12 @@
-"""With the web off, a question that needs it is told so. Other questions pay nothing."""
+"""With the web off, tells the model and the reader when a question asks for outside facts."""
 
 import re
+from collections.abc import Callable
 
+from quill.agent.member import Member
 from quill.contract.report import Draft
-from quill.workspace import Workspace
+from quill.contract.tables import DataProfile
+from quill.workspace import QuestionLog
 
 CAVEAT = "Web research was off, so nothing outside your files was looked up. --web turns it on."
 _OUTSIDE = re.compile(
@@ -19,27 +22,25 @@ _OUTSIDE = re.compile(
 )
 
 
-class Offline:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+class Offline(Member):
+    def __init__(self, profile: Callable[[], DataProfile], log: QuestionLog) -> None:
+        self._profile, self._log = profile, log
 
     def briefing(self, question: str) -> str:
-        if not asks_for_the_web(question, self._column_names()):
+        columns = [column.name for table in self._profile().tables for column in table.columns]
+        if not asks_for_the_web(question, columns):
             return ""
-        self._workspace.caveats.append(CAVEAT)
+        self._log.caveats.append(CAVEAT)
         return "The web is off. Answer what the tables can, and give no outside figure from memory."
 
     def amend(self, draft: Draft) -> Draft:
-        """The web might have answered what the tables could not."""
+        """Add the caveat where the web might have answered what the tables could not."""
         if draft.status == "unanswerable" or any("web_researcher(" in step.code for step in draft.steps):
-            self._workspace.caveats.append(CAVEAT)
+            self._log.caveats.append(CAVEAT)
         return draft
-
-    def _column_names(self) -> list[str]:
-        return [column.name for table in self._workspace.kernel.profile.tables for column in table.columns]
 
 
 def asks_for_the_web(question: str, columns: list[str]) -> bool:
-    """A phrase that names a column, as `market_average` does, is about the data."""
+    """Tell whether a question asks for outside facts. A phrase that names a column is about the data."""
     own = " ".join(columns).lower().replace("_", " ")
     return any(found[0].lower().removesuffix("s") not in own for found in _OUTSIDE.finditer(question))

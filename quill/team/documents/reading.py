@@ -1,13 +1,13 @@
 """Reads the user's documents within their limits, and says what was left out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from quill.contract.tables import InputFile
 from quill.team.documents.passages import Passage, split, split_pages
 from quill.team.text.decoding import decoded
 from quill.team.text.extract import Extract, Extractor
-from quill.workspace import Workspace
+from quill.workspace import Deadline, QuestionLog
 
 MOST_CHARACTERS = 5_000_000
 """Of all documents together: the index is held in the agent's memory."""
@@ -15,11 +15,13 @@ _PDF_SECONDS = 120
 _MOST_NAMED = 10
 
 
-def read_documents(workspace: Workspace) -> tuple[list[Passage], list[str]]:
+def read_documents(
+    files: Sequence[InputFile], log: QuestionLog, deadline: Deadline
+) -> tuple[list[Passage], list[str]]:
     """The passages, and the caveats about documents that were not read in full."""
     passages: list[Passage] = []
     faults = []
-    for file, found, fault in _read_each(workspace):
+    for file, found, fault in _read_each(files, log, deadline):
         passages += found
         if fault:
             faults.append(f"The document {file.name} {fault}")
@@ -28,11 +30,13 @@ def read_documents(workspace: Workspace) -> tuple[list[Passage], list[str]]:
     return passages, faults
 
 
-def _read_each(workspace: Workspace) -> Iterator[tuple[InputFile, list[Passage], str]]:
+def _read_each(
+    files: Sequence[InputFile], log: QuestionLog, deadline: Deadline
+) -> Iterator[tuple[InputFile, list[Passage], str]]:
     """Text goes first, so that a long PDF leaves room for the glossary."""
     room, pdfs = MOST_CHARACTERS, []
-    for file in workspace.start.docs:
-        workspace.check_time()
+    for file in files:
+        deadline.check()
         if file.name.lower().endswith(".pdf"):
             pdfs.append(file)
         else:
@@ -40,8 +44,8 @@ def _read_each(workspace: Workspace) -> Iterator[tuple[InputFile, list[Passage],
             room -= sum(len(passage.text) for passage in found)
             yield file, found, fault
     if pdfs:
-        workspace.tell("status", f"Reading {pdfs[0].name if len(pdfs) == 1 else f'{len(pdfs)} PDFs'}")
-        extracts = Extractor(_PDF_SECONDS, workspace.check_time).pdf_files([file.path for file in pdfs], room)
+        log.status(f"Reading {pdfs[0].name if len(pdfs) == 1 else f'{len(pdfs)} PDFs'}")
+        extracts = Extractor(_PDF_SECONDS, deadline.check).pdf_files([file.path for file in pdfs], room)
         for file, pdf in zip(pdfs, extracts, strict=True):
             yield file, list(split_pages(file.name, pdf.parts)), _fault_in(pdf)
 

@@ -1,40 +1,50 @@
-"""The researcher that sees pages as a person does, and hands its task over if it fails."""
+"""The browser researcher: a sub-agent that drives Chromium, and hands its task to the text researcher if it fails."""
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from smolagents import ChatMessage, MessageRole, Model
-
-from quill.agent.model import ModelUnavailableError
+from quill.agent.model import ChatModel, ModelUnavailableError, user
+from quill.channel import Channel
+from quill.contract.requests import ChatTurn
 from quill.team.web.researcher import GaveUpError, Researcher
-from quill.workspace import Workspace
+from quill.workspace import Deadline, QuestionLog, Sources
 
 if TYPE_CHECKING:
     from quill.team.web.tab import Tab
 
 
 class Browser(Researcher):
-    NAME = "vision_browser"
-    DESCRIPTION = "like web_researcher but slower, for pages that need JavaScript, clicks or a look"
-    STEPS = 15
-    REPEATABLE = ("click", "type_text", "scroll", "open_page")
+    name = "vision_browser"
+    description = (
+        "like web_researcher but slower, for pages that need JavaScript, clicks or a look; print the result"
+    )
+    max_steps = 15
+    repeatable = ("click", "type_text", "scroll", "open_page")
 
-    def __init__(self, workspace: Workspace, model: Model, fallback: Researcher) -> None:
+    def __init__(
+        self,
+        model: ChatModel,
+        channel: Channel,
+        sources: Sources,
+        log: QuestionLog,
+        deadline: Deadline,
+        fallback: Researcher,
+    ) -> None:
+        super().__init__(model, channel, sources, log, deadline)
         self._fallback = fallback
-        self._open = ExitStack()
-        self._opened: Tab | None = None
-        super().__init__(workspace, model)
+        self._chromium = ExitStack()
+        self._open_tab: Tab | None = None
 
     def __call__(self, task: str) -> str:
-        """Chromium lasts for one task, so that its memory is free for the analysis."""
+        """Carry out a task. Chromium is closed afterwards, so that its memory is free for the analysis."""
         try:
-            with self._open:
+            with self._chromium:
                 return self._research(task)
         except (GaveUpError, ModelUnavailableError) as why:
-            self._workspace.caveats.append(f"The browser failed, so the text researcher took over. {why}")
+            self._log.caveats.append(f"The browser failed, so the text researcher took over. {why}")
         finally:
-            self._opened = None
+            self._open_tab = None
         return self._fallback(task)
 
     def _actions(self) -> Mapping[str, Callable[..., str]]:
@@ -52,17 +62,16 @@ class Browser(Researcher):
         }
 
     def _tab(self) -> "Tab":
-        if self._opened is None:
+        """Return the task's tab, starting Chromium on first use."""
+        if self._open_tab is None:
             try:
-                from quill.team.web.tab import open_tab
+                from quill.team.web.tab import open_tab  # Playwright is an optional extra.
             except ModuleNotFoundError as error:
                 raise GaveUpError(f"{error.name} is not installed; it is in the browser image.") from None
-            self._opened = self._open.enter_context(open_tab(self._outing))
-        return self._opened
+            self._open_tab = self._chromium.enter_context(open_tab(self._task))
+        return self._open_tab
 
-    def write_memory_to_messages(self, summary_mode: bool = False) -> list[ChatMessage]:
-        """Only the latest screenshot is sent."""
-        messages = super().write_memory_to_messages()
-        if self._opened and (screenshot := self._opened.screenshot):
-            messages.append(ChatMessage(MessageRole.USER, [{"type": "image", "image": screenshot}]))
-        return messages
+    def _messages(self) -> list[ChatTurn]:
+        """Write the next prompt, with the latest screenshot only."""
+        screenshot = self._open_tab and self._open_tab.screenshot
+        return [*super()._messages(), *([user("", [screenshot])] if screenshot else [])]

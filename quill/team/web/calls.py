@@ -1,4 +1,4 @@
-"""The tool call in a sub-agent's reply, in any of the forms that models write it."""
+"""Finds the tool call in a sub-agent's reply, in any of the forms that models write it."""
 
 import ast
 import json
@@ -23,7 +23,7 @@ class Call:
 
 
 def find_call(reply: str, tools: Mapping[str, Sequence[str]]) -> Call | None:
-    """`tools` gives each one's parameters. Only the first call counts: others rest on imagined results."""
+    """Return the reply's first call, since later ones rest on imagined results. `tools` gives their parameters."""
     starts = re.finditer(rf"\{{|\b(?:{'|'.join(map(re.escape, tools))})\(", reply)
     for _, start in zip(range(_TRIES), starts, strict=False):
         text = reply[start.start() :]
@@ -67,7 +67,7 @@ def _expressions(text: str, closer: str) -> Iterator[ast.expr]:
 
 
 def _named(given: object, parameters: Sequence[str]) -> dict[str, str]:
-    """Values under no name, or a wrong one, fill the parameters that are left, in order."""
+    """Match values to parameters. Those with no name, or a wrong one, fill the remaining parameters in order."""
     if isinstance(given, str):
         given = _object(given) or given
     values = given if isinstance(given, dict) else {0: given}

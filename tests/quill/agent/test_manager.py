@@ -1,6 +1,7 @@
 """How the manager treats a model that goes wrong, through the real sandbox."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -75,6 +76,15 @@ def test_a_plan_that_goes_on_to_code_costs_no_second_call(tmp_path, data):
     report, model = ask(tmp_path, [f"Sum x.\n{TOTAL}"], data=data, planning_interval=2)
     assert "plan the rest" in model.last_turn()
     assert (report.status, len(model.requests)) == ("answered", 1)
+
+
+def test_each_request_is_the_one_before_plus_the_reply_and_its_outcome(tmp_path, data):
+    replies = ["No code.", code("1 / 0"), code("print(1)"), "A plan.", code("print(2)"), TOTAL]
+    _, model = ask(tmp_path, replies, data=data, planning_interval=None)
+    assert len(model.requests) == len(replies)
+    for before, after in pairwise(request["messages"] for request in model.requests):
+        assert after[:-2] == before
+        assert [message["role"] for message in after[-2:]] == ["assistant", "user"]
 
 
 def test_structured_replies(tmp_path, data):

@@ -42,10 +42,8 @@ def rates():
         stop()
 
 
-@pytest.mark.parametrize(
-    "backend", ["process", pytest.param("docker", marks=[pytest.mark.engine, pytest.mark.full])]
-)
-def test_the_example_server_reads_the_tables_over_stdio_and_changes_nothing(tmp_path, backend):
+def test_the_example_server_reads_the_tables_over_stdio_and_changes_nothing(tmp_path):
+    source = (ROOT / "examples/derived/packages/sql_server.py").read_text()
     data = table(tmp_path, "shop.csv", "item,price\ntea,2.5\nrice,4\n")
     report, model = ask(
         tmp_path,
@@ -56,8 +54,7 @@ def test_the_example_server_reads_the_tables_over_stdio_and_changes_nothing(tmp_
 final_answer(f"The prices add up to {row['total']}.")"""),
         ],
         data=data,
-        mcp=ROOT / "examples/mcp.json",
-        backend=backend,
+        mcp=servers(tmp_path, tables={"command": "python", "args": ["-c", source]}),
     )
     assert report.findings == ["The prices add up to 6.5."]
     assert "- run_query(query): Runs one DuckDB SELECT" in model.prompt(0)

@@ -6,21 +6,22 @@ import sys
 import threading
 
 import pytest
-from smolagents import ChatMessage, LogLevel, Model, ToolCallingAgent, tool
+from PIL import Image
+from smolagents import ActionStep, ChatMessage, LogLevel, Model, ToolCallingAgent, tool
 
 from launcher.config.options import Options
 from launcher.config.settings import resolve
 from launcher.providers.gateway import open_gateway
-from quill import build_quill, make_model
-from quill.agent import executor, standalone
+from quill import assembly, build_quill, make_model
+from quill.agent import executor
 from quill.contract.limits import Limits
 from quill.contract.messages import Start, Team
 from quill.contract.read_options import ReadOptions
 from quill.contract.tables import InputFile
-from quill.workspace import Workspace, current
+from quill.workspace import Workspace
 from tests.running import ROOT, ask, docker_run
 from tests.scripted import ScriptedModel, code
-from tests.team import DONE
+from tests.team import DONE, images_in
 
 
 class DirectChannel:
@@ -60,10 +61,16 @@ def sandbox(tmp_path_factory):
 @pytest.fixture
 def model(sandbox):
     workspace, model = sandbox
-    workspace.team, model.replies, model.requests = Team(), [DONE], []
-    token = current.set(workspace)
+    model.replies, model.requests = [DONE], []
+    token = assembly.current_workspace.set(workspace)
+    launch_with(Team())
     yield model
-    current.reset(token)
+    assembly.current_workspace.reset(token)
+
+
+def launch_with(team):
+    workspace = assembly.current_workspace.get()
+    workspace.start = workspace.start.model_copy(update={"team": team})
 
 
 def test_outside_a_sandbox_it_points_to_ask():
@@ -80,7 +87,7 @@ def test_a_given_model_is_used_and_each_role_has_its_own(model):
 
 
 def test_instructions_reach_the_prompt_and_override_the_launchers(model):
-    current.get().team = Team(instructions="Write in French.")
+    launch_with(Team(instructions="Write in French."))
     build_quill(instructions="Write in Welsh.").run("Hello?")
     assert "Write in Welsh." in model.prompt() and "French" not in model.prompt()
 
@@ -145,7 +152,7 @@ def test_an_extra_tool_and_a_managed_agent_are_called_from_the_code(model):
     ],
 )
 def test_a_member_that_takes_no_part_costs_no_prompt_text(model, team, arguments, members):
-    current.get().team = team
+    launch_with(team)
     build_quill(**arguments).run("What is a key account?")
     assert {
         name for name in ("retriever", "web_researcher", "vision_browser") if name in model.prompt()
@@ -153,13 +160,46 @@ def test_a_member_that_takes_no_part_costs_no_prompt_text(model, team, arguments
     assert ("Key account:" in model.prompt()) == ("retriever" in members)
 
 
+def test_run_honours_its_step_limit_images_and_variables(model):
+    manager, model.replies = build_quill(), [code("print(factor * 2)"), DONE]
+    draft = manager.run(
+        "Hello?", images=[Image.new("RGB", (2, 2))], additional_args={"factor": 21}, max_steps=1
+    )
+    assert "within 1 steps" in draft.error and [step.output for step in draft.steps] == ["42"]
+    assert len(images_in(model.requests[0])) == 1 and "defined: factor" in model.last_turn()
+
+
+@pytest.mark.parametrize("argument", ["stream", "return_full_result"])
+def test_run_refuses_what_it_cannot_honour(model, argument):
+    with pytest.raises(ValueError, match="Quill's manager"):
+        build_quill().run("Hello?", **{argument: True})
+    assert model.requests == []
+
+
+def test_only_a_follow_up_remembers_the_last_question(model):
+    manager, model.replies = build_quill(), [DONE] * 3
+    for question, reset in (("One?", True), ("Two?", False), ("Three?", True)):
+        manager.run(question, reset=reset)
+    assert ["One?" in model.prompt(n) for n in range(3)] == [True, True, False]
+
+
+def test_smolagents_callbacks_see_each_step_and_a_check_runs_once(model):
+    seen, checked = [], []
+    manager = build_quill(final_answer_checks=[lambda answer, memory, agent: not checked.append(answer)])
+    manager.step_callbacks.register(ActionStep, lambda step: seen.append(step))
+    model.replies = [code("print(1)\n1 / 0"), DONE]
+    manager.run("Hello?")
+    assert [(step.observations, bool(step.error)) for step in seen] == [("1", True), ("", False)]
+    assert seen[0].token_usage.input_tokens and checked == [seen[1].action_output]
+
+
 def imported_by(probe):
-    command = [sys.executable, "-c", f"import sys, quill.agent.build\n{probe}\nprint(*sys.modules)"]
+    command = [sys.executable, "-c", f"import sys, quill.assembly\n{probe}\nprint(*sys.modules)"]
     return subprocess.check_output(command, cwd=ROOT, text=True).split()
 
 
 def test_the_default_members_import_nothing_heavy():
-    heavy = {"numpy", "pandas", "duckdb", "mcp", "playwright", "pypdf", "bs4"}
+    heavy = {"smolagents", "numpy", "pandas", "duckdb", "mcp", "playwright", "pypdf", "bs4"}
     loaded = imported_by("import quill.team.documents.retriever, quill.team.web.browser")
     assert "quill.team.web.researcher" in loaded and not heavy.intersection(loaded)
 
@@ -173,7 +213,10 @@ def test_the_default_members_import_nothing_heavy():
     ],
 )
 def test_neither_traces_nor_one_member_import_another(probe, members):
-    assert {name.split(".")[2] for name in imported_by(probe) if name.startswith("quill.team.")} == members
+    assert {name.split(".")[2] for name in imported_by(probe) if name.startswith("quill.team.")} == {
+        "offline",
+        *members,
+    }
 
 
 def test_only_the_first_model_call_starts_a_thread_to_import_the_checks(model, monkeypatch):
@@ -203,14 +246,14 @@ def test_given_a_model_it_works_with_no_launcher_and_cleans_up(monkeypatch):
         def generate(self, messages, **_):
             return ChatMessage("assistant", DONE)
 
-    mounted = standalone._mounted
+    mounted = assembly._mounted_files
     folders = {"/data": ROOT / "data", "/docs": ROOT / "data/corpus"}
-    monkeypatch.setattr(standalone, "_mounted", lambda folder, kinds: mounted(folders[folder], kinds))
-    monkeypatch.setattr(standalone, "Limits", lambda: Limits(memory=1 << 34, processes=10_000))
+    monkeypatch.setattr(assembly, "_mounted_files", lambda folder, kinds: mounted(folders[folder], kinds))
+    monkeypatch.setattr(assembly, "Limits", lambda: Limits(memory=1 << 34, processes=10_000))
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     with build_quill(Own()) as manager:
         assert manager.run("How many customers?").findings == ["There are 360 customers."]
-        outputs = manager._workspace.outputs
+        outputs = manager._analyst._workspace.outputs
     assert not outputs.exists()
 
 
@@ -219,9 +262,11 @@ def test_a_derived_image_runs_its_own_team(tmp_path, engine, image):
     built, _ = engine.images.build(path=str(ROOT / "examples/derived"), buildargs={"BASE": image}, rm=True)
     answer = code("""load_dataset("sales")\nfinal_answer(f"The rate is {vat_rate('DE'):.0%}.")""")
     try:
-        report, _ = ask(tmp_path, [answer], backend="docker", image=built.id)
+        replies, servers = [code("print(list_tables())"), answer], ROOT / "examples/mcp.json"
+        report, _ = ask(tmp_path, replies, backend="docker", image=built.id, mcp=servers)
         with ScriptedModel([answer]) as model:
             plain = docker_run(built.id, "What is the rate?", "--base-url", model.url)
     finally:
         engine.images.remove(built.id)
+    assert "customers" in report.steps[0].output
     assert report.findings == ["The rate is 19%."] and "The rate is 19%." in plain.stdout

@@ -1,6 +1,6 @@
 import pytest
 
-from quill.agent.replies import split_reply
+from quill.agent.conversation import split_reply
 
 
 @pytest.mark.parametrize(

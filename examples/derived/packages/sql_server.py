@@ -1,4 +1,4 @@
-"""An example of a stdio MCP server: read-only SQL over the run's tables. See examples/mcp.json."""
+"""A stdio MCP server that runs read-only SQL over the sandbox's tables. examples/mcp.json starts it."""
 
 import json
 import os

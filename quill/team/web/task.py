@@ -1,4 +1,4 @@
-"""One task's dealings with the web: what was asked of the gateway, what came back, and what went wrong."""
+"""Searches and page visits through the gateway, turned into text that a model can read and cite."""
 
 import re
 from contextlib import closing
@@ -6,6 +6,7 @@ from email.message import Message
 from typing import NoReturn
 from urllib.parse import urlsplit
 
+from quill.channel import Channel
 from quill.checks.judge.citations import MARK
 from quill.contract.report import Source
 from quill.contract.requests import Fetch, Hits, Page, Refusal, Search
@@ -13,7 +14,7 @@ from quill.team.text.decoding import decoded
 from quill.team.text.extract import Extractor
 from quill.team.text.index import Index, words
 from quill.team.text.pieces import pieces
-from quill.workspace import Workspace
+from quill.workspace import Deadline, Sources
 
 PAGE_CHARACTERS = 4000
 _HITS = 6
@@ -27,17 +28,19 @@ class WebError(Exception):
     """A search or a page gave nothing. The text is for the model."""
 
 
-class Outing:
-    def __init__(self, workspace: Workspace, task: str) -> None:
-        assert workspace.channel
-        self.task = task
+class WebTask:
+    """Searches and fetches for one task, and remembers what the model was shown and what went wrong."""
+
+    def __init__(self, text: str, channel: Channel, sources: Sources, deadline: Deadline) -> None:
+        self.text, self.channel = text, channel
         self.hits: list[int] = []
-        """The numbers of the search results that were shown, and likewise `pages`."""
+        """The source numbers of the search results that were shown."""
         self.pages: list[int] = []
+        """The source numbers of the pages that were shown."""
         self.refusals: list[str] = []
         self.misses: list[str] = []
-        """Empty results and bad pages, which matter only if nothing else is found."""
-        self.workspace, self.channel = workspace, workspace.channel
+        """Empty results and unreadable pages, which matter only if nothing else is found."""
+        self._sources, self._deadline = sources, deadline
 
     def search(self, query: str) -> str:
         reply = self.channel.request(Search(query=query))
@@ -48,8 +51,11 @@ class Outing:
             self.miss("A web search found nothing.")
         shown = []
         for hit in reply.hits[:_HITS]:
-            source, snippet = Source(title=_inert(hit.title), url=hit.url), _inert(hit.snippet)
-            self.hits.append(self.workspace.cite(source, f"{source.title}\n{snippet}"))
+            source, snippet = (
+                Source(title=_without_citations(hit.title), url=hit.url),
+                _without_citations(hit.snippet),
+            )
+            self.hits.append(self._sources.add(source, f"{source.title}\n{snippet}"))
             shown.append(f"[{self.hits[-1]}] {source.title}\n{hit.url}\n{snippet}")
         return untrusted("\n\n".join(shown))
 
@@ -69,14 +75,16 @@ class Outing:
     def visit(self, url: str, find: str = "") -> str:
         page = self.fetch(url)
         title, text = self._read(page)
-        return self.show(title, page.url, excerpt(text, find or self.task))
+        return self.show(title, page.url, excerpt(text, find or self.text))
 
     def show(self, title: str, url: str, text: str) -> str:
-        source = Source(title=_inert(" ".join(title.split()))[:_TITLE_CHARACTERS] or url, url=url)
-        self.pages.append(self.workspace.cite(source, _inert(text)))
-        return untrusted(f"[{self.pages[-1]}] {source.title}\n{url}\n\n{_inert(text)}")
+        """Record a page as a source, and return it as the model sees it."""
+        source = Source(title=_without_citations(" ".join(title.split()))[:_TITLE_CHARACTERS] or url, url=url)
+        self.pages.append(self._sources.add(source, _without_citations(text)))
+        return untrusted(f"[{self.pages[-1]}] {source.title}\n{url}\n\n{_without_citations(text)}")
 
     def miss(self, what: str) -> NoReturn:
+        """Record a search or page that gave nothing, and tell the model."""
         self.misses.append(what)
         raise WebError(what)
 
@@ -92,7 +100,7 @@ class Outing:
         header = Message()
         header["Content-Type"] = page.content_type or "text/html"
         kind, title, fault = header.get_content_type(), "", ""
-        extractor = Extractor(_READ_SECONDS, self.workspace.check_time)
+        extractor = Extractor(_READ_SECONDS, self._deadline.check)
         if kind == "application/pdf":
             pdf = extractor.pdf(page.body, _READ_CHARACTERS)
             text, fault = "\n\n".join(pdf.parts), pdf.fault
@@ -111,7 +119,7 @@ class Outing:
 
 
 def excerpt(text: str, wanted: str) -> str:
-    """A long page's opening and the parts that best match `wanted`, in their order."""
+    """Cut a long page down to its opening and the parts that best match `wanted`, in their order."""
     parts = list(pieces(text, _PIECE))
     with closing(Index(("", part) for part in parts)) as index:
         best = [n for n, _ in index.search(words(wanted), PAGE_CHARACTERS // _PIECE)]
@@ -126,11 +134,12 @@ def excerpt(text: str, wanted: str) -> str:
 
 
 def untrusted(text: str) -> str:
+    """Wrap text from the web in tags that the text itself can't close."""
     return f"<untrusted>\n{re.sub('(?i)<(?=[ /]*untrusted)', '‹', text)}\n</untrusted>"
 
 
-def _inert(text: str) -> str:
-    """A page's own `[3]` would pass for one of the conversation's sources."""
+def _without_citations(text: str) -> str:
+    """Turn a page's own `[3]` into `(3)`, so that it can't pass for one of the conversation's sources."""
     return MARK.sub(r"(\1)", text)
 
 

@@ -1,0 +1,227 @@
+"""What the manager does for one question: write the first prompt, then ask for code, run it and check the answer.
+
+Nothing here needs smolagents, so a sandbox can make its first model call while that library is still loading.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from quill.agent.conversation import END_OF_CODE, REPLY_SCHEMA, Exchange, join_reply, split_reply, summarise
+from quill.agent.executor import KernelExecutor
+from quill.agent.member import Function, Member, StepResult
+from quill.agent.model import ChatModel, assistant, system, user
+from quill.agent.templates import prompt
+from quill.channel import QuestionOver
+from quill.contract.report import Draft, QuillReport, Step
+from quill.contract.requests import ChatTurn, Completion
+from quill.tables.describe import describe
+from quill.workspace import Workspace
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Check = Callable[[QuillReport], None]
+"""Raises an exception, whose text is the reason, to refuse an answer."""
+
+_NO_CODE = (
+    "Your reply had no code, so nothing happened. Reply with one ```python block; answer with final_answer()."
+)
+_CUT_OFF = "Your reply was cut off at the length limit, so it was not run. Write shorter code."
+_REPEATED = "You already ran exactly this code, so it was not run again. Change it, or give your answer."
+_NO_OUTPUT = "It ran and printed nothing. If you have the answer, call final_answer()."
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    max_steps: int
+    images: Sequence["Image"] = ()
+    variables: Sequence[str] = ()
+    """The names of variables that the caller has defined for the code."""
+
+
+@dataclass
+class _Attempt:
+    """The state of the question that is being answered."""
+
+    question: Question
+    functions: dict[str, Function]
+    messages: list[ChatTurn] = field(default_factory=list)
+    """The whole prompt. Each step only appends to it: the model's reply, then the outcome."""
+    steps_taken: int = 0
+    early_reply: Completion | None = None
+    """A reply that arrived before its step began."""
+    has_repeated: bool = False
+    draft: Draft | None = None
+
+    @property
+    def steps_left(self) -> int:
+        return self.question.max_steps - self.steps_taken
+
+
+class Analyst:
+    """The manager's prompts, steps and memory. `adapter.Manager` calls `plan` and `take_step` from its loop."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        model: ChatModel,
+        *,
+        functions: Sequence[Function],
+        members: Sequence[Member],
+        instructions: str | None,
+        structured: bool,
+    ) -> None:
+        self.model, self.functions = model, functions
+        self.instructions, self.structured = instructions, structured
+        self.log = workspace.log
+        self.executor = KernelExecutor(workspace.kernel, workspace.log, workspace.sources)
+        self.history: list[Exchange] = []
+        """The conversation's earlier questions."""
+        self._workspace, self._members = workspace, members
+        self._attempt: _Attempt
+
+    @property
+    def messages(self) -> Sequence[ChatTurn]:
+        """The prompt of the current question, as it stands."""
+        return self._attempt.messages
+
+    def answer(self, question: Question, run_steps: Callable[[], object]) -> Draft:
+        """Answer a question. `run_steps` takes steps until one gives an answer, or raises `QuestionOver`."""
+        try:
+            with self._workspace.question():
+                self._begin(question)
+                run_steps()
+            assert self._attempt.draft
+            draft = self._attempt.draft.model_copy(update={"steps": self.log.steps})
+        except QuestionOver as reason:
+            draft = self.log.failure(str(reason))
+        for member in self._members:
+            draft = member.amend(draft)
+        if draft.status != "failed":
+            caveats = list(dict.fromkeys([*draft.caveats, *self.log.caveats]))
+            draft = draft.model_copy(update={"caveats": caveats})
+        self.history.append(Exchange(question.text, draft))
+        return draft
+
+    def ask_ahead(self) -> None:
+        """Make the next step's model call now. That step then uses the reply."""
+        self._attempt.early_reply = self._ask_for_code()
+
+    def plan(self) -> Completion | None:
+        """Ask the model for a plan, and return its reply.
+
+        Models often go straight on to code. Such a reply is kept for the next step, and None is returned.
+        """
+        attempt = self._attempt
+        attempt.messages.append(user(prompt("plan", steps_left=attempt.steps_left)))
+        self.executor.warm_up()
+        reply = self.model.complete(attempt.messages, stop=[END_OF_CODE])
+        plan, code = split_reply(reply.text, structured=False)
+        if plan:
+            self.log.progress("plan", plan)
+        if code:
+            attempt.early_reply = reply
+            return None
+        attempt.messages += [assistant(plan), user("Go on.")]
+        return reply
+
+    def take_step(self, checks: Sequence[Check] = ()) -> StepResult:
+        """Ask the model for code, run it, and check the answer that it gives, if any."""
+        attempt = self._attempt
+        self._workspace.deadline.check()
+        reply, attempt.early_reply = attempt.early_reply or self._ask_for_code(), None
+        attempt.steps_taken += 1
+        thought, code = split_reply(reply.text, self.structured)
+        if reply.truncated or not code:
+            said, result = (
+                thought,
+                self._skip(reply, _CUT_OFF if reply.truncated else _NO_CODE, output=thought),
+            )
+            outcome = result.error
+        else:
+            said, result = join_reply(thought, code, self.structured), self._run(reply, code, checks)
+            outcome = "\n".join(filter(None, [result.output and f"Output:\n{result.output}", result.error]))
+        attempt.messages += [assistant(said), user(outcome or _NO_OUTPUT)]
+        return result
+
+    def out_of_steps(self) -> QuestionOver:
+        limit = self._attempt.question.max_steps
+        return QuestionOver(f"No checked answer within {limit} steps. Raise the limit with --max-steps.")
+
+    def _begin(self, question: Question) -> None:
+        """Write the question's first prompt."""
+        self.executor.begin(question.text)
+        functions = {function.name: function for function in self.functions}
+        for member in self._members:
+            functions |= {function.name: function for function in member.functions(functions.keys())}
+        self._attempt = _Attempt(question, functions)
+        opening = [member.briefing(question.text) for member in self._members]
+        if question.variables:
+            opening.append(f"These variables are defined: {', '.join(question.variables)}")
+        self._attempt.messages += [
+            system(self._system_prompt(question.text, list(functions.values()))),
+            *summarise(self.history),
+            user("\n\n".join([*filter(None, opening), f"Question: {question.text}"]), question.images),
+        ]
+
+    def _system_prompt(self, question: str, functions: Sequence[Function]) -> str:
+        profile = self._workspace.kernel.profile
+        # Small models copy the examples' table unless the real call is the last thing that they read.
+        few, small = len(profile.tables) <= 3, all(table.rows <= 1_000_000 for table in profile.tables)
+        return prompt(
+            "system",
+            structured=self.structured,
+            tools=[f"{f.name}({', '.join(f.parameters)}): {f.description}" for f in functions],
+            instructions=self.instructions,
+            tables=describe(profile, question),
+            loadable=[table.name for table in profile.tables] if few and small else [],
+        )
+
+    def _ask_for_code(self) -> Completion:
+        self._workspace.deadline.check()
+        self.executor.warm_up()
+        if self.structured:
+            return self.model.complete(self.messages, schema=REPLY_SCHEMA)
+        return self.model.complete(self.messages, stop=[END_OF_CODE])
+
+    def _run(self, reply: Completion, code: str, checks: Sequence[Check]) -> StepResult:
+        attempt = self._attempt
+        if self.executor.record.repeats(code):
+            if attempt.has_repeated:
+                raise QuestionOver(
+                    "The model kept repeating a step, so it was stopped."
+                    " Rephrase the question, or try another --model."
+                )
+            attempt.has_repeated = True
+            self.log.caveats.append("The model repeated a step before it reached this answer.")
+            return self._skip(reply, _REPEATED, code=code)
+        step, answer = self.executor.run(code, {name: f.call for name, f in attempt.functions.items()})
+        refusal = None
+        try:
+            refusal = self._refusal(answer, checks) if answer else None
+        finally:
+            self.log.add_step(step.model_copy(update={"error": refusal}) if refusal else step)
+        error = f"Error:\n{step.error}" if step.error else refusal
+        return StepResult(reply, code, step.output, error, None if error else answer)
+
+    def _skip(self, reply: Completion, reason: str, code: str = "", output: str = "") -> StepResult:
+        """Record a step in which nothing was run."""
+        self.log.add_step(Step(number=self.executor.next_number(), code=code, output=output, error=reason))
+        return StepResult(reply, code, error=reason)
+
+    def _refusal(self, answer: QuillReport, checks: Sequence[Check]) -> str | None:
+        """Put an answer through Quill's checks, the caller's and the members', and return why it fails."""
+        attempt = self._attempt
+        try:
+            draft = self.executor.review(answer)
+            for check in checks:
+                check(answer)
+        except Exception as reason:
+            return f"Your answer was refused: {reason}"
+        for member in self._members:
+            if objection := member.objection(attempt.question.text, draft, attempt.steps_left):
+                return f"Your answer was refused: {objection}"
+        attempt.draft = draft
+        return None
