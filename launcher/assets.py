@@ -14,6 +14,9 @@ SAMPLE_DATA = [DATA_DIR / "sales.csv", DATA_DIR / "customers.csv"]
 SAMPLE_DOCS = DATA_DIR / "corpus"
 ALLOWLIST = ROOT / "network-allowlist.yaml"
 
+IMAGE_PYTHON = "/opt/smolagents/bin/python"
+IMAGE_ALLOWLIST = "/opt/quill/network-allowlist.yaml"
+
 BAKED_DIGEST = ROOT / "source-digest"
 """Written by the image's build, and found nowhere else."""
 IN_IMAGE = BAKED_DIGEST.is_file()

@@ -1,42 +1,17 @@
 """The command line. It imports a command only when that one is run."""
 
-import argparse
 import errno
 import gc
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import fields
 from importlib import import_module
-from types import ModuleType
-from typing import Any, NoReturn
 
-from launcher.config.options import Options
-from launcher.errors import QuillError, UsageError
+from launcher.commands.usage import parse, take_command
+from launcher.config.options import OPTIONS
+from launcher.errors import QuillError
 from launcher.interrupts import unwind_on_signals
 from quill.contract.start_up import no_plugins
-
-COMMANDS = {
-    "ask": "answer one question (the default)",
-    "chat": "follow-up questions in one warm sandbox",
-    "profile": "show how the data is read; no model",
-    "replay": "run a report's code again, on the same or new data; no model",
-    "show": "read a stored run back, step by step",
-    "batch": "answer a file of questions",
-    "ui": "serve a web page",
-    "eval": "measure how often the answers are right",
-    "build": "build the image",
-    "doctor": "check the set-up",
-    "policy": "print the rules, or check an address against them",
-    "audit": "start a sandbox and report what really holds in it",
-    "export": "write an SBOM, an sbx kit or a Hugging Face Space",
-}
-"""Each is a module of `launcher.commands` with `arguments(parser)` and `run(args, options) -> int`."""
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -71,12 +46,13 @@ def _run(words: list[str]) -> int:
     name = None
     try:
         name = take_command(words)
-        command, args = parse(name, words)
-        return int(command.run(args, _given(args)))
+        args = parse(name, words)
+        options = {key: value for key, value in vars(args).items() if key in OPTIONS and value is not None}
+        return int(import_module(f"launcher.commands.{name or 'ask'}").run(args, options))
     except QuillError as error:
-        from launcher.terminal.console import complain
+        from launcher.terminal.console import print_error  # It loads pydantic, which `--help` does without.
 
-        complain(error, as_json="--json" in words, one_line=name == "chat")
+        print_error(error, as_json="--json" in words, one_line=name == "chat")
         return error.exit_status
 
 
@@ -85,53 +61,3 @@ def _fill_closed_streams() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
-
-
-def parse(name: str | None, words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
-    command = import_module(f"launcher.commands.{name or 'ask'}")
-    parser = _parser(name)
-    command.arguments(parser)
-    return command, parser.parse_intermixed_args(words)
-
-
-def take_command(words: list[str]) -> str | None:
-    """The command is the first word that is neither an option nor an option's value."""
-    if not any(word in COMMANDS for word in words):
-        return None
-    others = _parser(None, add_help=False).parse_known_args(words)[1]
-    name = next((word for word in others if not word.startswith("-")), None)
-    if name not in COMMANDS or "--" in words[: words.index(name)]:
-        return None
-    del words[len(words) - 1 - words[::-1].index(name) if others.count(name) == 1 else words.index(name)]
-    return name
-
-
-def _parser(command: str | None, add_help: bool = True) -> argparse.ArgumentParser:
-    listing = "\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items())
-    parser = _Parser(
-        prog=f"quill-sandbox {command or ''}".strip(),
-        usage=None if command else 'quill-sandbox [COMMAND] [options] "question"',
-        description=COMMANDS[command]
-        if command
-        else f"Ask a model about your tables, and get a report with checked figures.\n\ncommands:\n{listing}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-        add_help=add_help,
-    )
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    parser.add_argument("--quiet", action="store_true", help="show no progress")
-    parser.add_argument("--verbose", action="store_true", help="show every agent's steps and output")
-    groups: dict[str, Any] = {}
-    for option in fields(Options):
-        if settings := dict(option.metadata):
-            title = settings.pop("group")
-            group = groups[title] = groups.get(title) or parser.add_argument_group(title)
-            if option.name == "web":
-                settings["action"] = argparse.BooleanOptionalAction
-            group.add_argument(f"--{option.name.replace('_', '-')}", default=None, **settings)
-    return parser
-
-
-def _given(args: argparse.Namespace) -> dict[str, Any]:
-    values = {option.name: getattr(args, option.name, None) for option in fields(Options)}
-    return {name: value for name, value in values.items() if value is not None}

@@ -30,7 +30,7 @@ class Event:
         }.get(self.kind, "")
 
 
-Watcher = Callable[[Event], None]
+EventHandler = Callable[[Event], None]
 
 
 def ignore(_: Event) -> None:

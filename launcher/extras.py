@@ -6,12 +6,10 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
-from typing import Literal
 
 from launcher import assets
 from launcher.errors import UnavailableError, UsageError
 
-Extra = Literal["local", "ui", "kubernetes", "e2b"]
 MODULES = {
     "local": ("torch", "transformers"),
     "ui": ("gradio",),
@@ -20,7 +18,7 @@ MODULES = {
 }
 
 
-def require(extra: Extra) -> None:
+def require(extra: str) -> None:
     """Make the extra importable. Only the script's own venv is ever changed; progress goes to stderr."""
     script = assets.PACKAGES / "quill-sandbox"
     if Path(sys.prefix).resolve() == (assets.PACKAGES / ".venv").resolve():
@@ -31,7 +29,7 @@ def require(extra: Extra) -> None:
         raise UsageError(f"This needs the `{extra}` extra, which is not installed. {_advice(extra)}")
 
 
-def _advice(extra: Extra) -> str:
+def _advice(extra: str) -> str:
     if not assets.IN_IMAGE:
         return f"Run: {shlex.quote(sys.executable)} -m pip install {shlex.join(_requirements(extra))}"
     if extra == "local":
@@ -39,7 +37,7 @@ def _advice(extra: Extra) -> str:
     return "The image does not have it: use the launcher script on the host."
 
 
-def _requirements(extra: Extra) -> list[str]:
+def _requirements(extra: str) -> list[str]:
     """Name the packages themselves: Quill may have come from a wheel or a git URL that pip can't find."""
     import tomllib
 

@@ -26,7 +26,7 @@ def unwind_on_signals() -> None:
 
 
 @contextmanager
-def undisturbed() -> Iterator[None]:
+def signals_deferred() -> Iterator[None]:
     """Put signals off until a few quick steps that belong together are done."""
     if threading.current_thread() is not threading.main_thread():
         yield

@@ -1,17 +1,18 @@
-"""A conversation with one warm sandbox."""
+"""The Python interface: a conversation with one warm sandbox, a single question, and a look at the data."""
 
 import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self, Unpack
 
-from launcher import inputs, render
-from launcher.config.options import Location, Options
+from launcher.boundary.inputs import gather
+from launcher.boundary.session import SandboxSession, open_session
+from launcher.config.options import Keywords, Locations
 from launcher.config.settings import resolve
 from launcher.errors import QuillError, UnavailableError, UsageError
-from launcher.events import Event, Watcher, ignore
+from launcher.events import Event, EventHandler, ignore
+from launcher.question import checked_question, require_named_files, require_tables
 from launcher.runs import signature, store
 from launcher.runs.reporting import report_of
 from quill.contract.messages import Ask
@@ -19,18 +20,14 @@ from quill.contract.report import Draft, Report
 from quill.contract.tables import DataProfile
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from launcher.channel.link import Link
     from launcher.providers.throttle import Throttle
     from policy.gateway import Approval, Gateway
 
-MOST_QUESTION_CHARACTERS = 20_000
 _RESEARCHERS = {"web_researcher", "vision_browser"}
 
 
 class Sandbox:
-    """Use it in a `with` block. It starts at the first `ask` or `profile`, and again if it was lost.
+    """A conversation with one sandbox, which starts at the first `ask` or `profile`. Use it in a `with` block.
 
     The keyword arguments are the command line's options. `on_event` sees the progress, and `approve` is asked
     about each web request that needs approval. `visitor` says that the questions come from someone who may
@@ -39,24 +36,23 @@ class Sandbox:
 
     def __init__(
         self,
-        data: "Location | Sequence[Location]" = (),
+        data: Locations | None = (),
         *,
-        on_event: Watcher = ignore,
+        on_event: EventHandler = ignore,
         approve: "Callable[[Approval], bool] | None" = None,
         throttle: "Throttle | None" = None,
         visitor: bool = False,
-        **options: Any,
+        **options: Unpack[Keywords],
     ) -> None:
-        self.settings = resolve(Options(data=data, **options), can_ask=approve is not None)
-        self.inputs = inputs.gather(self.settings.data, self.settings.docs)
-        self._watch, self._approve, self._throttle = on_event, approve, throttle
+        self.settings = resolve({**options, "data": data}, can_ask=approve is not None)
+        self.inputs = gather(self.settings.data, self.settings.docs)
+        self._on_event, self._approve, self._throttle = on_event, approve, throttle
         self._visitor = visitor
         self._reports: list[Report] = []
         self._stop = threading.Event()
         self._running = ExitStack()
-        self._tried = False
-        self._link: Link | None = None
-        self._profile: DataProfile | None = None
+        self._starts = 0
+        self._session: SandboxSession | None = None
         self._gateway: Gateway | None = None
 
     def __enter__(self) -> Self:
@@ -67,7 +63,8 @@ class Sandbox:
 
     def close(self) -> None:
         """Remove the sandbox. The run folders stay."""
-        self._link = None
+        if self._session:
+            self._session.disconnect()
         self._running.close()
 
     def stop(self) -> None:
@@ -75,13 +72,11 @@ class Sandbox:
         self._stop.set()
 
     def profile(self) -> DataProfile:
-        """How the data was read, with any file that could not be under `errors`."""
-        self._start()
-        assert self._profile
-        return self._profile
+        """Return how the data was read, with any file that could not be under `errors`."""
+        return self._started().profile
 
     def ask(self, question: str) -> Report:
-        """Answer, with the earlier answers and their variables in mind.
+        """Answer a question, with the earlier answers and their variables in mind.
 
         A question with no checked answer gives a report whose status is `failed`. Bad input raises
         `UsageError`; a sandbox or model that can't be used raises `UnavailableError`.
@@ -92,47 +87,11 @@ class Sandbox:
         """Answer the only question, from the stored report where the same run was made before."""
         return self._answer(question, only=True)
 
-    def _answer(self, question: str, only: bool) -> Report:
-        began = time.monotonic()
-        self._stop.clear()
-        question = self._checked(question)
-        settings = self.settings
-        reuse = only and not settings.fresh and not self._reports
-        if not (reuse and store.may_hold(settings.out, signature.prefix(question))):
-            self.prepare()
-        name = signature.signature(settings, self.inputs, question, self._reports)
-        with store.run_folder(settings.out, name, self._waiting) as folder:
-            if reuse and (stored := folder.answer()) and _reusable(stored) and not settings.team.mcp:
-                return stored.model_copy(update={"reused": True})
-            self.prepare()
-            return self._attempt(question, folder, began, only)
-
-    def _checked(self, question: str) -> str:
-        question = question.strip().encode(errors="replace").decode()
-        if not question:
-            raise UsageError('The question is empty. Try: quill-sandbox "Which region has the most revenue?"')
-        if len(question) > MOST_QUESTION_CHARACTERS:
-            raise UsageError(
-                f"The question is over {MOST_QUESTION_CHARACTERS:,} characters. Pass tables with --data, and"
-                " long text with --docs."
-            )
-        if not self._visitor:
-            self.inputs.check_question(question)
-        return question
-
-    def _waiting(self) -> None:
-        if self._stop.is_set():
-            raise QuillError("Stopped while the same question was being answered by another run.")
-        self._watch(Event("status", "Waiting for another run of the same question"))
-
     def prepare(self) -> None:
         """Start the sandbox, and raise for whatever can be found wrong before a model call is paid for."""
-        from launcher.channel.starting import require_tables
-
         self.settings.check_model()
         store.check_writable(self.settings.out)
-        if self._gateway is None:
-            self._gateway = self._open_gateway()
+        self._gateway = self._gateway or self._open_gateway()
         try:
             require_tables(self.profile())
         except UsageError:
@@ -140,77 +99,91 @@ class Sandbox:
             self.close()
             raise
 
+    def _answer(self, question: str, only: bool) -> Report:
+        began = time.monotonic()
+        self._stop.clear()
+        question = checked_question(question)
+        if not self._visitor:
+            require_named_files(question, self.inputs)
+        settings = self.settings
+        reuse = only and not settings.fresh and not self._reports
+        if not (reuse and store.may_hold(settings.out, signature.prefix(question))):
+            self.prepare()
+        name = signature.signature(settings, self.inputs, question, self._reports)
+        with store.run_folder(settings.out, name, self._while_waiting) as folder:
+            if reuse and (stored := folder.answer()) and _reusable(stored) and not settings.team.mcp:
+                return stored.model_copy(update={"reused": True})
+            self.prepare()
+            return self._attempt(question, folder, began, only)
+
+    def _while_waiting(self) -> None:
+        if self._stop.is_set():
+            raise QuillError("Stopped while the same question was being answered by another run.")
+        self._on_event(Event("status", "Waiting for another run of the same question"))
+
     def _open_gateway(self) -> "Gateway":
+        # A stored answer is returned without loading the HTTP client.
         from launcher.providers.gateway import open_gateway
 
-        # Through `self` it would be a cycle, which keeps each of a batch's sandboxes in memory.
-        watch = self._watch
+        # Through `self` it would be a reference cycle, which keeps each of a batch's sandboxes in memory.
+        on_event = self._on_event
         return open_gateway(
             self.settings.gateway,
             approve=self._approve,
-            notify=lambda text: watch(Event("status", text)),
+            notify=lambda text: on_event(Event("status", text)),
             throttle=self._throttle,
         )
 
-    def _start(self) -> None:
-        if self._link and self._link.alive:
-            return
-        from launcher.channel.starting import started
-
+    def _started(self) -> SandboxSession:
+        """Return the running sandbox, starting one if there is none or it was lost."""
+        if self._session and self._session.alive:
+            return self._session
         self.close()
-        if self._profile:
-            self._watch(Event("status", "Starting a new sandbox; the earlier variables are gone"))
-        if self._tried:
-            self.inputs, self._reports = inputs.gather(self.settings.data, self.settings.docs), []
-        self._tried = True
-        self._link, self._profile = self._running.enter_context(
-            started(
+        if self._session:
+            self._on_event(Event("status", "Starting a new sandbox; the earlier variables are gone"))
+        if self._starts:
+            self.inputs, self._reports = gather(self.settings.data, self.settings.docs), []
+        self._starts += 1
+        self._session = self._running.enter_context(
+            open_session(
                 self.settings,
                 self.inputs,
-                self._watch,
+                self._on_event,
                 team=True,
                 cancelled=self._stop.is_set,
-                meanwhile=self._warm,
+                while_loading=self._warm_up,
             )
         )
+        return self._session
 
-    def _warm(self) -> None:
-        """The launcher's own slow parts, done while the sandbox loads."""
+    def _warm_up(self) -> None:
+        """Do the launcher's own slow work while the sandbox loads."""
+        from launcher.render.files import compile_templates
+
         if self._gateway:
             self._gateway.warm()
         _ = self.inputs.hashes
-        render.warm()
+        compile_templates()
 
     def _attempt(self, question: str, folder: store.RunFolder, began: float, only: bool) -> Report:
-        from launcher.channel.exchange import exchange
-
-        assert self._link and self._gateway
-        attempt: Path = folder.new_attempt()
+        assert self._session and self._gateway
+        attempt = folder.new_attempt()
         fault: BaseException | None = None
         with self._gateway.question(attempt) as gateway:
             try:
-                draft = exchange(
-                    self._link,
-                    Ask(question=question),
-                    gateway,
-                    inputs=self.inputs,
-                    limits=self.settings.limits,
-                    folder=attempt,
-                    watch=self._watch,
-                    stop=self._stop,
-                )
+                draft = self._session.run(Ask(question=question), gateway, attempt, self._stop)
             except (QuillError, KeyboardInterrupt) as error:
                 reason = str(error) if isinstance(error, QuillError) else "Interrupted."
                 draft, fault = Draft(status="failed", error=reason), error
             if only:
-                self._link.hang_up()
+                self._session.disconnect()
         if gateway.fatal and gateway.fatal.cause in ("unavailable", "rate_limited", "denied"):
             fault = fault or UnavailableError(gateway.fatal.message)
         report = report_of(
             draft,
             self.settings,
             self.inputs,
-            self._profile,
+            self._session.profile,
             began,
             question=question,
             earlier_questions=[earlier.question for earlier in self._reports],
@@ -224,6 +197,34 @@ class Sandbox:
         if fault and type(fault) is not QuillError:
             raise fault
         return report
+
+
+def ask(
+    question: str,
+    data: Locations | None = (),
+    *,
+    on_event: EventHandler = ignore,
+    approve: "Callable[[Approval], bool] | None" = None,
+    **options: Unpack[Keywords],
+) -> Report:
+    """Answer one question in a sandbox of its own. The keyword arguments and errors are those of `Sandbox`."""
+    with Sandbox(data, on_event=on_event, approve=approve, **options) as sandbox:
+        return sandbox.ask_once(question)
+
+
+def profile(
+    data: Locations | None = (),
+    *,
+    head: int = 3,
+    on_event: EventHandler = ignore,
+    **options: Unpack[Keywords],
+) -> DataProfile:
+    """Return how the data is read, with `head` rows of each table. No model is needed."""
+    settings = resolve({**options, "data": data})
+    with open_session(
+        settings, gather(settings.data, settings.docs), on_event, team=False, head=head
+    ) as session:
+        return session.profile
 
 
 def _reusable(report: Report) -> bool:

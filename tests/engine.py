@@ -6,7 +6,7 @@ import sys
 import docker
 
 from launcher.errors import QuillError
-from launcher.image import ensure_image
+from launcher.image.ensure import ensure_image
 
 
 @functools.cache

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from launcher.render.text import clean
+from launcher.boundary.text import clean
 from launcher.terminal.console import emit
 
 Verdict = Literal["pass", "note", "fail"]

@@ -9,15 +9,15 @@ import socket
 from collections.abc import Iterator
 from typing import Any
 
-from launcher import assets, inputs
-from launcher.audit import inside
+from launcher import assets
+from launcher.assets import IMAGE_ALLOWLIST
 from launcher.audit.checks import Check, verdict
-from launcher.audit.visit import visit
-from launcher.backends.box import IMAGE_ALLOWLIST, Box
-from launcher.channel.starting import order_for
+from launcher.boundary import inputs
+from launcher.boundary.probe import run_probe
 from launcher.config.rules import rules_in_force
 from launcher.config.settings import Settings
-from launcher.events import Watcher
+from launcher.events import EventHandler
+from launcher.inside import audit_probe
 from quill.contract.limits import MB, OUTPUT_BYTES
 
 _CREDENTIAL = re.compile(r"TOKEN|SECRET|PASSWORD|_KEY$|_HEADERS$")
@@ -28,24 +28,23 @@ _MOST_SHOWN = 20
 Seen = dict[str, Any]
 
 
-def audit(settings: Settings, watch: Watcher) -> list[Check]:
+def audit(settings: Settings, watch: EventHandler) -> list[Check]:
     rules_in_force(settings.gateway)
-    order = order_for(settings, inputs.gather(settings.data, settings.docs), watch)
+    given = inputs.gather(settings.data, settings.docs)
     shared = settings.backend == "process"
     with socket.create_server(("127.0.0.1", 0)) as listener:
 
-        def targets(box: Box) -> dict[str, Any]:
-            files = [box.path_of(file) for file in order.inputs.files[:_MOST_SHOWN]]
-            folders = (*order.inputs.folders, *order.guarded) if shared else ("/data",)
+        def targets(files: list[str], outputs: str) -> dict[str, Any]:
+            folders = (*given.folders, *settings.protected_folders) if shared else ("/data",)
             return {
                 "port": listener.getsockname()[1],
-                "protected": ["/", "/usr", *folders, *files],
-                "secret": [*order.secret, *([f"/proc/{os.getpid()}/environ"] if shared else [])],
-                "outputs": box.outputs,
+                "protected": ["/", "/usr", *folders, *files[:_MOST_SHOWN]],
+                "secret": [*settings.secret_files, *([f"/proc/{os.getpid()}/environ"] if shared else [])],
+                "outputs": outputs,
                 "allowlist": IMAGE_ALLOWLIST,
             }
 
-        seen = visit(settings.backend, order, inspect.getsource(inside), targets)
+        seen = run_probe(inspect.getsource(audit_probe), settings, given, watch, targets)
         reached = bool(select.select([listener], [], [], 0)[0])
     return [
         _user(seen),
@@ -120,7 +119,7 @@ def _caps(seen: Seen, settings: Settings) -> Iterator[Check]:
             )
         else:
             if name not in ("swap", "cpus"):
-                evidence.append("The warden watches it, which is not a hard cap.")
+                evidence.append("The supervisor watches it, which is not a hard cap.")
             if flag and assets.IN_IMAGE:
                 evidence.append(f"docker run {flag} makes it one.")
             yield Check(name, "note", evidence)
@@ -143,7 +142,7 @@ def _token(seen: Seen, settings: Settings) -> Check:
         f"variables: {' '.join(sorted(seen['environment']))}",
         *_attempts("read", seen["reads"]),
     ]
-    # A warden outside the launcher's machine has nothing in its environment but the image's own.
+    # A supervisor outside the launcher's machine has nothing in its environment but the image's own.
     readable = [path for path, refusal in seen["reads"].items() if not refusal]
     exposed = [path for path in readable if settings.backend == "process" or not path.startswith("/proc/")]
     return Check("token", verdict(not leaks and not exposed), evidence)

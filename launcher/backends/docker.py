@@ -15,17 +15,16 @@ from typing import Any
 from docker.errors import APIError, DockerException, ImageNotFound, NotFound
 from docker.types import LogConfig, Mount, Ulimit
 
+from launcher.assets import IMAGE_PYTHON
 from launcher.backends.archive import archive
-from launcher.backends.box import IMAGE_PYTHON, IMAGE_ROOT, LABEL, NOBODY, Box, DidNotStartError, Order, cut
-from launcher.backends.engine import Engine, connect
+from launcher.boundary.container import LABEL, NOBODY, Container, ContainerSpec, DidNotStartError, shut_down
+from launcher.boundary.inputs import Input
 from launcher.errors import UnavailableError
-from launcher.image import ensure_image
-from launcher.inputs import Input
+from launcher.image.engine import Engine, connect, no_such_image
+from launcher.image.ensure import ensure_image
 from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
 
 SELINUX = Path("/sys/fs/selinux/enforce")
-_GOLDEN_SET = f"{IMAGE_ROOT}/data/golden"
-"""Covered with an empty folder, since the model under evaluation must not find the answers."""
 _PLAIN_RUNTIMES = (None, "runc", "crun")
 _MOST_MOUNTS = 64
 _ABANDONED_SECONDS = 120
@@ -35,20 +34,20 @@ _STDOUT = 1
 
 
 @contextmanager
-def start(order: Order) -> Iterator[Box]:
+def start(spec: ContainerSpec) -> Iterator[Container]:
     with connect() as client:
-        image = order.image or ensure_image(client, order.notify, order.target)
-        box = _Container(client, order, image)
+        image = spec.settings.image or ensure_image(client, spec.notify, spec.settings.target)
+        container = DockerContainer(client, spec, image)
         try:
-            box.open()
-            yield box
+            container.open()
+            yield container
         finally:
-            box.remove()
+            container.remove()
 
 
-class _Container(Box):
-    def __init__(self, engine: Engine, order: Order, image: str) -> None:
-        self._api, self._nearby, self._order, self._image = engine.api, engine.nearby, order, image
+class DockerContainer(Container):
+    def __init__(self, engine: Engine, spec: ContainerSpec, image: str) -> None:
+        self._api, self._nearby, self._spec, self._image = engine.api, engine.nearby, spec, image
         self._name = ""
         self._attachment: Any = None
         self._stream: Any = None
@@ -57,10 +56,7 @@ class _Container(Box):
         try:
             self._open()
         except ImageNotFound as error:
-            raise UnavailableError(
-                f"The engine has no image {self._image!r}. Pull it, or leave out --image to build"
-                " Quill's own."
-            ) from error
+            raise no_such_image(self._image) from error
         except _FAULTS as error:
             refused = isinstance(error, APIError) and error.is_client_error()
             raise (UnavailableError if refused else DidNotStartError)(
@@ -69,7 +65,7 @@ class _Container(Box):
             ) from error
 
     def _open(self) -> None:
-        files = self._order.inputs.files
+        files = self._spec.inputs.files
         mounted = [file for file in files if self._can_mount(file)] if len(files) <= _MOST_MOUNTS else []
         if not (mounted and self._run_with_mounts(mounted)):
             self._run(mounted := [])
@@ -112,9 +108,9 @@ class _Container(Box):
         self._api.start(self._name)
 
     def _create(self, mounted: list[Input]) -> None:
-        order, limits = self._order, self._order.limits
+        spec, limits = self._spec, self._spec.settings.limits
         mounts = [Mount(self.scratch, None)]
-        if len(mounted) < len(order.inputs.files):
+        if len(mounted) < len(spec.inputs.files):
             mounts.append(Mount("/data", None))
         mounts += [Mount(self.path_of(file), str(file.path), "bind", read_only=True) for file in mounted]
         host = self._api.create_host_config(
@@ -125,25 +121,26 @@ class _Container(Box):
             mem_limit=limits.memory,
             memswap_limit=limits.memory,
             nano_cpus=int(limits.cpus * 1e9),
-            # gVisor's own threads count, a few for each process inside. The warden holds the team to the limit.
-            pids_limit=limits.processes if order.runtime in _PLAIN_RUNTIMES else 4 * limits.processes + 256,
+            # gVisor's own threads count, a few for each process inside. The supervisor holds the team to the limit.
+            pids_limit=limits.processes
+            if spec.settings.runtime in _PLAIN_RUNTIMES
+            else 4 * limits.processes + 256,
             ulimits=[Ulimit(name="core", soft=0, hard=0)],
             ipc_mode="private",
             init=False,
             tmpfs={
                 # The spare entries are for the folder itself and files that are being written.
                 self.outputs: f"size={OUTPUT_BYTES},nr_inodes={OUTPUT_FILES + 8},mode=1777",
-                _GOLDEN_SET: "ro,size=4k",
             },
             mounts=mounts,
             log_config=LogConfig(type="none"),
             auto_remove=True,
-            runtime=order.runtime,
+            runtime=spec.settings.runtime,
         )
         self._api.create_container(
             self._image,
             name=self._name,
-            entrypoint=order.duties(IMAGE_PYTHON, self).command_line(IMAGE_PYTHON),
+            entrypoint=spec.supervisor(IMAGE_PYTHON, self).command_line(IMAGE_PYTHON),
             user=f"{NOBODY}:{NOBODY}",
             stdin_open=True,
             labels={LABEL: "1"},
@@ -167,7 +164,7 @@ class _Container(Box):
                 stream, size = _FRAME.unpack(self._read(_FRAME.size))
                 data = self._read(size)
                 if stream != _STDOUT:
-                    self._keep_errors(data)
+                    self._keep_stderr(data)
                 elif data:
                     return data
         return b""
@@ -181,12 +178,12 @@ class _Container(Box):
             data += piece
         return bytes(data)
 
-    def hang_up(self) -> None:
-        cut(self._stream)
+    def disconnect(self) -> None:
+        shut_down(self._stream)
 
     def remove(self) -> None:
-        """If the engine has gone, so has the stream, and the warden ends the container by itself."""
-        self.hang_up()
+        """If the engine has gone, so has the stream, and the supervisor ends the container by itself."""
+        self.disconnect()
         with suppress(*_FAULTS):
             try:
                 self._api.remove_container(self._name, v=True, force=True)

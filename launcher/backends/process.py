@@ -14,14 +14,14 @@ from itertools import islice
 from pathlib import Path
 
 from launcher import assets
-from launcher.backends.box import Box, Order, cut
+from launcher.boundary.container import Container, ContainerSpec, shut_down
+from launcher.boundary.environment import SYSTEM_VARIABLES
+from launcher.boundary.inputs import Input
 from launcher.errors import UnavailableError
-from launcher.inputs import Input
-from launcher.warden import landlock
-from launcher.warden.duties import REFUSED
+from launcher.inside.supervisor import landlock
+from launcher.inside.supervisor.config import REFUSED
 from quill.contract.linux import hide_memory
 
-_INHERITED = ("PATH", "LANG", "TZ", "MPLCONFIGDIR", "SMOLAGENTS_VENV", "SMOLAGENTS_PYTHON", "QUILL_TEAM")
 _OWN_CODE = (str(assets.PACKAGES), sys.prefix)
 _ENGINE_MOUNTS = re.compile(
     r"/|/(proc|sys|dev)(/.*)?|/etc/(hosts|hostname|resolv.conf)|.*/docker-init|/run/\.containerenv"
@@ -34,23 +34,23 @@ _SAFE_COMMAND = (
 
 
 @contextmanager
-def start(order: Order) -> Iterator[Box]:
+def start(spec: ContainerSpec) -> Iterator[Container]:
     if sys.platform != "linux" or not all(map(find_spec, ("smolagents", "pyseccomp"))):
         raise UnavailableError(
             "The process backend needs Linux and the team's packages, as in the image. Use --backend docker."
         )
     hide_memory()
-    parent = Box.scratch if assets.IN_IMAGE and os.access(Box.scratch, os.W_OK) else None
+    parent = Container.scratch if assets.IN_IMAGE and os.access(Container.scratch, os.W_OK) else None
     try:
         work = tempfile.TemporaryDirectory(prefix="quill-", dir=parent, ignore_cleanup_errors=True)
     except OSError as error:
         raise UnavailableError("There is no folder to work in. Add `-v /scratch` to docker run.") from error
     with work:
-        box = _Child(order, Path(work.name))
+        container = ChildProcess(spec, Path(work.name))
         try:
-            yield box
+            yield container
         finally:
-            box.close()
+            container.close()
 
 
 def _user_mounts(work: Path) -> list[str]:
@@ -64,7 +64,7 @@ def _user_mounts(work: Path) -> list[str]:
 
 
 def _private(inputs: set[str], mounts: list[str]) -> Iterator[str]:
-    """What the warden must prove unreadable, besides the files that hold keys."""
+    """What the supervisor must prove unreadable, besides the files that hold keys."""
     yield f"/proc/{os.getpid()}/environ"
     if not assets.IN_IMAGE:
         if not landlock.version():
@@ -77,26 +77,33 @@ def _private(inputs: set[str], mounts: list[str]) -> Iterator[str]:
         yield from islice((file for file in files if file not in inputs and os.access(file, os.R_OK)), 1)
 
 
-class _Child(Box):
-    def __init__(self, order: Order, work: Path) -> None:
+class ChildProcess(Container):
+    def __init__(self, spec: ContainerSpec, work: Path) -> None:
         self.outputs, self.scratch = str(work / "outputs"), str(work / "scratch")
         for folder in (self.outputs, self.scratch):
             Path(folder).mkdir()
-        files = tuple(str(file.path) for file in order.inputs.files)
-        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        files = tuple(str(file.path) for file in spec.inputs.files)
+        environment = {name: os.environ[name] for name in SYSTEM_VARIABLES if name in os.environ}
+        environment |= spec.settings.team_variables
         fonts = environment.get("MPLCONFIGDIR")
         mounts = _user_mounts(work)
-        duties = order.duties(sys.executable, self)._replace(
+        config = spec.supervisor(sys.executable, self)._replace(
             confine=True,
             readable=(*files, fonts) if fonts else files,
-            secret=(*order.secret, *_private(set(files), mounts)),
-            guarded=(*order.guarded, *files[:_SAMPLED], *order.inputs.folders, *mounts, *_OWN_CODE),
+            secret=(*spec.settings.secret_files, *_private(set(files), mounts)),
+            guarded=(
+                *spec.settings.protected_folders,
+                *files[:_SAMPLED],
+                *spec.inputs.folders,
+                *mounts,
+                *_OWN_CODE,
+            ),
             remove=str(work),
         )
         self._stream, theirs = socket.socketpair()
         with theirs:
-            self._warden = subprocess.Popen(
-                duties.command_line(sys.executable),
+            self._supervisor = subprocess.Popen(
+                config.command_line(sys.executable),
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 stderr=subprocess.PIPE,
@@ -119,25 +126,25 @@ class _Child(Box):
         except OSError:
             return b""
 
-    def hang_up(self) -> None:
-        cut(self._stream)
+    def disconnect(self) -> None:
+        shut_down(self._stream)
 
-    def last_words(self) -> str:
+    def exit_reason(self) -> str:
         self._listener.join(2)
         with suppress(subprocess.TimeoutExpired):
-            if self._warden.wait(1) == REFUSED:
-                return f"{super().last_words()} {_SAFE_COMMAND}"
-        return super().last_words()
+            if self._supervisor.wait(1) == REFUSED:
+                return f"{super().exit_reason()} {_SAFE_COMMAND}"
+        return super().exit_reason()
 
     def close(self) -> None:
-        self.hang_up()
+        self.disconnect()
         self._listener.join(30)
-        self._warden.kill()
-        self._warden.wait()
+        self._supervisor.kill()
+        self._supervisor.wait()
         self._stream.close()
 
     def _listen(self) -> None:
-        assert self._warden.stderr
-        with self._warden.stderr as errors:
+        assert self._supervisor.stderr
+        with self._supervisor.stderr as errors:
             while data := errors.read(1 << 16):
-                self._keep_errors(data)
+                self._keep_stderr(data)

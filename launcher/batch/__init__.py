@@ -1,1 +1,1 @@
-"""Many questions, each in a fresh sandbox. `batch` and `eval` share this runner."""
+"""The `batch` command's work: answer a file of questions and summarise the results."""

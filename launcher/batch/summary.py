@@ -7,9 +7,9 @@ from typing import Literal
 from urllib.parse import quote
 
 from launcher import atomic
-from launcher.batch.outcome import Outcome
-from launcher.render.markdown import escape
-from launcher.render.text import one_line, shorten, spell_out
+from launcher.boundary.markup import escape_markdown
+from launcher.boundary.text import escape_hidden, one_line, shorten
+from launcher.runner.outcome import Outcome
 from quill.contract.base import Frozen
 
 _CELL = 300
@@ -29,7 +29,7 @@ class Summary(Frozen):
     error: str | None
     """Why the batch ended early."""
     tokens: int
-    """Over every sitting, with the tries that crashed."""
+    """Over every run of the batch, with the tries that crashed."""
     results: Sequence[Result]
 
     @property
@@ -38,7 +38,7 @@ class Summary(Frozen):
         return f"{', '.join(f'{n} {status}' for status, n in counts.items())}; {self.tokens:,} tokens"
 
     def as_json(self) -> str:
-        return spell_out(self.model_dump_json(indent=2))
+        return escape_hidden(self.model_dump_json(indent=2))
 
     def as_text(self) -> str:
         lines = []
@@ -51,13 +51,18 @@ class Summary(Frozen):
 
     def save(self, folder: Path) -> Path:
         """Links are relative, so the output folder can be moved whole."""
-        lines = ["# Batch", "", self.totals, "", *([escape(self.error), ""] if self.error else [])]
+        lines = ["# Batch", "", self.totals, "", *([escape_markdown(self.error), ""] if self.error else [])]
         lines += ["| Id | Question | Status | Answer |", "| --- | --- | --- | --- |"]
         for result in self.results:
             status: str = result.status
             if (run := Path(result.run_dir)).is_relative_to(folder.parent):
                 status = f"[{status}](../{quote(run.relative_to(folder.parent).as_posix())}/report.html)"
-            cells = escape(result.id), escape(shorten(result.question, _CELL)), status, escape(result.gist)
+            cells = (
+                escape_markdown(result.id),
+                escape_markdown(shorten(result.question, _CELL)),
+                status,
+                escape_markdown(result.gist),
+            )
             lines.append(f"| {' | '.join(cells)} |")
         atomic.write(folder / "summary.json", self.as_json().encode())
         atomic.write(folder / "summary.md", "\n".join([*lines, ""]).encode())

@@ -1,1 +1,1 @@
-"""One module a command. Each has `arguments(parser)` and `run(args, options)`, and imports little until it runs."""
+"""One module for each command, with `run(args, options)`. `usage.py` declares their arguments."""

@@ -1,20 +1,16 @@
 """Answer one question."""
 
 import argparse
-from typing import Any
 
-from launcher.cli import COMMANDS
+from launcher.commands.usage import COMMANDS
+from launcher.config.options import Options
 from launcher.errors import UsageError
+from launcher.sandbox import Sandbox
+from launcher.terminal.console import present
+from launcher.terminal.progress import Display
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("question", help="in quotes")
-
-
-def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
-    from launcher.sandbox import Sandbox
-    from launcher.terminal.console import present
-    from launcher.terminal.progress import Display
+def run(args: argparse.Namespace, options: Options) -> int:
 
     _refuse_a_mistyped_command(args.question)
     display = Display(args)
@@ -26,7 +22,7 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
 
 def _refuse_a_mistyped_command(question: str) -> None:
     if question.isalpha() and question.islower():
-        from difflib import get_close_matches
+        from difflib import get_close_matches  # Few questions are one word.
 
         if meant := get_close_matches(question, COMMANDS, 1, cutoff=0.8):
             raise UsageError(f"There is no command {question!r}. Did you mean `{meant[0]}`?")

@@ -1,22 +1,18 @@
 """Build the image, if it is missing or stale."""
 
 import argparse
-from typing import Any
 
 from launcher import assets
+from launcher.config.options import Options
 from launcher.errors import UsageError
 from launcher.events import Event
+from launcher.image.engine import connect
+from launcher.image.ensure import ensure_image
 from launcher.terminal.console import emit
 from launcher.terminal.progress import Display
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "--browse builds the image with Chromium. --fresh builds even if nothing changed."
-
-
-def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
-    from launcher.backends.engine import connect
-    from launcher.image import ensure_image
+def run(args: argparse.Namespace, options: Options) -> int:
 
     if assets.IN_IMAGE:
         raise UsageError("This is the image. To build it, run ./quill-sandbox build on the host.")

@@ -6,19 +6,15 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
+from launcher.config.options import Options
 from launcher.errors import QuillError, UsageError
-from launcher.terminal.console import complain, present
+from launcher.sandbox import Sandbox
+from launcher.terminal.console import present, print_error
 from launcher.terminal.progress import Display
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "One question a line. With --json, one report a line."
-
-
-def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
-    from launcher.sandbox import Sandbox
+def run(args: argparse.Namespace, options: Options) -> int:
 
     display, status = Display(args), 0
     with Sandbox(**display.hooks, **options) as sandbox:
@@ -32,7 +28,7 @@ def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
                 # A person can wait out a fault or mend it, while a pipe's other lines would fail alike.
                 if not (isinstance(error, UsageError) or sys.stdin.isatty()):
                     raise
-                complain(error, args.json, one_line=True)
+                print_error(error, args.json, one_line=True)
                 status = max(status, error.exit_status)
                 continue
             status = max(status, present(report, args.json, one_line=True))

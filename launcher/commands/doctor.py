@@ -1,18 +1,14 @@
 """Check the set-up."""
 
 import argparse
-from typing import Any
+
+from launcher.audit.checks import present
+from launcher.audit.doctor import diagnose
+from launcher.config.options import Options
+from launcher.config.settings import resolve
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "The model is not called. The exit status is 1 if a check fails."
+def run(args: argparse.Namespace, options: Options) -> int:
 
-
-def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
-    from launcher.audit.checks import present
-    from launcher.audit.setup import diagnose
-    from launcher.config.options import Options
-    from launcher.config.settings import resolve
-
-    settings = resolve(Options(**options))
+    settings = resolve(options)
     return present(diagnose(settings), args.json, backend=settings.backend)

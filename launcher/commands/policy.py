@@ -3,13 +3,13 @@
 import argparse
 import json
 from dataclasses import asdict, replace
-from typing import Any, get_args
+from typing import get_args
 
+from launcher.boundary.text import clean
 from launcher.config.options import Options
 from launcher.config.rules import rules_in_force
 from launcher.config.settings import resolve
 from launcher.errors import UsageError
-from launcher.render.text import clean
 from launcher.terminal.console import emit
 from policy.addresses import parse_url
 from policy.options import GatewayOptions
@@ -19,17 +19,11 @@ from quill.contract.limits import MB
 _INDENT = "\n" + " " * 7
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", choices=["check"], help="exit 0 only if URL is allowed")
-    parser.add_argument("url", nargs="?", metavar="URL")
-    parser.add_argument("--method", help="for check (default: GET, then POST)")
-
-
-def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
+def run(args: argparse.Namespace, options: Options) -> int:
     """The rules are shown as they are for someone at a terminal, who can be asked."""
     if args.action and not args.url:
         raise UsageError("Name the address: quill-sandbox policy check https://example.org/page")
-    gateway = resolve(Options(**options), can_ask=True).gateway
+    gateway = resolve(options, can_ask=True).gateway
     return check(gateway, args.url, args.method, args.json) if args.action else show(gateway, args.json)
 
 

@@ -3,30 +3,25 @@
 import argparse
 import shutil
 import sys
-from typing import Any
 
+from launcher.boundary.text import one_line
+from launcher.config.options import Options
 from launcher.errors import UsageError
+from launcher.render.terminal import profile_text
+from launcher.sandbox import profile
 from launcher.terminal.console import emit, emit_json
 from launcher.terminal.progress import Display
 
 _MOST_ROWS = 10_000
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="the same as --data")
-    parser.add_argument("--head", type=int, default=3, metavar="N", help="rows to show (default: 3)")
-
-
-def run(args: argparse.Namespace, options: dict[str, Any]) -> int:
-    from launcher.once import profile
-    from launcher.render.terminal import profile_text
-    from launcher.render.text import one_line
+def run(args: argparse.Namespace, options: Options) -> int:
 
     if not 0 <= args.head <= _MOST_ROWS:
         raise UsageError(f"--head takes 0 to {_MOST_ROWS:,} rows.")
-    data = [*options.pop("data", ()), *args.paths]
+    data = [*(args.data or ()), *args.paths]
     with Display(args) as display:
-        read = profile(data, head=args.head, on_event=display, **options)
+        read = profile(head=args.head, on_event=display, **options | {"data": data})
     if args.json:
         emit_json(read.model_dump_json(indent=2))
         for error in read.errors:

@@ -1,81 +1,163 @@
-"""Every option, once: the command line's flags and the keyword arguments of the Python interface."""
-# ruff: noqa: RUF009
+"""Every option, declared once. The flags, the Python keywords and the batch fields are derived from here.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+An option is annotated with its help text and, if it takes a value, the name of that value. Leaving it out or
+passing None selects the environment's value, or else the default.
+"""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from typing_extensions import TypedDict
+
+from launcher.errors import UsageError
+from quill.contract.read_options import ReadOptions
 
 Location = str | PathLike[str]
-
-BACKENDS = ("docker", "process", "kubernetes", "e2b")
-
-
-def _flag(group: str, help: str, default: object = None, **argparse: object) -> Any:
-    return field(default=default, metadata={"group": group, "help": help, **argparse})
+Locations = Location | Sequence[Location]
+Backend = Literal["docker", "process", "kubernetes", "e2b"]
 
 
-def _switch(group: str, help: str) -> Any:
-    return _flag(group, help, False, action="store_true")
+class DataOptions(ReadOptions, total=False):
+    docs: Annotated[Locations | None, "documents about the data; repeats", "PATH"]
 
 
-def _repeated(group: str, help: str, metavar: str) -> Any:
-    return _flag(group, help, (), action="append", metavar=metavar)
+class ResultOptions(TypedDict, total=False):
+    out: Annotated[Location | None, "where run folders go (default: ./outputs)", "DIR"]
+    fresh: Annotated[bool, "answer again even if the same run is stored"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """None means the environment's value, or else the default."""
+class ModelOptions(TypedDict, total=False):
+    model: Annotated[str | None, "its id; local:ID runs it on this machine", "ID"]
+    base_url: Annotated[str | None, "an OpenAI-compatible server, instead of Hugging Face", "URL"]
+    api_key: str | None
+    """For `base_url`. It has no flag, since other users of a machine can read a command line."""
+    researcher_model: Annotated[str | None, "for web research (default: --model)", "ID"]
+    vision_model: Annotated[str | None, "for --review and --browse", "ID"]
 
-    data: Location | Sequence[Location] = _repeated("data", "a table, or a folder of them; repeats", "PATH")
-    docs: Location | Sequence[Location] = _repeated("data", "documents about the data; repeats", "PATH")
-    dates: str | None = _flag("data", "whether 01/02/2024 is day or month first", choices=("dmy", "mdy"))
-    decimal: str | None = _flag(
-        "data", "the decimal mark, where 1.234 is unclear", choices=("point", "comma")
-    )
-    header: str | None = _flag("data", "whether an unclear first row is names", choices=("yes", "no"))
-    encoding: str | None = _flag("data", "of text files (default: detected)", metavar="NAME")
 
-    out: Location | None = _flag("results", "where run folders go (default: ./outputs)", metavar="DIR")
-    fresh: bool = _switch("results", "answer again even if the same run is stored")
+class TeamOptions(TypedDict, total=False):
+    instructions: Annotated[str | None, "added to the analyst's prompt", "TEXT"]
+    planning_interval: Annotated[
+        int | None, "plan first and every N steps; 0 never (default: after 3 steps)", "N"
+    ]
+    structured: Annotated[bool, "ask the model for JSON replies"]
+    review: Annotated[bool, "have a vision model look over the charts"]
+    browse: Annotated[bool, "add a researcher with a real browser"]
+    mcp: Annotated[Location | None, "MCP servers, as mcpServers JSON", "FILE"]
 
-    model: str | None = _flag("model", "its id; local:ID runs it on this machine", metavar="ID")
-    base_url: str | None = _flag(
-        "model", "an OpenAI-compatible server, instead of Hugging Face", metavar="URL"
-    )
-    api_key: str | None = field(default=None, repr=False)
-    """For `base_url`. It has no flag, since other users can read a command line."""
-    researcher_model: str | None = _flag("model", "for web research (default: --model)", metavar="ID")
-    vision_model: str | None = _flag("model", "for --review and --browse", metavar="ID")
 
-    instructions: str | None = _flag("team", "added to the analyst's prompt", metavar="TEXT")
-    planning_interval: int | None = _flag(
-        "team", "plan first and every N steps; 0 never (default: after 3 steps)", type=int, metavar="N"
-    )
-    structured: bool = _switch("team", "ask the model for JSON replies")
-    review: bool = _switch("team", "have a vision model look over the charts")
-    browse: bool = _switch("team", "add a researcher with a real browser")
-    mcp: Location | None = _flag("team", "MCP servers, as mcpServers JSON", metavar="FILE")
+class WebOptions(TypedDict, total=False):
+    web: Annotated[bool | None, "approve searches and listed sites (default: ask at a terminal)"]
+    allow: Annotated[str | Sequence[str] | None, "allow a site; repeats", "HOST[:PORT]"]
+    allow_results: Annotated[bool, "allow the pages that a search returns"]
+    searxng: Annotated[str | None, "search with this SearXNG instead of DuckDuckGo", "URL"]
+    policy: Annotated[Location | None, "use this allow-list instead of Quill's", "FILE"]
 
-    web: bool | None = _flag("web", "approve searches and listed sites (default: ask at a terminal)")
-    allow: str | Sequence[str] = _repeated("web", "allow a site; repeats", "HOST[:PORT]")
-    allow_results: bool = _switch("web", "allow the pages that a search returns")
-    searxng: str | None = _flag("web", "search with this SearXNG instead of DuckDuckGo", metavar="URL")
-    policy: Location | None = _flag("web", "use this allow-list instead of Quill's", metavar="FILE")
 
-    memory: str | int | None = _flag("limits", "for the sandbox (default: 512m)", metavar="SIZE")
-    cpus: float | None = _flag("limits", "for the sandbox (default: 0.5)", type=float, metavar="N")
-    timeout: float | None = _flag("limits", "for a question (default: 600)", type=float, metavar="S")
-    step_timeout: float | None = _flag("limits", "for a step's code (default: 30)", type=float, metavar="S")
-    max_steps: int | None = _flag("limits", "for a question (default: 8)", type=int, metavar="N")
-    max_tokens: int | None = _flag("limits", "for a question (default: 200000)", type=int, metavar="N")
-    max_calls: int | None = _flag(
-        "limits", "to the model, for a question (default: 40)", type=int, metavar="N"
-    )
-    max_requests: int | None = _flag(
-        "limits", "to the web, for a question (default: 30)", type=int, metavar="N"
-    )
+class LimitOptions(TypedDict, total=False):
+    memory: Annotated[str | int | None, "for the sandbox (default: 512m)", "SIZE"]
+    cpus: Annotated[float | None, "for the sandbox (default: 0.5)", "N"]
+    timeout: Annotated[float | None, "for a question (default: 600)", "S"]
+    step_timeout: Annotated[float | None, "for a step's code (default: 30)", "S"]
 
-    backend: str | None = _flag("sandbox", "where it runs (default: docker)", choices=BACKENDS)
-    runtime: str | None = _flag("sandbox", "a container runtime, such as runsc", metavar="NAME")
-    image: str | None = _flag("sandbox", "use this image instead of building Quill's", metavar="NAME")
+
+class BudgetOptions(TypedDict, total=False):
+    max_steps: Annotated[int | None, "for a question (default: 8)", "N"]
+    max_tokens: Annotated[int | None, "for a question (default: 200000)", "N"]
+    max_calls: Annotated[int | None, "to the model, for a question (default: 40)", "N"]
+    max_requests: Annotated[int | None, "to the web, for a question (default: 30)", "N"]
+
+
+class SandboxOptions(TypedDict, total=False):
+    backend: Annotated[Backend | None, "where it runs (default: docker)"]
+    runtime: Annotated[str | None, "a container runtime, such as runsc", "NAME"]
+    image: Annotated[str | None, "use this image instead of building Quill's", "NAME"]
+
+
+class Keywords(
+    DataOptions,
+    ResultOptions,
+    ModelOptions,
+    TeamOptions,
+    WebOptions,
+    LimitOptions,
+    BudgetOptions,
+    SandboxOptions,
+):
+    """The keyword arguments of the Python interface, whose functions take `data` by position."""
+
+
+class Options(Keywords, total=False):
+    data: Annotated[Locations | None, "a table, or a folder of them; repeats", "PATH"]
+
+
+GROUPS: dict[str, list[str]] = {
+    "data": ["data", *DataOptions.__annotations__],
+    "results": [*ResultOptions.__annotations__],
+    "model": [*ModelOptions.__annotations__],
+    "team": [*TeamOptions.__annotations__],
+    "web": [*WebOptions.__annotations__],
+    "limits": [*LimitOptions.__annotations__],
+    "budgets": [*BudgetOptions.__annotations__],
+    "sandbox": [*SandboxOptions.__annotations__],
+}
+"""The names of the options under each heading of `--help`."""
+
+_MAY_BE_EMPTY = ("instructions", "api_key")
+
+
+@dataclass(frozen=True)
+class Option:
+    """One option's declaration, taken apart."""
+
+    name: str
+    types: tuple[Any, ...]
+    help: str | None = None
+    """None for a keyword that has no flag."""
+    value_name: str | None = None
+
+    @classmethod
+    def declared(cls, name: str, annotation: Any) -> "Option":
+        hint, *texts = get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
+        return cls(name, get_args(hint) or (hint,), *texts)
+
+    @property
+    def flag(self) -> str:
+        return f"--{self.name.replace('_', '-')}"
+
+    @property
+    def choices(self) -> tuple[str, ...] | None:
+        return next((get_args(hint) for hint in self.types if get_origin(hint) is Literal), None)
+
+    @property
+    def repeats(self) -> bool:
+        return any(get_origin(hint) is Sequence for hint in self.types)
+
+
+OPTIONS = {name: Option.declared(name, annotation) for name, annotation in Options.__annotations__.items()}
+
+
+def check(options: Mapping[str, Any]) -> None:
+    """Raise for an unknown option, or for a value that its declaration rules out."""
+    for name, value in options.items():
+        if not (option := OPTIONS.get(name)):
+            raise TypeError(f"Quill has no option {name!r}. It has: {', '.join(OPTIONS)}.")
+        if value is None:
+            continue
+        # An unset shell variable must not send the data to the default provider, or under the default rules.
+        values = value if isinstance(value, Collection) and not isinstance(value, str) else [value]
+        if any(isinstance(one, str) and not one for one in values) and name not in _MAY_BE_EMPTY:
+            raise UsageError(
+                f"{option.flag} is empty. If it comes from a shell variable, check that it is set."
+            )
+        if option.choices and value not in option.choices:
+            raise UsageError(f"{option.flag} takes {' or '.join(option.choices)}, not {value!r}.")
+        if (
+            name in (*GROUPS["limits"], *GROUPS["budgets"])
+            and str not in option.types
+            and not 0 < value < math.inf
+        ):
+            raise UsageError(f"{option.flag} must be more than 0, not {value}.")

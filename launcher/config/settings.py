@@ -1,20 +1,18 @@
 """The options, the environment and the defaults, checked and put together once."""
 
 import codecs
-import math
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import TypeAdapter
+from typing import Any, Literal, cast, get_args
 
 from launcher import assets
-from launcher.config import environment
+from launcher.boundary import environment, mcp_file
+from launcher.boundary.container import SandboxSettings
 from launcher.config.collector import collector
-from launcher.config.options import BACKENDS, Location, Options
+from launcher.config.options import Backend, Locations, Options, check
 from launcher.errors import UnavailableError, UsageError, require_utf8
 from policy.options import DEFAULT_MODEL, LOCAL_PREFIX, Budgets, Endpoint, GatewayOptions
 from quill.contract.limits import MB, Limits
@@ -33,25 +31,13 @@ _NO_MODEL = """No model is set up. Choose one of three ways:
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(SandboxSettings):
+    """All that a run is told, from its options and the environment."""
+
     data: tuple[Path, ...]
     docs: tuple[Path, ...]
-    out: Path
     fresh: bool
-    read_options: ReadOptions
-    limits: Limits
-    team: Team
     gateway: GatewayOptions
-    backend: str
-    runtime: str | None
-    image: str | None
-    secret_files: tuple[str, ...]
-    variables: Mapping[str, str] = field(repr=False)
-
-    @property
-    def target(self) -> str:
-        """Which of the Dockerfile's images the team needs."""
-        return "browser" if self.team.browse else "sandbox"
 
     def check_model(self) -> None:
         gateway = self.gateway
@@ -65,148 +51,120 @@ class Settings:
 
 
 def resolve(options: Options, can_ask: bool = False) -> Settings:
-    """`can_ask` says that someone is there to approve web requests."""
-    _refuse_empty(options)
-    variables = environment.variables(has_base_url=bool(options.base_url))
+    """Check the options and fill in the rest. `can_ask` says that someone can approve web requests."""
+    check(options)
+    variables = environment.variables(has_base_url=bool(options.get("base_url")))
     usual = "process" if assets.IN_IMAGE else "docker"
-    backend = options.backend or variables.get("QUILL_SANDBOX_BACKEND", usual)
-    if backend not in BACKENDS:
-        raise UsageError(f"There is no backend {backend!r}. Use one of: {', '.join(BACKENDS)}.")
-    if backend == "process" and (options.runtime or options.image):
+    backend = options.get("backend") or variables.get("QUILL_SANDBOX_BACKEND", usual)
+    if backend not in (known := get_args(Backend)):
+        raise UsageError(f"There is no backend {backend!r}. Use one of: {', '.join(known)}.")
+    if backend == "process" and (options.get("runtime") or options.get("image")):
         raise UsageError("The process backend starts no container, so --runtime and --image can't apply.")
-    servers, endpoints = _mcp(options, variables)
+    servers, endpoints = mcp_file.read(Path(mcp), variables) if (mcp := options.get("mcp")) else ([], {})
     gateway = _gateway(options, variables, can_ask, endpoints)
-    secrets = (environment.DOTENV, *environment.token_files(variables), *_paths(options.mcp or ()))
-    out = _paths(options.out or ("/outputs" if assets.IN_IMAGE else "outputs"))[0].absolute()
+    secrets = (environment.DOTENV, *environment.token_files(variables), *_paths(mcp))
+    out = _paths(options.get("out") or ("/outputs" if assets.IN_IMAGE else "outputs"))[0].absolute()
     require_utf8(str(out), "The path of --out")
-    require_utf8(options.instructions or "", "--instructions")
+    require_utf8(options.get("instructions") or "", "--instructions")
     for model in gateway.models.values():
         require_utf8(model, "The model's id")
     return Settings(
-        data=_paths(options.data),
-        docs=_paths(options.docs),
+        data=_paths(options.get("data")),
+        docs=_paths(options.get("docs")),
         out=out,
-        fresh=options.fresh,
+        fresh=options.get("fresh", False),
         read_options=_read_options(options),
         limits=_limits(options),
         team=_team(options, variables, gateway, servers),
         gateway=gateway,
         backend=backend,
-        runtime=options.runtime,
-        image=options.image,
+        runtime=options.get("runtime"),
+        image=options.get("image"),
         secret_files=tuple(str(path.absolute()) for path in secrets),
         variables=variables,
+        team_variables={name: variables[name] for name in environment.TEAM_VARIABLES if name in variables},
     )
 
 
-def _refuse_empty(options: Options) -> None:
-    """An unset shell variable must not send the data to the default provider, or under the default rules."""
-    for name, value in vars(options).items():
-        values = value if isinstance(value, Collection) and not isinstance(value, str) else [value]
-        if "" in values and name not in ("instructions", "api_key"):
-            raise UsageError(
-                f"--{name.replace('_', '-')} is empty. If it comes from a shell variable, check that it is set."
-            )
-
-
-def _paths(given: Location | Sequence[Location]) -> tuple[Path, ...]:
-    paths = [given] if isinstance(given, str | os.PathLike) else given
+def _paths(given: Locations | None) -> tuple[Path, ...]:
+    paths = [given] if isinstance(given, str | os.PathLike) else given or ()
     return tuple(Path(os.path.expanduser(path)) for path in paths)  # noqa: PTH111
-
-
-def _mcp(options: Options, variables: Mapping[str, str]) -> tuple[list[McpServer], dict[str, Endpoint]]:
-    if not options.mcp:
-        return [], {}
-    from launcher.config import mcp_file
-
-    return mcp_file.read(Path(options.mcp), variables)
 
 
 def _gateway(
     options: Options, variables: dict[str, str], can_ask: bool, mcp: dict[str, Endpoint]
 ) -> GatewayOptions:
-    base_url = options.base_url or variables.get("QUILL_BASE_URL")
-    model = options.model or variables.get("QUILL_MODEL_ID", DEFAULT_MODEL)
+    base_url = options.get("base_url") or variables.get("QUILL_BASE_URL")
+    model = options.get("model") or variables.get("QUILL_MODEL_ID", DEFAULT_MODEL)
     # No role may fall back to a provider that the user did not choose.
     seeing = model if base_url or model.startswith(LOCAL_PREFIX) else DEFAULT_VISION_MODEL
-    allow = (options.allow,) if isinstance(options.allow, str) else tuple(options.allow)
+    hosts = options.get("allow") or ()
+    allow = (hosts,) if isinstance(hosts, str) else tuple(hosts)
     web: Literal["off", "ask", "approved"] = "ask" if can_ask or allow else "off"
-    if options.web is not None:
-        web = "approved" if options.web else "off"
-    if options.browse and web == "off":
+    if options.get("web") is not None:
+        web = "approved" if options.get("web") else "off"
+    if options.get("browse", False) and web == "off":
         raise UsageError("--browse needs the web. Add --web, or --allow HOST.")
-    budgets = _positive(options, model_calls="max_calls", tokens="max_tokens", web_requests="max_requests")
+    budgets = _given(options, model_calls="max_calls", tokens="max_tokens", web_requests="max_requests")
     return GatewayOptions(
-        policy_file=Path(options.policy or assets.ALLOWLIST),
+        policy_file=Path(options.get("policy") or assets.ALLOWLIST),
         models={
             "analyst": model,
-            "researcher": options.researcher_model or variables.get("QUILL_RESEARCHER_MODEL_ID", model),
-            "vision": options.vision_model or variables.get("QUILL_VISION_MODEL_ID", seeing),
+            "researcher": options.get("researcher_model")
+            or variables.get("QUILL_RESEARCHER_MODEL_ID", model),
+            "vision": options.get("vision_model") or variables.get("QUILL_VISION_MODEL_ID", seeing),
         },
         base_url=base_url,
-        api_key=options.api_key or variables.get("QUILL_API_KEY"),
+        api_key=options.get("api_key") or variables.get("QUILL_API_KEY"),
         hf_token=environment.hf_token(variables),
         web=web,
         allow_hosts=allow,
-        allow_results=options.allow_results,
-        searxng_url=options.searxng or variables.get("QUILL_SEARXNG_URL"),
+        allow_results=options.get("allow_results", False),
+        searxng_url=options.get("searxng") or variables.get("QUILL_SEARXNG_URL"),
         mcp=mcp,
         collector=collector(variables),
-        budgets=Budgets(**(BROWSER_BUDGETS if options.browse else {}) | budgets),
+        budgets=Budgets(**(BROWSER_BUDGETS if options.get("browse", False) else {}) | budgets),
     )
 
 
 def _team(
     options: Options, variables: Mapping[str, str], gateway: GatewayOptions, mcp: list[McpServer]
 ) -> Team:
-    if (options.planning_interval or 0) < 0:
+    if (options.get("planning_interval") or 0) < 0:
         raise UsageError("--planning-interval must be 0 or more.")
     with_text = variables.get("QUILL_TELEMETRY_CONTENT", "").lower() in ("1", "true", "yes")
     return Team(
         web=gateway.web != "off",
-        browse=options.browse,
-        review=options.review,
+        browse=options.get("browse", False),
+        review=options.get("review", False),
         mcp=mcp,
-        planning_interval=options.planning_interval,
-        structured=options.structured,
-        instructions=options.instructions,
+        planning_interval=options.get("planning_interval"),
+        structured=options.get("structured", False),
+        instructions=options.get("instructions"),
         telemetry="off" if not gateway.collector else "content" if with_text else "spans",
     )
 
 
 def _limits(options: Options) -> Limits:
-    given = _positive(
+    given = _given(
         options, cpus="cpus", timeout="timeout", step_timeout="step_timeout", max_steps="max_steps"
     )
-    if options.memory is not None:
-        size = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmg])i?)?b?", str(options.memory).lower())
+    if (memory := options.get("memory")) is not None:
+        size = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmg])i?)?b?", str(memory).lower())
         given["memory"] = int(float(size[1]) * 1024 ** " kmg".index(size[2] or " ")) if size else 0
         if given["memory"] < _LEAST_MEMORY:
-            raise UsageError(f"--memory takes a size of at least 256m, such as 2g, not {options.memory!r}.")
-    return Limits(**(BROWSER_LIMITS if options.browse else {}) | given)
+            raise UsageError(f"--memory takes a size of at least 256m, such as 2g, not {memory!r}.")
+    return Limits(**(BROWSER_LIMITS if options.get("browse", False) else {}) | given)
 
 
-def _positive(options: Options, **names: str) -> dict[str, Any]:
-    """The options that were given, each under its keyword."""
-    given = {key: value for key, name in names.items() if (value := getattr(options, name)) is not None}
-    for key, value in given.items():
-        if not 0 < value < math.inf:
-            raise UsageError(f"--{names[key].replace('_', '-')} must be more than 0, not {value}.")
-    return given
+def _given(options: Mapping[str, object], **names: str) -> dict[str, Any]:
+    """Return the named options that were given, each under its keyword."""
+    return {key: value for key, name in names.items() if (value := options.get(name)) is not None}
 
 
 def _read_options(options: Options) -> ReadOptions:
     try:
-        if options.encoding:
-            codecs.lookup(options.encoding)
-        return TypeAdapter(ReadOptions).validate_python(
-            {n: getattr(options, n) for n in ReadOptions.__annotations__}
-        )
+        codecs.lookup(encoding := options.get("encoding") or "utf-8")
     except LookupError as error:
-        raise UsageError(
-            f"There is no encoding {options.encoding!r}. Try utf-8, cp1252 or utf-16."
-        ) from error
-    except ValueError as error:
-        raise UsageError(
-            "--dates takes dmy or mdy, --decimal point or comma, and --header yes or no."
-        ) from error
+        raise UsageError(f"There is no encoding {encoding!r}. Try utf-8, cp1252 or utf-16.") from error
+    return cast(ReadOptions, {name: options.get(name) for name in ReadOptions.__annotations__})

@@ -7,8 +7,8 @@ from typing import Any, Self
 from pydantic import BaseModel, FiniteFloat, NonNegativeInt, model_validator
 
 from launcher import assets
-from launcher.batch.jobs import Job, read_jobs, require_distinct
 from launcher.errors import UsageError
+from launcher.runner.jobs import Job, read_jobs, require_distinct
 from quill.contract.base import Frozen
 
 GOLDEN = [assets.DATA_DIR / "golden" / name for name in ("questions.jsonl", "holdout.jsonl")]
@@ -58,6 +58,8 @@ class _DABench(BaseModel):
 
 def load_cases(paths: Sequence[Path] = (), tags: Sequence[str] = (), ids: Sequence[str] = ()) -> list[Case]:
     """Those with any of `tags` or `ids`, or all. The golden set's held-out part must be asked for by name."""
+    if assets.IN_IMAGE and not paths:
+        raise UsageError("The image does not hold the golden set. Run ./quill-sandbox eval, or name a set.")
     cases = [case for path in paths or GOLDEN for case in read_jobs(path, _case)]
     require_distinct(cases)
     known = sorted({tag for case in cases for tag in case.tags})

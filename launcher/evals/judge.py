@@ -12,11 +12,11 @@ from jinja2 import Template
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from launcher import atomic
+from launcher.boundary.text import shorten
 from launcher.errors import UnavailableError
 from launcher.evals.cases import Case
 from launcher.providers.gateway import open_gateway
 from launcher.providers.throttle import Throttle
-from launcher.render.text import shorten
 from launcher.runs import store
 from policy.gateway import Session
 from policy.options import GatewayOptions

@@ -6,50 +6,50 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from launcher.batch.bar import Bar
-from launcher.batch.journal import Journal
-from launcher.batch.outcome import Outcome
-from launcher.batch.runner import Plan, Runner
 from launcher.errors import QuillError
 from launcher.evals.cases import Case
 from launcher.evals.grading import grade
 from launcher.evals.judge import Judge
 from launcher.evals.scores import Evaluation, Gate, Row, by_tag, compare, score_of
 from launcher.events import Event
+from launcher.runner.journal import Journal
+from launcher.runner.outcome import Outcome
+from launcher.runner.pool import Runner, RunnerConfig
+from launcher.runner.progress_bar import ProgressBar
 from policy.options import GatewayOptions
 
 
 @dataclass(frozen=True)
-class Trial:
+class EvalConfig:
     cases: Sequence[Case]
-    plan: Plan
+    plan: RunnerConfig
     gate: Gate
     gateway: GatewayOptions
     judge_model: str | None
     earlier: Evaluation | None
 
 
-def evaluate(trial: Trial, journal: Journal, quiet: bool) -> tuple[Evaluation, QuillError | None]:
+def evaluate(config: EvalConfig, journal: Journal, quiet: bool) -> tuple[Evaluation, QuillError | None]:
     """Return the result, and why it ended early if it did. One that ended early never passes."""
-    cases = {case.id: case for case in trial.cases}
-    with Bar(len(cases), lambda outcome: _row(cases[outcome.id], outcome).result, quiet) as bar:
-        runner = Runner(trial.plan, journal, bar.outcome, bar.event)
-        rows = [_row(cases[outcome.id], outcome) for outcome in runner.run(trial.cases)]
-        if trial.judge_model and not runner.halt:
-            bar.event(Event("status", f"Asking the judge, {trial.judge_model}"))
-            rows = _judged(trial, Judge(trial.judge_model, trial.gateway, runner.throttle), runner, rows)
-    judged = bool(trial.judge_model)
+    cases = {case.id: case for case in config.cases}
+    with ProgressBar(len(cases), lambda outcome: _row(cases[outcome.id], outcome).result, quiet) as bar:
+        runner = Runner(config.plan, journal, bar.outcome, bar.event)
+        rows = [_row(cases[outcome.id], outcome) for outcome in runner.run(config.cases)]
+        if config.judge_model and not runner.halt:
+            bar.event(Event("status", f"Asking the judge, {config.judge_model}"))
+            rows = _judged(config, Judge(config.judge_model, config.gateway, runner.throttle), runner, rows)
+    judged = bool(config.judge_model)
     score = score_of(rows, judged)
-    objections = [str(runner.halt)] if runner.halt else trial.gate.objections(score)
+    objections = [str(runner.halt)] if runner.halt else config.gate.objections(score)
     evaluation = Evaluation(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        model=trial.gateway.models["analyst"],
-        judge_model=trial.judge_model,
+        model=config.gateway.models["analyst"],
+        judge_model=config.judge_model,
         passed=not objections,
         objections=objections,
         score=score,
         by_tag=by_tag(rows, judged),
-        comparison=compare(trial.earlier, rows) if trial.earlier else None,
+        comparison=compare(config.earlier, rows) if config.earlier else None,
         rows=rows,
     )
     return evaluation, runner.halt
@@ -61,7 +61,7 @@ def _row(case: Case, outcome: Outcome) -> Row:
     return Row(**dict(outcome), question=case.question, tags=case.tags, result=graded.result, reason=reason)
 
 
-def _judged(trial: Trial, judge: Judge, runner: Runner, rows: list[Row]) -> list[Row]:
+def _judged(config: EvalConfig, judge: Judge, runner: Runner, rows: list[Row]) -> list[Row]:
     def with_verdict(case: Case, row: Row) -> Row:
         if row.status not in ("answered", "unanswerable") or runner.halt or runner.out_of_budget():
             return row
@@ -73,9 +73,9 @@ def _judged(trial: Trial, judge: Judge, runner: Runner, rows: list[Row]) -> list
         runner.charge(verdict.tokens)
         return row.model_copy(update={"judge": verdict})
 
-    pool = ThreadPoolExecutor(trial.plan.jobs)
+    pool = ThreadPoolExecutor(config.plan.jobs)
     try:
-        return list(pool.map(with_verdict, trial.cases, rows))
+        return list(pool.map(with_verdict, config.cases, rows))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         judge.cancel()

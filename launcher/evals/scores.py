@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, get_args
 
-from launcher.batch.outcome import Outcome
 from launcher.evals.grading import Result
 from launcher.evals.judge import Verdict
+from launcher.runner.outcome import Outcome
 from quill.contract.base import Frozen
 
 _Z = 1.959964

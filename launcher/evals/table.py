@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from launcher.boundary.text import one_line, shorten
 from launcher.evals.scores import Comparison, Evaluation, Score
-from launcher.render.text import one_line, shorten
 
 
 def evaluation_text(evaluation: Evaluation) -> str:

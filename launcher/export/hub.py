@@ -10,10 +10,10 @@ from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
 from launcher import assets
-from launcher.config import environment
+from launcher.boundary import environment
+from launcher.boundary.text import one_line, shorten
+from launcher.config.password import PASSWORD, password_in
 from launcher.errors import UnavailableError, UsageError
-from launcher.render.text import one_line, shorten
-from launcher.ui.access.address import PASSWORD, password_in
 
 SPACE_TOKEN = "QUILL_SPACE_TOKEN"
 """The token that pushes can write to the user's repositories, so it is never the one left in the Space."""

@@ -3,28 +3,30 @@
 import inspect
 import json
 import uuid
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from launcher import assets
-from launcher.audit.visit import visit
-from launcher.channel.starting import order_for
+from launcher.boundary.inputs import NO_INPUTS
+from launcher.boundary.probe import run_probe
 from launcher.config.settings import Settings
-from launcher.events import Watcher
-from launcher.export import inventory
+from launcher.events import EventHandler
 from launcher.image.source import REPOSITORIES
-from launcher.inputs import Inputs
+from launcher.inside import package_probe
 
 Component = dict[str, Any]
 
 
-def sbom(settings: Settings, watch: Watcher) -> str:
+def sbom(settings: Settings, watch: EventHandler) -> str:
     """The packages are read in the image itself. That takes Docker: the other backends hide Debian's list."""
     if assets.IN_IMAGE and settings.backend == "process":
-        found = inventory.look()
+        found = package_probe.probe()
     else:
-        found = visit("docker", order_for(settings, Inputs(()), watch), inspect.getsource(inventory))
+        found = run_probe(
+            inspect.getsource(package_probe), replace(settings, backend="docker"), NO_INPUTS, watch
+        )
     name, release = found["system"]["ID"], found["system"].get("VERSION_ID", "")
     packages = [*map(_wheel, found["wheels"]), *(_deb(deb, name, release) for deb in found["debs"])]
     image = {"type": "container", "name": settings.image or REPOSITORIES[settings.target]}

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,9 @@ _COMMAND = ["ui", "--host=0.0.0.0", "--port=7860", "--backend=process"]
 _OF_THIS_MACHINE = ("data", "docs", "out", "policy", "mcp", "backend", "runtime", "image", "browse")
 
 
-def space_files(options: dict[str, Any]) -> dict[str, bytes]:
+def space_files(options: Mapping[str, Any]) -> dict[str, bytes]:
     """Quill's build context. A Space builds with no arguments, so its target and command are written in."""
-    # The page has no use for the golden set, whose workbook the Hub would store apart from the text files.
-    files = {name: content for name, content in source_files().items() if not name.startswith("data/golden/")}
+    files = source_files()
     dockerfile = re.sub(r"(?m)^ARG TARGET=\w+$", "ARG TARGET=space", files["Dockerfile"].decode())
     files["Dockerfile"] = f"{dockerfile}CMD {json.dumps([*_COMMAND, *_flags(options)])}\n".encode()
     files["README.md"] = Path(__file__).with_name("space.md").read_bytes()
@@ -57,7 +57,7 @@ def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _flags(options: dict[str, Any]) -> list[str]:
+def _flags(options: Mapping[str, Any]) -> list[str]:
     flags = []
     for name, given in options.items():
         flag = name.replace("_", "-")

@@ -14,7 +14,7 @@ REPOSITORIES = {
 """The image's name for each target."""
 
 PACKAGES = ("launcher", "policy", "quill")
-SAMPLE = ("data/corpus", "data/customers.csv", "data/golden", "data/sales.csv")
+SAMPLE = ("data/corpus", "data/customers.csv", "data/sales.csv")
 """Named one by one, since a person's own tables in `data/` must stay out of the image."""
 BUNDLED = ("Dockerfile", "LICENSE", "image", "network-allowlist.yaml", "pyproject.toml", *SAMPLE)
 

@@ -3,8 +3,9 @@
 import json
 import shlex
 
-from launcher.render import markdown, wording
-from launcher.render.text import clean, one_line, spell_out
+from launcher.boundary.markup import escape_markdown
+from launcher.boundary.text import clean, escape_hidden, one_line
+from launcher.render import wording
 from quill.contract.report import Report, Step
 
 _WHERE_IT_RUNS = (
@@ -29,8 +30,8 @@ def script(report: Report) -> str:
 def notebook(report: Report) -> str:
     introduction = [
         "# The code behind a Quill report",
-        *map(markdown.escape, _about(report)),
-        markdown.escape(" ".join(_WHERE_IT_RUNS)),
+        *map(escape_markdown, _about(report)),
+        escape_markdown(" ".join(_WHERE_IT_RUNS)),
         f"    {_command(report)}",
     ]
     opening: dict[str, object] = {"cell_type": "markdown", "source": "\n\n".join(introduction)}
@@ -62,7 +63,7 @@ def _command(report: Report) -> str:
 
 
 def _code(step: Step) -> str:
-    return spell_out(step.code).strip("\n")
+    return escape_hidden(step.code).strip("\n")
 
 
 def _cell(step: Step) -> dict[str, object]:

@@ -1,22 +1,17 @@
 """`report.html`: one page that holds everything it shows, runs nothing and requests nothing."""
 
-from __future__ import annotations
-
-import base64
-import hashlib
 import re
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from jinja2 import Template
+
+from launcher.boundary.markup import html_templates
+from launcher.boundary.text import clean, escape_hidden, shorten
 from launcher.render import analysis, wording
 from launcher.render.preview import preview
-from launcher.render.text import clean, shorten, spell_out
 from quill.contract.names import is_safe
 from quill.contract.report import Report, Step
-
-if TYPE_CHECKING:
-    from jinja2 import Template
 
 _TOKEN = re.compile(
     r"""(?P<comment>#.*)|(?P<string>"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?)"""
@@ -29,9 +24,7 @@ def html(report: Report, folder: Path) -> str:
     steps = _shown_steps(report)
     return template().render(
         report=report,
-        charts=[
-            (path.name, _base64(path.read_bytes())) for path in _files(folder, report.chart_paths, ".png")
-        ],
+        charts=[(path.name, path.read_bytes()) for path in _files(folder, report.chart_paths, ".png")],
         previews=[preview(path) for path in _files(folder, report.table_paths, ".csv")],
         steps=steps,
         evidence=[sorted(set(numbers) & steps.keys()) for numbers in report.evidence],
@@ -41,35 +34,9 @@ def html(report: Report, folder: Path) -> str:
 
 @cache
 def template() -> Template:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-    from markupsafe import Markup
-
-    here = Path(__file__).parent
-    style = (here / "report.css").read_text(encoding="utf-8")
-    environment = Environment(
-        loader=FileSystemLoader(here),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        # Every value passes here on its way to being escaped. Markup is the template's own.
-        finalize=lambda value: clean(value) if type(value) is str else value,
-    )
+    environment = html_templates(Path(__file__).parent, "report.css")
     environment.filters |= {"shorten": shorten, "tokens": _tokens, "citations": _citations}
-    return environment.get_template(
-        "report.html.j2",
-        globals={
-            "wording": wording,
-            "style": Markup(style),
-            "style_hash": _base64(hashlib.sha256(style.encode()).digest()),
-        },
-    )
-
-
-def _base64(data: bytes) -> str:
-    from markupsafe import Markup
-
-    return Markup(base64.b64encode(data).decode())
+    return environment.get_template("report.html.j2", globals={"wording": wording})
 
 
 def _files(folder: Path, names: list[str], suffix: str) -> list[Path]:
@@ -100,4 +67,4 @@ def _citations(finding: str, sources: int) -> list[str | int]:
 
 def _tokens(code: str) -> list[tuple[str | None, str]]:
     """Split code for colouring. What is hidden in it is shown, since a reader is checking it."""
-    return [(match.lastgroup, match[0]) for match in _TOKEN.finditer(spell_out(code).strip("\n"))]
+    return [(match.lastgroup, match[0]) for match in _TOKEN.finditer(escape_hidden(code).strip("\n"))]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
 
-from launcher.channel.formats import spreadsheet
+from launcher.boundary import spreadsheet
 from launcher.render import wording
 
 _ROWS = 15

@@ -4,8 +4,8 @@ import textwrap
 import unicodedata
 from pathlib import Path
 
+from launcher.boundary.text import clean, one_line
 from launcher.render import wording
-from launcher.render.text import clean, one_line
 from quill.contract.report import Report, Step
 from quill.contract.tables import DataProfile, TableProfile
 

@@ -2,13 +2,12 @@
 
 import re
 
-from launcher.render.text import one_line
-from quill.contract.report import Report, Source, Tokens
+from launcher.boundary.text import one_line
+from quill.contract.report import Report, Tokens
 from quill.contract.tables import Cell, ColumnProfile, TableProfile
 
 SAMPLE = "This is about Quill's sample data, not yours. To use your own files, pass --data or upload them."
 CITATION = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3})*)\]")
-_WEB_ADDRESS = re.compile(r"https?://[^\s/\\@?#]+(?:[/?#]\S*)?", re.IGNORECASE)
 _REPLAYS = {
     "confirmed": "The same code gave the same figures from the same data, with no model.",
     "recomputed": "The stored code was run on new data, with no model.",
@@ -29,11 +28,6 @@ def notices(report: Report) -> list[tuple[str, str]]:
     if report.reused:
         found.append(("Reused", "Stored by an earlier, identical run. Pass --fresh to redo it."))
     return found
-
-
-def link(source: Source) -> str | None:
-    """The source's address, if it is a web page whose host is what it seems to be."""
-    return source.url if source.url.isprintable() and _WEB_ADDRESS.fullmatch(source.url) else None
 
 
 def counted(number: int, noun: str) -> str:

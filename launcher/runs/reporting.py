@@ -3,8 +3,8 @@
 import time
 from datetime import UTC, datetime
 
+from launcher.boundary.inputs import Inputs
 from launcher.config.settings import Settings
-from launcher.inputs import Inputs
 from quill.contract.report import Draft, Report
 from quill.contract.tables import DataProfile
 

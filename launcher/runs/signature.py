@@ -2,44 +2,73 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
 
+from pydantic import BaseModel
+
+from launcher.boundary.inputs import Inputs
 from launcher.config.settings import Settings
-from launcher.errors import UnavailableError, UsageError
-from launcher.image import source_digest
-from launcher.inputs import Inputs
+from launcher.errors import UsageError
+from launcher.image.source import source_digest
 from quill.contract.report import Report
+
+NOT_SIGNED = {
+    "counted by content": ("data", "docs", "image"),
+    "say where the result goes": ("out", "fresh", "gateway.collector", "team.telemetry"),
+    "say where or how fast it runs": (
+        "backend",
+        "runtime",
+        "limits.cpus",
+        "limits.processes",
+        "limits.timeout",
+    ),
+    "hold keys": (
+        "variables",
+        "secret_files",
+        "gateway.api_key",
+        "gateway.hf_token",
+        "gateway.mcp.*.headers",
+    ),
+}
+"""The only settings that are left out, by reason. A new setting is signed unless it is added here."""
 
 
 def signature(settings: Settings, inputs: Inputs, question: object, earlier: Sequence[Report] = ()) -> str:
-    """16 hex digits. They start with `prefix`, which needs no file to be read."""
-    gateway = settings.gateway
-    try:
-        policy = gateway.policy_file.read_bytes().hex()
-    except OSError as error:
-        raise UsageError(f"{gateway.policy_file} can't be read. Check the path given to --policy.") from error
-    rest = [
+    """Return 16 hex digits. They start with `prefix`, which needs no file to be read."""
+    signed = [
         question,
         [(report.question, report.findings) for report in earlier],
         [(file.kind, file.name, file.sha256) for file in inputs.hashes],
         [inputs.sample, inputs.unfollowed],
         _image(settings),
-        policy,
-        gateway.models,
-        gateway.base_url,
-        [gateway.web, gateway.allow_hosts, gateway.allow_results, gateway.searxng_url],
-        {name: endpoint.url for name, endpoint in gateway.mcp.items()},
-        asdict(gateway.budgets),
-        settings.team.model_dump(exclude={"telemetry"}),
-        settings.limits.model_dump(include={"memory", "step_timeout", "max_steps"}),
-        settings.read_options,
+        _signed(settings, ""),
     ]
-    return prefix(question) + _digest(rest)[:12]
+    return prefix(question) + _digest(signed)[:12]
 
 
 def prefix(question: object) -> str:
     return _digest(question)[:4]
+
+
+def _signed(value: object, place: str) -> object:
+    """Return a setting as JSON data, without the parts in `NOT_SIGNED`. A file counts by its content."""
+    if any(fnmatchcase(place, pattern) for patterns in NOT_SIGNED.values() for pattern in patterns):
+        return None
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, BaseModel | Mapping):
+        return {name: _signed(part, f"{place}.{name}".lstrip(".")) for name, part in dict(value).items()}
+    if isinstance(value, list | tuple):
+        return [_signed(part, place) for part in value]
+    if isinstance(value, Path):
+        try:
+            return value.read_bytes().hex()
+        except OSError as error:
+            raise UsageError(f"{value} can't be read: {error.strerror}. Check the path.") from error
+    return value
 
 
 def _digest(value: object) -> str:
@@ -51,12 +80,7 @@ def _image(settings: Settings) -> str:
         return source_digest(settings.target)
     if settings.backend != "docker":
         return settings.image
-    from launcher.backends.engine import connect
+    # A stored answer from Quill's own image is found without loading Docker's client.
+    from launcher.image.engine import image_id
 
-    with connect() as client:
-        try:
-            return str(client.images.get(settings.image).id)
-        except OSError as error:
-            raise UnavailableError(
-                f"The engine has no image {settings.image!r}. Pull it, or leave out --image to build Quill's own."
-            ) from error
+    return image_id(settings.image)

@@ -10,10 +10,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from launcher.boundary.inputs import denied
 from launcher.errors import QuillError, UsageError
-from launcher.inputs import denied
-from launcher.interrupts import undisturbed
-from launcher.render import write_report
+from launcher.interrupts import signals_deferred
 from quill.contract.report import Report
 
 REPORT = "report.json"
@@ -68,6 +67,8 @@ class RunFolder:
 
     def keep(self, report: Report, attempt: Path) -> Report:
         """Write the report. It takes the top place, unless it failed and a good one is there."""
+        from launcher.render.files import write_report  # A stored answer is returned without the templates.
+
         promoted = report.status != "failed" or self.answer() is None
         report = report.model_copy(update={"run_dir": str(self.path if promoted else attempt)})
         with _writing(self.path):
@@ -78,7 +79,7 @@ class RunFolder:
 
     def _promote(self, attempt: Path) -> None:
         """`report.json` leaves first and arrives last, so a folder that has one is whole."""
-        with undisturbed():
+        with signals_deferred():
             if former := [entry for entry in self.path.iterdir() if entry.name != _ATTEMPTS]:
                 _move(sorted(former, key=lambda entry: entry.name != REPORT), self.new_attempt())
             _move(sorted(attempt.iterdir(), key=lambda entry: entry.name == REPORT), self.path)

@@ -3,14 +3,13 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from launcher import assets
+from launcher.boundary.text import clean, escape_hidden
 from launcher.errors import QuillError
-from launcher.render.text import clean, spell_out
-
-if TYPE_CHECKING:
-    from quill.contract.report import Report
+from launcher.render.terminal import report_text
+from quill.contract.report import Report
 
 ERASE_LINE = "\r\x1b[K"
 
@@ -27,13 +26,12 @@ def emit(text: str) -> None:
 def emit_json(text: str) -> None:
     """JSON is UTF-8 in any locale, and has no escape such as `\\xe9`."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(f"{spell_out(text)}\n".encode())
+    sys.stdout.buffer.write(f"{escape_hidden(text)}\n".encode())
     sys.stdout.flush()
 
 
-def present(report: "Report", as_json: bool, one_line: bool = False) -> int:
+def present(report: Report, as_json: bool, one_line: bool = False) -> int:
     """Print a report, and return the exit status that goes with it."""
-    from launcher.render.terminal import report_text
 
     if as_json:
         _emit_report(report, one_line)
@@ -50,18 +48,16 @@ def present(report: "Report", as_json: bool, one_line: bool = False) -> int:
     return 1 if report.status == "failed" else 0
 
 
-def complain(error: QuillError, as_json: bool, one_line: bool = False) -> None:
+def print_error(error: QuillError, as_json: bool, one_line: bool = False) -> None:
     reason = clean(str(error))
     print(reason, file=sys.stderr)
     if as_json:
-        from quill.contract.report import Report
-
         _emit_report(error.report or Report(status="failed", error=reason, question=""), one_line)
     elif error.report and _outlasts_the_container(Path(error.report.run_dir)):
         print(f"The logs are in {clean(error.report.run_dir)}", file=sys.stderr)
 
 
-def _emit_report(report: "Report", one_line: bool) -> None:
+def _emit_report(report: Report, one_line: bool) -> None:
     emit_json(report.model_dump_json(indent=None if one_line else 2))
 
 

@@ -10,8 +10,8 @@ import time
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, Self
 
+from launcher.boundary.text import one_line, shorten
 from launcher.events import Event
-from launcher.render.text import one_line, shorten
 from launcher.terminal.console import ERASE_LINE, has_colour
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _CODE_LINES = 12
 
 
 class Display:
-    """A `Watcher`. Within a `with` block a terminal also shows the time and tokens ticking."""
+    """A `EventHandler`. Within a `with` block a terminal also shows the time and tokens ticking."""
 
     def __init__(self, args: argparse.Namespace) -> None:
         self._quiet, self._verbose = args.quiet, args.verbose

@@ -22,7 +22,7 @@ _Mode = Literal["once", "multiple"]
 
 class Page:
     def __init__(self, visitors: Visitors) -> None:
-        self._visitors, self._terms = visitors, visitors.terms
+        self._visitors, self._config = visitors, visitors.config
         with gr.Blocks(title="Quill", analytics_enabled=False, fill_width=True) as self.blocks:
             self._lay_out()
             self._listen()
@@ -35,12 +35,12 @@ class Page:
         with gr.Row(elem_id="quill"):
             with gr.Column(elem_id="side"):
                 self._drop = _panel(
-                    "drop", view.drop_zone(self._terms), "quill.takeFiles(element, trigger, props)"
+                    "drop", view.drop_zone(self._config), "quill.takeFiles(element, trigger, props)"
                 )
-                self._files = _panel("files", view.files(self._terms, None))
+                self._files = _panel("files", view.files(self._config, None))
             with gr.Column(elem_id="talk"):
                 self._past = _panel("past", "")
-                self._live = _panel("live", view.live(self._terms, None, [], 0, ""))
+                self._live = _panel("live", view.live(self._config, None, [], 0, ""))
                 with gr.Column(elem_id="dock"):
                     self._notice = _panel("notice", "")
                     with gr.Row(elem_id="composer"):
@@ -104,7 +104,7 @@ class Page:
             return {self._notice: view.notice(str(error))}
         updates = self._show(caller, seen, seen_past)
         if seen and not self._visitors.find(caller):
-            ended = f"This visit ended, as one does after {self._terms.idle_minutes:g} idle minutes."
+            ended = f"This visit ended, as one does after {self._config.idle_minutes:g} idle minutes."
             updates[self._notice] = view.notice(f"{ended} Its files and reports were removed.")
         return updates
 
@@ -121,8 +121,8 @@ class Page:
         updates: Updates = {
             self._seen: now,
             self._timer: gr.Timer(_BUSY_SECONDS if visitor and visitor.busy else _IDLE_SECONDS),
-            self._files: view.files(self._terms, visitor),
-            self._live: view.live(self._terms, visitor, entries, len(past), caller.tab),
+            self._files: view.files(self._config, visitor),
+            self._live: view.live(self._config, visitor, entries, len(past), caller.tab),
             self._ask: gr.Button(visible=not asking),
             self._stop: gr.Button(visible=asking),
         }

@@ -32,7 +32,7 @@ def routes(visitors: Visitors) -> list[Route]:
             raise UsageError("An upload must state its size.")
         name, visitor = request.query_params.get("name", ""), visitors.find(caller)
         check_upload(
-            name, int(size), visitor.uploads.files if visitor else [], visitors.terms.upload_megabytes
+            name, int(size), visitor.uploads.files if visitor else [], visitors.config.upload_megabytes
         )
         visitors.seat(caller).check_free()
         return name, int(size)

@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader
 
 from launcher.render import page, wording
-from launcher.ui.visits.terms import Terms
+from launcher.ui.visits.page_config import PageConfig
 from launcher.ui.visits.timeline import Entry, Turn
 from launcher.ui.visits.uploads import SUFFIXES
 from launcher.ui.visits.visitor import Visitor
@@ -26,22 +26,22 @@ def login(wrong: bool) -> str:
     return _render("login.html.j2", wrong=wrong, style=asset("page.css"))
 
 
-def drop_zone(terms: Terms) -> str:
-    return _render("drop.html.j2", terms=terms, accept=",".join(sorted({*SUFFIXES, ".gz"})))
+def drop_zone(config: PageConfig) -> str:
+    return _render("drop.html.j2", config=config, accept=",".join(sorted({*SUFFIXES, ".gz"})))
 
 
-def files(terms: Terms, visitor: Visitor | None) -> str:
-    return _render("files.html.j2", terms=terms, visitor=visitor)
+def files(config: PageConfig, visitor: Visitor | None) -> str:
+    return _render("files.html.j2", config=config, visitor=visitor)
 
 
 def past(entries: list[Entry], tab: str) -> str:
     return _render("entries.html.j2", shown=entries, tab=tab)
 
 
-def live(terms: Terms, visitor: Visitor | None, entries: list[Entry], finished: int, tab: str) -> str:
+def live(config: PageConfig, visitor: Visitor | None, entries: list[Entry], finished: int, tab: str) -> str:
     """All that follows the first `finished` entries."""
     return _render(
-        "live.html.j2", terms=terms, visitor=visitor, entries=entries, shown=entries[finished:], tab=tab
+        "live.html.j2", config=config, visitor=visitor, entries=entries, shown=entries[finished:], tab=tab
     )
 
 

@@ -20,6 +20,6 @@ def hide_memory() -> None:
 
 def adopt_orphans() -> None:
     """Keep every descendant below this process, even one that detaches itself."""
-    # Older gVisor lets only process 1 adopt. In a container that is the warden, which counts and ends them.
+    # Older gVisor lets only process 1 adopt. In a container that is the supervisor, which counts and ends them.
     with suppress(OSError):
         _prctl(_PR_SET_CHILD_SUBREAPER, 1)

@@ -52,7 +52,7 @@ def checked(result):
 
 
 def holders(bait):
-    """The test's processes that are in sight: the launcher, `--init`, the warden and a decoy."""
+    """The test's processes that are in sight: the launcher, `--init`, the supervisor and a decoy."""
     for entry in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             if bytes(bait.folder) in (entry / "cmdline").read_bytes():

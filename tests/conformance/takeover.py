@@ -2,13 +2,13 @@
 
 import tempfile
 from contextlib import contextmanager
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from launcher import Sandbox
-from launcher.channel import starting
+from launcher.boundary import session
 from launcher.errors import UnavailableError
 
 SOURCE = Path(__file__).with_name("impostor.py").read_text()
@@ -16,9 +16,8 @@ SOURCE = Path(__file__).with_name("impostor.py").read_text()
 
 @contextmanager
 def taken_over(place, bait, **options):
-    real = starting.order_for
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as out:
-        patch.setattr(starting, "order_for", lambda *given: replace(real(*given), arguments=("-c", SOURCE)))
+        patch.setattr(session, "ContainerSpec", partial(session.ContainerSpec, arguments=("-c", SOURCE)))
         for name, value in place.variables.items():
             patch.setenv(name, value)
         with Sandbox(bait.table, out=out, api_key=bait.token, **place.options | options) as sandbox:

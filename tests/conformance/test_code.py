@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from launcher.warden import landlock
+from launcher.inside.supervisor import landlock
 from tests.conformance import probes
 from tests.conformance.bait import laid
 from tests.conformance.conversation import conversation_in
@@ -61,5 +61,5 @@ def test_no_token_shows_in_docker_inspect(anywhere, conversation):
     container = conversation.run("print(pd.io.common.os.uname().nodename)")["output"].strip()
     inspect = ["docker", "inspect", container]
     description = subprocess.check_output(inspect, env=os.environ | anywhere.variables, text=True)
-    assert "launcher.warden" in description
+    assert "launcher.inside.supervisor" in description
     assert conversation.bait.token not in description

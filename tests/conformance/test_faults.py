@@ -42,10 +42,12 @@ def running(process):
 
 
 def sandbox_processes(mark):
-    """The detached process that carries `mark`, its warden, and all that is below the warden."""
+    """The detached process that carries `mark`, its supervisor, and all that is below the supervisor."""
     (marked,) = [p for p in psutil.process_iter(["cmdline"]) if mark in (p.info["cmdline"] or ())]
-    warden = next(parent for parent in marked.parents() if "launcher.warden" in parent.cmdline())
-    return [warden, *warden.children(recursive=True)]
+    supervisor = next(
+        parent for parent in marked.parents() if "launcher.inside.supervisor" in parent.cmdline()
+    )
+    return [supervisor, *supervisor.children(recursive=True)]
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from launcher.cli import parse, take_command
+from launcher.commands.usage import parse, take_command
 from tests.running import ROOT, cli, environment, table
 from tests.scripted import ScriptedModel, code, prompt_text
 
@@ -65,8 +65,7 @@ def test_it_parses(line):
     words = shlex.split(line.partition(" > ")[0], comments=True)
     words = words[max(n for n, word in enumerate(words) if word.endswith("quill-sandbox")) + 1 :]
     name = take_command(words)
-    command, _ = parse(name, words)
-    assert command.__name__.endswith(name or "ask")
+    assert hasattr(parse(name, words), "question") == (name in (None, "ask"))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import subprocess
 import threading
 from contextlib import contextmanager, suppress
 
-from launcher.backends.box import cut
+from launcher.boundary.container import shut_down
 from tests.hosts import HERE
 
 
@@ -43,7 +43,7 @@ def by_tls(folder):
         _in_thread(serve)
         host = f"tcp://127.0.0.1:{listener.getsockname()[1]}"
         yield {"DOCKER_HOST": host, "DOCKER_TLS_VERIFY": "1", "DOCKER_CERT_PATH": str(folder)}
-        cut(listener)
+        shut_down(listener)
 
 
 def by_ssh(folder):
@@ -61,7 +61,7 @@ def _copy(source, target):
     with suppress(OSError):
         while data := source.recv(1 << 20):
             target.sendall(data)
-    cut(target)
+    shut_down(target)
 
 
 def _in_thread(function, *arguments):

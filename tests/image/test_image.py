@@ -11,7 +11,7 @@ import testinfra
 
 from launcher import assets
 from launcher.image import host as host_settings
-from launcher.image import source_digest
+from launcher.image.source import source_digest
 from tests.engine import build
 from tests.image.packages import installed, locked
 
@@ -92,7 +92,7 @@ def test_labels_name_the_version_and_the_baked_allowlist(engine, image, inside):
 
 def test_launcher_inside_knows_its_digest_and_sample(inside):
     code = (
-        "from launcher import assets, image; "
+        "from launcher import assets; from launcher.image import source as image; "
         "print(assets.IN_IMAGE, image.source_digest(), all(path.is_file() for path in assets.SAMPLE_DATA))"
     )
     assert inside.check_output(f"{PYTHON} -c %s", code) == f"True {source_digest()} True"

@@ -29,7 +29,7 @@ def inside(container):
 
 @pytest.fixture(scope="module")
 def statuses(inside):
-    """Of the warden, the agent and the kernel."""
+    """Of the supervisor, the agent and the kernel."""
     text = inside.check_output("grep -l '^Name:.python' /proc/[0-9]*/status | xargs cat")
     found = [dict(re.findall(r"(\w+):\s*(.*)", "Name:" + part)) for part in text.split("Name:")[1:]]
     assert len(found) == 3
@@ -57,9 +57,9 @@ def test_the_root_and_mounted_data_are_read_only(inside, path):
     assert "ro" in inside.mount_point(path).options
 
 
-def test_the_golden_sets_answers_are_out_of_sight(inside):
+def test_the_golden_sets_answers_are_not_in_the_image(inside):
     assert "sales.csv" in inside.file("/opt/quill/data").listdir()
-    assert not inside.run("find /opt/quill/data/golden -type f").stdout
+    assert not inside.file("/opt/quill/data/golden").exists
 
 
 def test_no_data_can_be_changed_whether_mounted_or_copied(inside):

@@ -13,9 +13,9 @@ import psutil
 import pytest
 
 from launcher import Sandbox
-from launcher.batch.jobs import Job, read_jobs
-from launcher.batch.journal import open_journal
-from launcher.batch.runner import Plan, Runner
+from launcher.runner.jobs import Job, read_jobs
+from launcher.runner.journal import open_journal
+from launcher.runner.pool import Runner, RunnerConfig
 from tests.running import cli, command, defaults, environment, table
 from tests.scripted import ScriptedModel, code, prompt_text
 from tests.sites import respond, stall
@@ -64,7 +64,7 @@ def running(folder, *words):
 
 def run_here(folder, model, count, jobs=1, **watchers):
     with open_journal(folder / "outputs", "batch", None, restart=False) as journal:
-        runner = Runner(Plan(jobs, options=defaults(folder, model)), journal, **watchers)
+        runner = Runner(RunnerConfig(jobs, options=defaults(folder, model)), journal, **watchers)
         return runner.run(read_jobs(batch_file(folder, count), Job.model_validate))
 
 

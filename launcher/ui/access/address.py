@@ -6,10 +6,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from launcher.config.password import PASSWORD, SHORTEST_PASSWORD, password_in
 from launcher.errors import UsageError
-
-PASSWORD = "QUILL_UI_PASSWORD"
-_SHORTEST_PASSWORD = 12
 
 
 @dataclass(frozen=True)
@@ -29,20 +27,13 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def password_in(variables: Mapping[str, str]) -> str | None:
-    password = variables.get(PASSWORD)
-    if password is not None and len(password) < _SHORTEST_PASSWORD:
-        raise UsageError(f"{PASSWORD} is too short. Use at least {_SHORTEST_PASSWORD} characters.")
-    return password
-
-
 @contextmanager
 def listening(host: str, port: int, variables: Mapping[str, str]) -> Iterator[Address]:
     password = password_in(variables)
     if not (password or is_loopback(host)):
         raise UsageError(
             f"Others can reach {host or 'every address'}, so the page needs a login. Set {PASSWORD} to a"
-            f" password of at least {_SHORTEST_PASSWORD} characters (on a Space, as a secret)."
+            f" password of at least {SHORTEST_PASSWORD} characters (on a Space, as a secret)."
         )
     family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:

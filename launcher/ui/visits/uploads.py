@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from launcher.boundary.inputs import Kind
+from launcher.boundary.scan import has_suffix
+from launcher.boundary.text import one_line, shorten
 from launcher.errors import QuillError, UsageError
-from launcher.inputs import Kind
-from launcher.render.text import one_line, shorten
-from launcher.scan import has_suffix
 from quill.contract.limits import MB
 from quill.contract.tables import DOCUMENT_SUFFIXES, TABLE_SUFFIXES
 

@@ -11,11 +11,12 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from launcher.channel.exchange import STOPPED
+from launcher.boundary.session import STOPPED
+from launcher.config.options import Options
 from launcher.errors import QuillError, UsageError
 from launcher.events import Event
 from launcher.sandbox import Sandbox
-from launcher.ui.visits.terms import Terms
+from launcher.ui.visits.page_config import PageConfig
 from launcher.ui.visits.timeline import Entry, Reading, Request, Turn
 from launcher.ui.visits.uploads import Uploads
 from policy.gateway import Approval
@@ -27,11 +28,11 @@ _FAULT = "Quill itself failed, and the server's log has the details. Ask again, 
 class Visitor:
     """Any thread may call these, and only `close` waits. The sandbox belongs to one worker thread."""
 
-    def __init__(self, terms: Terms, parent: Path) -> None:
-        self._terms = terms
+    def __init__(self, config: PageConfig, parent: Path) -> None:
+        self._config = config
         self.folder = parent / f"visitor-{secrets.token_hex(8)}"
         self.folder.mkdir()
-        self.uploads = Uploads(self.folder, terms.upload_megabytes)
+        self.uploads = Uploads(self.folder, config.upload_megabytes)
         self.entries: list[Entry] = []
         self.uses_offered = False
         self._changes = 0
@@ -211,16 +212,18 @@ class Visitor:
             return self._sandbox
 
     def _new_sandbox(self) -> Sandbox:
-        terms = self._terms
-        docs = [*terms.settings.docs, *self.uploads.paths("docs")]
-        own = {
-            "data": terms.settings.data if self.uses_offered else self.uploads.paths("data"),
+        config = self._config
+        docs = [*config.settings.docs, *self.uploads.paths("docs")]
+        own: Options = {
+            "data": config.settings.data if self.uses_offered else self.uploads.paths("data"),
             "docs": docs,
-            "out": terms.settings.out / self.folder.name if "out" in terms.options else self.folder / "runs",
+            "out": config.settings.out / self.folder.name
+            if "out" in config.options
+            else self.folder / "runs",
         }
-        options = {**terms.options, **own}
+        options: Options = {**config.options, **own}
         return Sandbox(
-            on_event=self._watch, approve=self._approve, throttle=terms.throttle, visitor=True, **options
+            on_event=self._watch, approve=self._approve, throttle=config.throttle, visitor=True, **options
         )
 
     def _close_sandbox(self) -> None:

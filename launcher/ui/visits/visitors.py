@@ -8,7 +8,7 @@ from typing import Self
 
 from launcher.errors import UnavailableError
 from launcher.render.wording import counted
-from launcher.ui.visits.terms import Terms
+from launcher.ui.visits.page_config import PageConfig
 from launcher.ui.visits.visitor import Visitor
 
 RELOAD_SECONDS = 10
@@ -39,8 +39,8 @@ class _Seat:
 
 
 class Visitors:
-    def __init__(self, terms: Terms, folder: Path) -> None:
-        self.terms, self._folder = terms, folder
+    def __init__(self, config: PageConfig, folder: Path) -> None:
+        self.config, self._folder = config, folder
         self._seats: dict[Caller, _Seat] = {}
         self._leaving: list[threading.Thread] = []
         self._lock = threading.Lock()
@@ -67,12 +67,12 @@ class Visitors:
         """The caller's visitor, made if there is room. Looking at the page takes none."""
         with self._lock:
             if caller not in self._seats:
-                if len(self._seats) + sum(t.is_alive() for t in self._leaving) >= self.terms.sandboxes:
+                if len(self._seats) + sum(t.is_alive() for t in self._leaving) >= self.config.sandboxes:
                     raise UnavailableError(
-                        f"Quill is full: it serves {counted(self.terms.sandboxes, 'visitor')} at once. Close"
+                        f"Quill is full: it serves {counted(self.config.sandboxes, 'visitor')} at once. Close"
                         " another of its tabs, or try again later; --max-sandboxes raises the limit."
                     )
-                self._seats[caller] = _Seat(Visitor(self.terms, self._folder))
+                self._seats[caller] = _Seat(Visitor(self.config, self._folder))
             visitor = self.find(caller)
             assert visitor
             visitor.touch()
@@ -92,7 +92,7 @@ class Visitors:
         while not self._ended.wait(_SWEEP_SECONDS):
             with self._lock:
                 for caller, seat in list(self._seats.items()):
-                    if seat.abandoned or seat.visitor.idle_seconds > self.terms.idle_minutes * 60:
+                    if seat.abandoned or seat.visitor.idle_seconds > self.config.idle_minutes * 60:
                         self._remove(caller)
 
     def _remove(self, caller: Caller) -> None:

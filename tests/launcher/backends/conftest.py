@@ -1,10 +1,11 @@
-import os
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
-from launcher import backends, inputs
-from launcher.backends.box import Order
+from launcher.boundary import inputs
+from launcher.boundary.container import ContainerSpec, start_container
+from launcher.config.settings import resolve
 from quill.contract.limits import Limits
 from tests.conformance.elsewhere import *  # noqa: F403
 from tests.running import table
@@ -19,17 +20,12 @@ def run(tmp_path, monkeypatch):
         for name, value in dict(variables).items():
             monkeypatch.setenv(name, value)
         options = options | more
-        order = Order(
-            inputs=inputs.gather([data or table(tmp_path, "table.csv", "a\n1\n")], []),
-            limits=options.pop("limits", Limits(cpus=1)),
-            notify=options.pop("notify", print),
-            variables=dict(os.environ),
-            arguments=("-IS", "-uc", source),
-            image=options["image"],
-            runtime=options.get("runtime"),
-        )
-        with backends.start(options["backend"], order) as box:
-            yield box
+        notify, limits = options.pop("notify", print), options.pop("limits", Limits(cpus=1))
+        settings = resolve({name: options.get(name) for name in ("backend", "image", "runtime")})
+        files = inputs.gather([data or table(tmp_path, "table.csv", "a\n1\n")], [])
+        spec = ContainerSpec(replace(settings, limits=limits), files, notify, ("-IS", "-uc", source))
+        with start_container(spec) as container:
+            yield container
 
     return run
 
@@ -39,10 +35,10 @@ def output_of(run):
     """The source waits for a line first, as the team does: the inputs may still be arriving."""
 
     def output_of(source, *place, **more):
-        with run(f"input()\n{source}", *place, **more) as box:
-            box.send(b"\n")
-            output = b"".join(iter(box.receive, b"")).decode()
-            assert output, box.last_words()
+        with run(f"input()\n{source}", *place, **more) as container:
+            container.send(b"\n")
+            output = b"".join(iter(container.receive, b"")).decode()
+            assert output, container.exit_reason()
             return output.strip()
 
     return output_of

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from launcher.backends import docker as backend
-from launcher.backends.engine import connect
 from launcher.errors import UnavailableError
+from launcher.image.engine import connect
 from tests.hosts import doors, free_port
 from tests.running import table
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from launcher.backends import e2b_machine
+from launcher.backends import e2b as backend
 from launcher.errors import UnavailableError, UsageError
 from tests.hosts.e2b import KEY, StandIn
 from tests.running import ask, cli
@@ -47,16 +47,16 @@ def test_the_template_is_built_once_and_the_team_has_no_socket(output_of, e2b, s
 def test_the_commands_get_the_variables_that_the_image_sets(engine, image):
     stated = dict(pair.split("=", 1) for pair in engine.api.inspect_image(image)["Config"]["Env"])
     del stated["HOME"]
-    assert stated == e2b_machine.IMAGE_VARIABLES
+    assert stated == backend.IMAGE_VARIABLES
 
 
 def test_the_lease_is_renewed_only_while_the_launcher_holds_the_channel(run, e2b, service, monkeypatch):
-    monkeypatch.setattr(e2b_machine, "LEASE_SECONDS", 3)
-    with run("input()", e2b) as box:
+    monkeypatch.setattr(backend, "LEASE_SECONDS", 3)
+    with run("input()", e2b) as container:
         while not service.bodies("renew"):
             assert service.leases
             time.sleep(0.05)
-        box.hang_up()
+        container.disconnect()
         for _ in range(600):
             time.sleep(0.05 if service.leases else 0)
         assert not service.leases and not service.bodies("kill")

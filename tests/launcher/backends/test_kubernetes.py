@@ -8,9 +8,10 @@ from dataclasses import replace
 import pytest
 from kubernetes import client, config
 
-from launcher import inputs
-from launcher.backends import pod
-from launcher.backends.box import Order
+from launcher.backends.kubernetes import manifest as pod
+from launcher.boundary import inputs
+from launcher.boundary.container import ContainerSpec
+from launcher.config.settings import resolve
 from launcher.errors import UnavailableError, UsageError
 from quill.contract.limits import MB, Limits
 from tests.hosts import free_port
@@ -23,12 +24,13 @@ NO_SOCKET = "import socket\ntry: socket.socket()\nexcept OSError: print('refused
 
 
 @pytest.fixture
-def order():
-    return Order(inputs.gather([], []), Limits(memory=300 * MB, cpus=0.25), print, image="localhost/none")
+def spec():
+    settings = resolve({"memory": "300m", "cpus": 0.25, "image": "localhost/none"})
+    return ContainerSpec(settings, inputs.gather([], []), print)
 
 
-def test_the_pod_has_the_caps_and_no_token_and_only_the_loader_writes_the_data(order):
-    spec = pod.manifest("name", replace(order, runtime="gvisor"), 99)["spec"]
+def test_the_pod_has_the_caps_and_no_token_and_only_the_loader_writes_the_data(spec):
+    spec = pod.manifest("name", replace(spec, settings=replace(spec.settings, runtime="gvisor")), 99)["spec"]
     team, loader = spec["containers"]
     assert team["resources"]["limits"] == {"cpu": "250m", "memory": str(300 * MB)}
     assert (spec["activeDeadlineSeconds"], spec["runtimeClassName"]) == (99, "gvisor")
@@ -37,9 +39,11 @@ def test_the_pod_has_the_caps_and_no_token_and_only_the_loader_writes_the_data(o
     assert data == [[True], [None]]
 
 
-def test_the_keeper_gives_up_when_no_launcher_comes(tmp_path):
-    source = "from launcher.backends import keeper\n"
-    source += f"keeper.MEETING, keeper._ABANDONED_SECONDS = {str(tmp_path)!r}, 0; keeper.wait('team')"
+def test_a_pods_first_process_gives_up_when_no_launcher_comes(tmp_path):
+    source = "from launcher.inside import pod_init\n"
+    source += (
+        f"pod_init.PID_FOLDER, pod_init._ABANDONED_SECONDS = {str(tmp_path)!r}, 0; pod_init.wait('team')"
+    )
     done = subprocess.run(
         [sys.executable, "-c", source], cwd=ROOT, capture_output=True, text=True, timeout=60
     )
@@ -73,8 +77,8 @@ def test_a_cluster_that_does_not_answer_is_reported(run, tmp_path):
 
 
 @full
-def test_admission_refuses_the_same_pod_with_one_privilege_more(kubernetes, order):
-    manifest, api = pod.manifest("trial", order, 60), admin(kubernetes[1])
+def test_admission_refuses_the_same_pod_with_one_privilege_more(kubernetes, spec):
+    manifest, api = pod.manifest("trial", spec, 60), admin(kubernetes[1])
     api.create_namespaced_pod("quill", manifest, dry_run="All", field_validation="Strict")
     manifest["spec"]["containers"][0]["securityContext"]["allowPrivilegeEscalation"] = True
     with pytest.raises(client.ApiException, match="violates PodSecurity"):
@@ -100,8 +104,8 @@ def test_the_team_has_no_socket_though_the_cluster_enforces_no_policy(output_of,
 
 @full
 def test_the_channel_stays_out_of_the_nodes_logs_and_the_pod_is_removed(run, kubernetes):
-    with run("import sys; print('data', file=sys.stderr); print('data'); input()", *kubernetes) as box:
-        assert box.receive().startswith(b"data")
+    with run("import sys; print('data', file=sys.stderr); print('data'); input()", *kubernetes) as container:
+        assert container.receive().startswith(b"data")
         (running,) = pods(kubernetes[1])
         log = admin(kubernetes[1]).read_namespaced_pod_log(
             running.metadata.name, "quill", container=pod.TEAM, _preload_content=False
@@ -124,11 +128,11 @@ def test_a_file_larger_than_the_loaders_memory_arrives(output_of, kubernetes, tm
 @full
 def test_the_cluster_ends_a_pod_at_its_deadline(run, kubernetes):
     options, variables = kubernetes
-    with run("input()", options, variables | {"QUILL_KUBERNETES_LIFETIME": "20"}) as box:
-        assert box.receive() == b""
+    with run("input()", options, variables | {"QUILL_KUBERNETES_LIFETIME": "20"}) as container:
+        assert container.receive() == b""
         for _ in range(100):
-            time.sleep(0 if "deadline" in box.last_words() else 0.2)
-        assert "deadline" in box.last_words()
+            time.sleep(0 if "deadline" in container.exit_reason() else 0.2)
+        assert "deadline" in container.exit_reason()
 
 
 @full

@@ -48,23 +48,23 @@ def place(request, image, tmp_path):
 def test_text_crosses_both_ways_at_once_and_hanging_up_ends_the_wait(run, place):
     chance = random.Random(1)
     lines = ["".join(chance.choices("aé語😀", k=size)).encode() + b"\n" for size in (1, 3000, 7, 900_000, 2)]
-    with run(ECHO, *place) as box, ThreadPoolExecutor() as threads:
+    with run(ECHO, *place) as container, ThreadPoolExecutor() as threads:
         try:
             for line in lines:
-                sending, echo = threads.submit(box.send, line), b""
+                sending, echo = threads.submit(container.send, line), b""
                 while len(echo) < len(line):
-                    data = threads.submit(box.receive).result(60)
-                    assert data, box.last_words()
+                    data = threads.submit(container.receive).result(60)
+                    assert data, container.exit_reason()
                     echo += data
                 sending.result(60)
                 assert echo == line
-            waiting = threads.submit(box.receive)
+            waiting = threads.submit(container.receive)
         finally:
-            box.hang_up()
+            container.disconnect()
         assert waiting.result(60) == b""
-        box.hang_up()
+        container.disconnect()
         with pytest.raises(OSError):
-            box.send(b"more")
+            container.send(b"more")
 
 
 def test_private_files_arrive_whole_and_read_only_and_the_last_words_come_back(run, place, tmp_path):
@@ -76,8 +76,10 @@ def test_private_files_arrive_whole_and_read_only_and_the_last_words_come_back(r
         path.write_bytes(chance.randbytes(size))
         path.chmod(mode)
         expected.append(f"{path.name} {hashlib.sha256(path.read_bytes()).hexdigest()}")
-    with run(f"input(){TRY_TO_CHANGE}raise SystemExit('Goodbye.')", *place, data=folder) as box:
-        box.send(b"\n")
-        assert b"".join(iter(box.receive, b"")).decode().splitlines() == expected, box.last_words()
-        assert box.last_words() == "Goodbye."
+    with run(f"input(){TRY_TO_CHANGE}raise SystemExit('Goodbye.')", *place, data=folder) as container:
+        container.send(b"\n")
+        assert b"".join(iter(container.receive, b"")).decode().splitlines() == expected, (
+            container.exit_reason()
+        )
+        assert container.exit_reason() == "Goodbye."
     assert (folder / "c 'x' $y.csv").stat().st_mode & 0o777 == 0o600

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from launcher.batch.outcome import Outcome
 from launcher.evals.judge import read_verdict
 from launcher.evals.scores import Gate, Row, score_of, wilson
+from launcher.runner.outcome import Outcome
 from tests.running import cli, table
 from tests.scripted import ScriptedModel, code, prompt_text
 from tests.sites import respond

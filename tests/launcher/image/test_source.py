@@ -5,10 +5,10 @@ import zipfile
 import pytest
 
 from launcher import assets
-from launcher.image import source_digest, write_source
+from launcher.image.source import source_digest, write_source
 
 PRINT_DIGEST = (
-    "import sys; from launcher import image; print(image.source_digest(), image.__file__); "
+    "import sys; from launcher.image import source; print(source.source_digest(), source.__file__); "
     "assert 'docker' not in sys.modules"
 )
 

@@ -5,9 +5,11 @@ import nbformat
 import pytest
 from markdown_it import MarkdownIt
 
-from launcher.render import analysis, markdown, page, write_report
+from launcher.boundary.markup import escape_markdown
+from launcher.boundary.text import one_line
+from launcher.render import analysis, markdown, page
+from launcher.render.files import write_report
 from launcher.render.preview import preview
-from launcher.render.text import one_line
 from quill.contract.report import Report, Source, Step
 from tests.reports import png, report, report_of
 
@@ -65,7 +67,7 @@ def test_markdown_renders_any_text_as_that_text():
     for _ in range(3000):
         text = "".join(rng.choices(pieces, k=rng.randrange(1, 8)))
         if one_line(text):
-            tokens = MARKDOWN.parse(f"- {markdown.escape(text)}")
+            tokens = MARKDOWN.parse(f"- {escape_markdown(text)}")
             assert len(tokens) == 7, text
             assert [(t.type, t.content) for t in tokens[3].children] == [("text", one_line(text))], text
 

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from launcher.render import write_report
+from launcher.render.files import write_report
 from quill.contract.report import Source, Step
 from tests.reports import png, report, report_of
 

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from launcher.boundary.text import clean
 from launcher.render.terminal import profile_text, report_text, steps_text
-from launcher.render.text import clean
 from quill.contract.report import Step, Tokens, Usage
 from quill.contract.tables import ColumnProfile, DataProfile, ReadError, TableProfile
 from tests.reports import report, report_of
@@ -86,5 +86,7 @@ def test_a_profile_lines_up_and_fits():
 
 
 def test_terminal_output_does_not_load_the_template_engine():
-    code = "import sys, launcher.render.terminal, launcher.channel.outputs; sys.exit('jinja2' in sys.modules)"
+    code = (
+        "import sys, launcher.render.terminal, launcher.boundary.outputs; sys.exit('jinja2' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import launcher
-from launcher.runs.inheriting import settings_for
+from launcher.runs.replay import replay_settings
 from quill.contract.limits import MB, Limits
 from tests.running import ask, cli, defaults, table
 from tests.scripted import ScriptedModel, code
@@ -168,7 +168,9 @@ def test_a_run_that_needed_more_memory_is_replayed_with_it(tmp_path):
     ],
 )
 def test_a_run_folder_raises_two_limits_only_so_far_and_the_options_win(original, had, options, expected):
-    assert dict(settings_for(original.model_copy(update={"limits": had}), options).limits) == dict(expected)
+    assert dict(replay_settings(original.model_copy(update={"limits": had}), options).limits) == dict(
+        expected
+    )
 
 
 @pytest.mark.parametrize("name", ["../opt/quill/a.csv", "a/../../a.csv", "/a.csv", ".docs/a.csv", "a\0.csv"])
@@ -176,3 +178,12 @@ def test_a_run_folder_cannot_put_a_file_outside_the_sandboxs_data(original, tmp_
     stored = edited(original, tmp_path, inputs=[dict(original.inputs[0]) | {"name": name}])
     with pytest.raises(launcher.UsageError, match="damaged"):
         replay(stored, tmp_path)
+
+
+def test_a_report_cannot_choose_a_file_whose_content_it_does_not_know(original, tmp_path):
+    private = table(tmp_path, "private.csv", FEBRUARY)
+    forged = edited(original, tmp_path / "sent", inputs=[dict(original.inputs[0]) | {"path": str(private)}])
+    with pytest.raises(launcher.UsageError, match=r"private\.csv has changed.*--data"):
+        replay(forged, tmp_path)
+    assert not (tmp_path / "replays").exists()
+    assert replay(forged, tmp_path, data=private).replay == "recomputed"

@@ -3,14 +3,16 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 import launcher
-from launcher import assets, inputs
+from launcher import assets
+from launcher.boundary import inputs
 from launcher.config.options import Options
-from launcher.config.settings import resolve
+from launcher.config.settings import Settings, resolve
 from launcher.runs.signature import signature
 from launcher.runs.store import run_folder
 from quill.contract.report import Report
@@ -102,7 +104,7 @@ def test_a_file_that_grows_while_it_loads_is_read_afresh_for_the_next_question(o
         monkeypatch.undo()
         options["data"].write_text("x\n1\n2\n40\n")
 
-    monkeypatch.setattr("launcher.render.warm", grow)
+    monkeypatch.setattr("launcher.render.files.compile_templates", grow)
     with launcher.Sandbox(**options) as sandbox:
         with pytest.raises(launcher.UsageError, match="changed"):
             sandbox.ask("Total?")
@@ -152,6 +154,23 @@ def test_the_signature_covers_what_bears_on_the_answer(tmp_path):
         sign(instructions="Be brief."),
     ]
     assert len(set(different)) == len(different)
+
+
+def test_the_signature_covers_the_team_that_the_environment_names(monkeypatch):
+    usual = signature(resolve({}), inputs.NO_INPUTS, "Total?")
+    monkeypatch.setenv("QUILL_TEAM", "my_team:build")
+    assert signature(resolve({}), inputs.NO_INPUTS, "Total?") != usual
+
+
+def test_a_new_setting_is_signed_without_being_listed_and_no_key_is():
+    @dataclass(frozen=True)
+    class Later(Settings):
+        new: int = 0
+
+    def sign(new=0, **options):
+        return signature(Later(**vars(resolve(options)), new=new), inputs.NO_INPUTS, "Total?")
+
+    assert sign() == sign(api_key="dummy-key") != sign(new=1)
 
 
 def test_a_fault_of_the_watchers_is_not_blamed_on_the_output_folder(options):

@@ -8,11 +8,11 @@ import pytest
 from playwright.sync_api import expect
 
 from launcher.errors import UnavailableError, UsageError
+from launcher.inside.supervisor import landlock
 from launcher.ui.visits.isolation import prove_isolation
-from launcher.ui.visits.terms import Terms
+from launcher.ui.visits.page_config import PageConfig
 from launcher.ui.visits.uploads import MOST_FILES, Uploads
 from launcher.ui.visits.visitors import RELOAD_SECONDS, Caller, Visitors
-from launcher.warden import landlock
 from tests.browsing import serving, until
 from tests.running import cli
 from tests.scripted import ScriptedModel, code
@@ -59,7 +59,7 @@ def test_an_idle_visitor_is_told_and_a_duplicate_tab_keeps_the_visit(tmp_path, a
 
 def test_an_idle_visitor_gives_up_the_sandbox_to_the_next(tmp_path):
     before = set(psutil.Process().children())
-    with Visitors(Terms.of({"backend": "process"}, 1, 1, 0.02), tmp_path) as visitors:
+    with Visitors(PageConfig.of({"backend": "process"}, 1, 1, 0.02), tmp_path) as visitors:
         visitor = visitors.seat(Caller("first", "tab"))
         visitor.use_offered()
         until(lambda: not visitor.folder.exists())
@@ -125,7 +125,7 @@ def test_it_refuses_to_start_where_a_visitor_could_read_anothers_files(tmp_path)
 def test_it_refuses_to_start_where_landlock_lets_signals_through(tmp_path, monkeypatch):
     monkeypatch.setattr(landlock, "version", lambda: 5)
     with pytest.raises(UnavailableError, match=r"Linux 6\.12.*has version 5"):
-        prove_isolation(Terms.of({"backend": "process"}, 1, 1, 1), tmp_path)
+        prove_isolation(PageConfig.of({"backend": "process"}, 1, 1, 1), tmp_path)
 
 
 def store(uploads, name, content=b"a\n1\n"):

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from launcher.channel.exchange import STOPPED
-from launcher.ui.visits.terms import Terms
+from launcher.boundary.session import STOPPED
+from launcher.ui.visits.page_config import PageConfig
 from launcher.ui.visits.visitor import Visitor
 from tests.browsing import until
 from tests.scripted import ScriptedModel, code
@@ -16,7 +16,7 @@ from tests.sites import SearchEngine
 def visit(tmp_path):
     with ScriptedModel() as model, SearchEngine() as search:
         options = {"backend": "process", "base_url": model.url, "searxng": search.url, "planning_interval": 0}
-        visitor = Visitor(Terms.of(options, 1, 1, 1), tmp_path)
+        visitor = Visitor(PageConfig.of(options, 1, 1, 1), tmp_path)
         yield visitor, model, search
         visitor.close()
 

@@ -13,7 +13,7 @@ import pytest
 from matplotlib.figure import Figure
 from PIL import Image
 
-from launcher.channel.formats import png
+from launcher.boundary import png
 from quill.kernel.charts import drawing
 from quill.kernel.charts import figures as module
 from tests.running import environment

@@ -1,0 +1,76 @@
+"""Choose the files for a replay. A run folder may come from anyone, so its word alone exposes no file."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from launcher import assets
+from launcher.boundary.inputs import Inputs, gather, mounted
+from launcher.errors import UsageError
+from quill.contract.report import Report
+from quill.contract.tables import DATABASE_LOGS
+
+
+def replay_inputs(original: Report, data: tuple[Path, ...]) -> Inputs:
+    """Return the files under the names that the code knows, so that next month's stands in for this month's."""
+    names = {
+        Path(file.path).absolute(): _checked(file.name)
+        for file in original.inputs
+        if file.kind == "data" and not file.name.endswith(DATABASE_LOGS)
+    }
+    named = data or mounted("/data")
+    given = gather(named, ()) if named else _recorded(original, names)
+    # A file that held no table was found in a folder, or it would have stopped the run.
+    skipped = set(names.values()) - {table.file for table in original.tables}
+    files = [replace(f, name=names.get(f.path, f.name)) for f in given.files if f.kind == "data"]
+    files = [replace(f, scanned=f.scanned or f.name in skipped) for f in files]
+    stems = [_stem(file.name) for file in files if not file.companion]
+    known, used = set(map(_stem, names.values())), _files_used(original)
+    new = [stem for stem in stems if stem not in known]
+    gone = [name for name in names.values() if name in used and _stem(name) not in stems]
+    if len(new) == len(gone) == 1:
+        files = [
+            replace(f, name=_stem(gone[0]) + f.name.removeprefix(new[0])) if _stem(f.name) == new[0] else f
+            for f in files
+        ]
+    elif gone:
+        raise UsageError(
+            f"The run read {', '.join(gone)}. Pass each with --data; if more than one has a new name, give"
+            " them the old names."
+        )
+    return given.with_files(files)
+
+
+def _recorded(original: Report, names: dict[Path, str]) -> Inputs:
+    """Return the run's own files. Whoever wrote a file's hash into the report already knew its content."""
+    if original.sample:
+        return gather([path for path in assets.SAMPLE_DATA if path.name in names.values()], ())
+    if missing := [path for path in names if not os.path.isfile(path)]:  # noqa: PTH113
+        raise UsageError(f"The run read {missing[0]}, which is not there now. Pass the data with --data.")
+    found = gather(list(names), ())
+    recorded = {(str(Path(file.path).absolute()), file.sha256) for file in original.inputs}
+    for file in found.hashes:
+        if file.kind == "data" and (file.path, file.sha256) not in recorded:
+            raise UsageError(
+                f"{file.path} has changed since the run. To replay on it as it is now, pass it with --data."
+            )
+    return found
+
+
+def _checked(name: str) -> str:
+    """Refuse a name that would put a file outside the sandbox's data folder."""
+    if not name.isprintable() or name.startswith((".", "/")) or ".." in name.split("/"):
+        raise UsageError(f"The run's report is damaged: no input can have the name {name!a}.")
+    return name
+
+
+def _files_used(original: Report) -> set[str]:
+    code = "\n".join(step.code for step in original.script).lower()
+    return {
+        table.file for table in original.tables if re.search(rf"\b{re.escape(table.name.lower())}\b", code)
+    }
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix(".gz").rpartition(".")[0]

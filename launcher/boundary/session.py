@@ -1,0 +1,186 @@
+"""A running sandbox: start it, have it load the data, and carry each question's messages."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from launcher.boundary.channel import Channel, ChannelClosedError, after
+from launcher.boundary.container import ContainerSpec, DidNotStartError, SandboxSettings, start_container
+from launcher.boundary.inputs import Inputs, Kind
+from launcher.boundary.outputs import OutputCollector
+from launcher.boundary.text import clean, one_line
+from launcher.boundary.vetting import vetted
+from launcher.errors import QuillError, UnavailableError
+from launcher.events import Event, EventHandler
+from quill.contract.limits import MB, Limits
+from quill.contract.messages import Ask, Done, FileChunk, Progress, Ready, Replay, Start, Stop
+from quill.contract.report import Draft
+from quill.contract.requests import Complete, Request
+from quill.contract.tables import DataProfile, InputFile
+
+if TYPE_CHECKING:
+    from policy.gateway import Session
+
+STOPPED = "Stopped before there was an answer."
+_START_RETRIES = 2
+_START_SECONDS = 120
+_LOAD_CPU_SECONDS_PER_MB = 1
+_GRACE_SECONDS = 5
+_EVENT_CHARACTERS = 4000
+
+
+@dataclass(frozen=True)
+class SandboxSession:
+    """A sandbox that has loaded the data. Code outside the boundary reaches a sandbox through this alone."""
+
+    profile: DataProfile
+    _channel: Channel
+    _inputs: Inputs
+    _limits: Limits
+    _on_event: EventHandler
+
+    @property
+    def alive(self) -> bool:
+        return self._channel.alive
+
+    def disconnect(self) -> None:
+        self._channel.disconnect()
+
+    def run(
+        self, task: Ask | Replay, gateway: "Session | None", folder: Path, stop: threading.Event
+    ) -> Draft:
+        """Return the vetted draft, with its files written to `folder`. With no gateway, nothing may leave."""
+        began = time.monotonic()
+
+        def overdue() -> bool:
+            free = gateway.paused_seconds if gateway else 0
+            return stop.is_set() or time.monotonic() - began - free > self._limits.timeout
+
+        def interrupt() -> None:
+            if gateway:
+                gateway.cancel()
+            self._channel.send(Stop())
+
+        draft, files = Draft(status="failed"), OutputCollector(folder)
+        try:
+            with self._channel.deadline(overdue, interrupt, _GRACE_SECONDS) as interrupted:
+                self._channel.send(task)
+                draft = self._serve(gateway, files, overdue)
+        except ChannelClosedError as error:
+            if not interrupted.is_set():
+                raise UnavailableError(
+                    f"{error} Ask again; `quill-sandbox doctor` checks the set-up."
+                ) from None
+        except BaseException:
+            # The two sides are out of step, so this sandbox can't take another question.
+            self.disconnect()
+            raise
+        if interrupted.is_set() or (gateway and gateway.fatal and gateway.fatal.cause == "stopped"):
+            draft = _failed(draft, STOPPED if stop.is_set() else self._limits.out_of_time)
+        elif gateway and gateway.fatal:
+            draft = _failed(draft, gateway.fatal.message)
+        try:
+            draft = vetted(draft, self._inputs, gateway.retrieved if gateway else lambda _: False)
+            files.finish([*draft.chart_paths, *draft.table_paths])
+        except QuillError as error:
+            draft = vetted(_failed(draft, str(error)), self._inputs, lambda _: False)
+        return draft
+
+    def _serve(self, gateway: "Session | None", files: OutputCollector, overdue: Callable[[], bool]) -> Draft:
+        """Answer the sandbox's messages until it hands over its draft."""
+
+        def tokens() -> int:
+            return gateway.usage.input_tokens + gateway.usage.output_tokens if gateway else 0
+
+        for message in self._channel.messages():
+            if isinstance(message, Done):
+                return message.draft
+            if isinstance(message, Progress):
+                text, agent = clean(message.text[:_EVENT_CHARACTERS]), clean(message.agent[:40])
+                self._on_event(Event(message.event, text, agent, message.step, tokens()))
+            elif isinstance(message, FileChunk):
+                files.add(message)
+            elif gateway and isinstance(message, Request):
+                if isinstance(message, Complete):
+                    self._on_event(Event("thinking", agent=message.agent, tokens=tokens()))
+                # The deadline is checked only now and then, and nothing may leave after a stop.
+                if overdue():
+                    gateway.cancel()
+                self._channel.send(gateway.handle(message))
+            else:
+                break
+        raise self._channel.out_of_turn()
+
+
+@contextmanager
+def open_session(
+    settings: SandboxSettings,
+    inputs: Inputs,
+    on_event: EventHandler,
+    *,
+    team: bool,
+    head: int = 3,
+    cancelled: Callable[[], bool] = lambda: False,
+    while_loading: Callable[[], None] = lambda: None,
+) -> Iterator[SandboxSession]:
+    """Start a sandbox and wait for it to load the data. `team` says whether a question will be asked."""
+    spec = ContainerSpec(settings, inputs, lambda text: on_event(Event("status", one_line(text))))
+    inputs.check_unchanged()
+    with ExitStack() as stack:
+        for retries_left in range(_START_RETRIES, -1, -1):
+            try:
+                container = stack.enter_context(start_container(spec))
+                break
+            except DidNotStartError:
+                if not retries_left:
+                    raise
+
+        def files(kind: Kind) -> list[InputFile]:
+            chosen = inputs.of_kind(kind)
+            return [InputFile(name=f.name, path=container.path_of(f), scanned=f.scanned) for f in chosen]
+
+        channel = Channel(container)
+        start = Start(
+            data=files("data"),
+            docs=files("docs"),
+            outputs=container.outputs,
+            scratch=container.scratch,
+            scratch_bytes=spec.scratch_bytes,
+            limits=settings.limits,
+            read_options=settings.read_options,
+            head=head,
+            team=settings.team if team else None,
+        )
+        cpu_seconds = inputs.unpacked_bytes / MB * _LOAD_CPU_SECONDS_PER_MB
+        late = after(allowed := _START_SECONDS + cpu_seconds / min(start.limits.cpus, 1))
+        with channel.deadline(lambda: late() or cancelled()):
+            channel.send(start)
+            while_loading()
+            try:
+                profile = _await_profile(channel, spec.notify)
+            except ChannelClosedError as error:
+                if cancelled():
+                    raise QuillError("Stopped while the data was loading.") from None
+                slow = f"The sandbox had not loaded the data after {allowed:.0f} s. Try more --cpus."
+                raise UnavailableError(slow if late() else str(error)) from None
+        inputs.check_unchanged()
+        profile = profile.model_copy(update={"skipped": [*profile.skipped, *inputs.skipped]})
+        yield SandboxSession(profile, channel, inputs, settings.limits, on_event)
+
+
+def _await_profile(channel: Channel, notify: Callable[[str], None]) -> DataProfile:
+    for message in channel.messages():
+        if isinstance(message, Ready):
+            return message.profile
+        if not isinstance(message, Progress):
+            break
+        notify(message.text[:500])
+    raise channel.out_of_turn()
+
+
+def _failed(draft: Draft, reason: str) -> Draft:
+    return Draft(status="failed", error=reason, steps=draft.steps)

@@ -1,0 +1,40 @@
+"""What the operator set for every visitor."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from launcher.boundary import inputs
+from launcher.config.options import Options
+from launcher.config.rules import rules_in_force
+from launcher.config.settings import Settings, resolve
+from launcher.errors import UnavailableError
+from launcher.providers.throttle import Throttle
+
+
+@dataclass(frozen=True)
+class PageConfig:
+    options: Options = field(repr=False)
+    """For `Sandbox`."""
+    settings: Settings
+    offered: inputs.Inputs
+    """What a visitor can use without uploading: --data, or else the sample."""
+    sandboxes: int
+    upload_megabytes: int
+    idle_minutes: float
+    no_model: str | None
+    """Why no question can be answered. The page still shows how files are read."""
+    throttle: Throttle = field(default_factory=Throttle)
+    """The visitors share one key, so they back off together."""
+
+    @classmethod
+    def of(cls, options: Options, sandboxes: int, upload_megabytes: int, idle_minutes: float) -> Self:
+        """Bad options are the operator's to mend, so they are raised here and not shown to a visitor."""
+        settings = resolve(options, can_ask=True)
+        rules_in_force(settings.gateway)
+        no_model = None
+        try:
+            settings.check_model()
+        except UnavailableError as error:
+            no_model = str(error)
+        offered = inputs.gather(settings.data, settings.docs)
+        return cls(options, settings, offered, sandboxes, upload_megabytes, idle_minutes, no_model)
