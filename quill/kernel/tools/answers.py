@@ -28,6 +28,7 @@ def report(
     sources: object = (),
     caveats: object = (),
     unanswerable: bool = False,
+    recommendations: object = (),
 ) -> QuillReport:
     """What the code knows as `QuillReport`. It also takes a single item, or a value, where a list belongs."""
     answer = QuillReport(
@@ -36,6 +37,7 @@ def report(
         sources=[_source(source) for source in _items(sources)],
         caveats=[_text(caveat) for caveat in _items(caveats)],
         unanswerable=bool(unanswerable),
+        recommendations=[_text(advice) for advice in _items(recommendations)],
     )
     if len(answer.findings) > _MOST_FINDINGS or len(answer.model_dump_json()) > _MOST_CHARACTERS:
         raise ValueError("The answer is too long. State the main findings, and put the rest in save_table().")
