@@ -17,7 +17,14 @@ def watch(event, arguments):
 
 
 sys.addaudithook(watch)
-for name in ("duckdb", "launcher.image.source", "pandas", "scipy.stats", "sklearn.cluster", "statsmodels.api"):
+for name in (
+    "duckdb",
+    "launcher.image.source",
+    "pandas",
+    "scipy.stats",
+    "sklearn.cluster",
+    "statsmodels.api",
+):
     importlib.import_module(name)
 pyplot = importlib.import_module("matplotlib.pyplot")
 pyplot.bar(["王五"], [1])
