@@ -1,1 +1,1 @@
-"""The trusted side's rules, and the gateway that alone sends anything out."""
+"""The rules for what may leave the sandbox, and the gateway that alone sends anything out."""

@@ -1,4 +1,4 @@
-"""Web addresses in one spelling, so that what is checked is what is sent. No I/O."""
+"""Parsing of URLs into one canonical form, so that the address that is checked is the one that is sent."""
 
 import ipaddress
 import re
@@ -40,7 +40,7 @@ class Address:
 
 
 def parse_url(url: str) -> Address:
-    """Raises ValueError, whose text never quotes the address: it may hold a password."""
+    """Parse a URL, or raise ValueError. The error never quotes the URL, which may hold a password."""
     if len(url) > MAX_URL:
         raise ValueError(f"it is longer than {MAX_URL:,} characters")
     match = _URL.fullmatch(url)
@@ -58,7 +58,7 @@ def parse_url(url: str) -> Address:
 
 
 def parse_authority(text: str) -> tuple[str, int | None]:
-    """Split `HOST[:PORT]`, with the host in its one spelling."""
+    """Split `HOST[:PORT]`, with the host in canonical form."""
     if "@" in text:
         raise ValueError("it holds a user name or password")
     match = _AUTHORITY.fullmatch(text)
@@ -85,12 +85,12 @@ def _host(text: str) -> str:
 
 
 def is_ip(host: str) -> bool:
-    """For a host in its one spelling."""
+    """Say whether a host in canonical form is an IP address."""
     return ":" in host or bool(_NUMERIC.fullmatch(host))
 
 
 def is_public(ip: str) -> bool:
-    """`is_global` alone passes multicast, and private IPv4 addresses wrapped in IPv6."""
+    """Say whether an IP address is on the internet. `is_global` alone passes multicast and wrapped IPv4."""
     address = ipaddress.ip_address(ip)
     if isinstance(address, ipaddress.IPv4Address):
         return address.is_global and not address.is_multicast

@@ -1,4 +1,4 @@
-"""network-allowlist.yaml, parsed strictly."""
+"""A strict parser for network-allowlist.yaml."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -32,7 +32,7 @@ class _File(Frozen):
 
 class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """YAML keeps the last of two equal keys, and a reviewer may have read the first."""
+        """Refuse a repeated key: YAML would keep the last, and a reviewer may have read the first."""
         mapping = super().construct_mapping(node, deep)
         if len(mapping) != len(node.value):
             raise yaml.YAMLError(f"a key is repeated in the entry at line {node.start_mark.line + 1}")

@@ -1,4 +1,4 @@
-"""One question's logs. audit.jsonl has every decision; transcript.jsonl has what left."""
+"""One question's logs: audit.jsonl records every decision, and transcript.jsonl what was sent."""
 
 import json
 import os
@@ -31,21 +31,21 @@ class AuditLog:
     def request(
         self, kind: str, host: str, rule: str, size: int, sent: dict[str, object]
     ) -> dict[str, object]:
-        """Write both lines of a request, or raise so that it does not leave. Returns the audit line."""
+        """Log a request in both files and return its audit line, or raise so that it is not sent."""
         line = _line(kind, host, rule, "allow") | {"id": os.urandom(6).hex(), "bytes": size}
         self._write(line)
         self._write({"time": line["time"], "id": line["id"], "kind": kind, **sent}, transcript=True)
         return line
 
     def response(self, request: dict[str, object], **outcome: object) -> None:
-        """A reply that was paid for is not thrown away for want of this line."""
+        """Log how a request ended. A reply that was paid for is kept even if this line can't be written."""
         with suppress(Refused):
             self._write(request | {"time": _now(), "kind": "reply", "bytes": 0} | outcome)
 
     def denial(self, kind: str, host: str, rule: str, reason: str, asked: str = "") -> None:
         self._denials += 1
         if self._denials <= DENIAL_LINES:
-            # Blanked before it is cut, or the start of a secret could stay.
+            # Redacted before it is cut, or the start of a secret could stay.
             asked = self._secrets.redact(asked.encode(errors="replace")).decode()[:_DETAIL]
             self._write(_line(kind, host, rule, "deny") | {"reason": reason, "asked": asked})
 

@@ -1,4 +1,4 @@
-"""What the whole team has spent on one question, against what it may. No I/O."""
+"""The count of what the whole team has spent on one question, and the limits on it."""
 
 import json
 from collections import Counter
@@ -32,7 +32,7 @@ class BudgetTracker:
         self._counts: Counter[str] = Counter()
         self._bytes: Counter[str] = Counter()
         self.usage = Usage()
-        """Replaced whole, so that another thread can read it."""
+        """It is replaced whole at each change, so that another thread can read it."""
 
     def room_for_reply(self, prompt_tokens: int) -> int:
         """Return the tokens that one more model call leaves for its reply, or refuse the call."""
@@ -54,7 +54,7 @@ class BudgetTracker:
         self.usage = self.usage.model_copy(update={**totals, "by_agent": {**self.usage.by_agent, agent: own}})
 
     def web_attempt(self) -> None:
-        """Counted before approval, so that prompts are bounded too."""
+        """Count a search or page before it is approved, so that the prompts to approve are limited too."""
         self._counts["web"] += 1
         if self._counts["web"] > self._budgets.web_requests:
             message = f"The limit of {self._budgets.web_requests} searches and pages is reached"
@@ -64,6 +64,7 @@ class BudgetTracker:
         self.usage = self.usage.model_copy(update={"web_requests": self.usage.web_requests + 1})
 
     def message(self, kind: str, size: int) -> None:
+        """Count one message of `size` bytes, or refuse it."""
         self._counts[kind] += 1
         if kind in MESSAGES and self._counts[kind] > MESSAGES[kind]:
             raise Denied("budget", f"A question may send {MESSAGES[kind]} {kind} messages.", cause="budget")

@@ -1,4 +1,4 @@
-"""Waits that a deadline or the user can end."""
+"""A wait for blocking work that a deadline or the user can end."""
 
 import math
 import threading

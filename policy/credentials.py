@@ -1,4 +1,4 @@
-"""The run's secrets: checked once, and blanked wherever a server or a log could repeat them. No I/O."""
+"""The run's secrets, which are checked once and then redacted from logs and from servers' replies."""
 
 import json
 import re
@@ -16,6 +16,7 @@ _PLACEHOLDER = re.compile(r".{1,6}|[a-z]{7,11}")
 class Secrets:
     def __init__(self, options: GatewayOptions) -> None:
         named = [("HF_TOKEN", options.hf_token or ""), ("QUILL_API_KEY", options.api_key or "")]
+        named.append(("QUILL_CONTACT", options.contact))
         for endpoint in filter(None, [*options.mcp.values(), options.collector]):
             named += endpoint.headers.items()
         for name, value in named:
@@ -35,6 +36,6 @@ class Secrets:
 
 
 def _spellings(word: str) -> tuple[str, ...]:
-    """Logs and replies are JSON, in which `"` and `\\` are escaped, and some servers escape `/` too."""
+    """Return a secret as it is and as JSON escapes it. Some servers escape `/` too."""
     escaped = json.dumps(word)[1:-1]
     return word, escaped, escaped.replace("/", "\\/")

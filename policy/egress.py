@@ -1,4 +1,4 @@
-"""The one way out, for one question. `permit` decides; `send` checks the IP address, logs and sends."""
+"""The path that every request takes: `permit` applies the rules; `send` checks the IP address, logs and sends."""
 
 import base64
 import json
@@ -22,7 +22,7 @@ from policy.rules import METHODS, Kind, Rule, decide, reachable
 LOOKUP_SECONDS = 15
 
 Resolver = Callable[[str], Sequence[str]]
-"""From a name to its IP addresses. Raises OSError when there are none."""
+"""Returns a name's IP addresses, or raises OSError when there are none."""
 T = TypeVar("T")
 
 
@@ -61,7 +61,8 @@ class Egress:
     def send(
         self, rule: Rule, request: HttpRequest, tokens: Callable[[HttpResponse], int] = lambda _: 0
     ) -> HttpResponse:
-        from policy import transport
+        """Send a permitted request. `tokens` counts what a response cost, for the log."""
+        from policy import transport  # Slow to import; `Gateway.warm` does it while the sandbox starts.
 
         address = request.address
         proxy = transport.proxy_for(address)
@@ -73,11 +74,12 @@ class Egress:
             self.logs.response(line, error=str(error))
             raise
         # A server that got a credential may quote it, in an error most of all.
-        reply = replace(reply, body=self._secrets.redact(reply.body)) if request.headers else reply
+        reply = replace(reply, body=self._secrets.redact(reply.body)) if request.method == "POST" else reply
         self.logs.response(line, status=reply.status, bytes=len(reply.body), tokens=tokens(reply))
         return reply
 
     def with_clock_paused(self, work: Callable[[], T]) -> T:
+        """Run `work` without counting its time against the question's limit."""
         self._paused = (self._paused[0], time.monotonic())
         try:
             return wait_for(work, self.cancelled)
@@ -118,7 +120,7 @@ def _size(request: HttpRequest) -> int:
 
 
 def _record(rule: Rule, request: HttpRequest) -> dict[str, object]:
-    """The transcript leaves out what may hold a key: headers, and the query of an operator's address."""
+    """Return a request for the transcript, without what may hold a key: headers, and a POST's query."""
     if request.method == "GET":
         return {"method": "GET", "url": request.address.url}
     sent = {"method": request.method, "url": replace(request.address, query="").url}

@@ -1,10 +1,6 @@
-"""How the gateway says no."""
+"""The errors that end a request or a run."""
 
-from typing import Literal
-
-from quill.contract.requests import Refusal
-
-Cause = Literal["denied", "budget", "rate_limited", "unavailable", "stopped"]
+from quill.contract.requests import Cause, Refusal
 
 
 class PolicyError(Exception):
@@ -12,7 +8,7 @@ class PolicyError(Exception):
 
 
 class Refused(Exception):
-    """Ends one request. The sandbox gets `refusal`."""
+    """A request has ended without a reply. The sandbox gets `refusal` instead."""
 
     def __init__(self, cause: Cause, message: str, *, fatal: bool = False) -> None:
         super().__init__(message)
@@ -20,7 +16,7 @@ class Refused(Exception):
 
 
 class Denied(Refused):
-    """Refused before anything left. `rule` and `host` go to the audit log."""
+    """A request was refused before anything was sent. `rule` and `host` go to the audit log."""
 
     def __init__(
         self, rule: str, message: str, *, host: str = "", cause: Cause = "denied", fatal: bool = False
@@ -30,7 +26,7 @@ class Denied(Refused):
 
 
 class Failed(Refused):
-    """Allowed, but no usable reply came. `transient` says whether another try could help."""
+    """A request was allowed, but no usable reply came. `transient` says whether another try could help."""
 
     def __init__(self, message: str, *, transient: bool = False, cause: Cause = "unavailable") -> None:
         super().__init__(cause, message)

@@ -1,9 +1,12 @@
-"""An HTTP request that the gateway built, and its reply."""
+"""An HTTP request that the gateway built, and its response."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from policy.addresses import Address
+
+BodyReader = Callable[[Mapping[str, str], Iterator[bytes]], bytes]
+"""Makes a response's body from its headers and chunks. It may stop early."""
 
 
 @dataclass(frozen=True)
@@ -11,13 +14,12 @@ class HttpRequest:
     method: str
     address: Address
     seconds: float
-    """For the whole exchange, so that a trickle can't hold it open."""
+    """The limit for the whole exchange, so that a trickle can't hold it open."""
     max_bytes: int
-    """For the reply, after decompression."""
+    """The limit for the response, after decompression."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     body: bytes = b""
-    read: Callable[[Mapping[str, str], Iterator[bytes]], bytes] = lambda _, chunks: b"".join(chunks)
-    """Makes the reply's body from its headers and chunks. It may stop early."""
+    read: BodyReader = lambda _, chunks: b"".join(chunks)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Model calls. The gateway picks the model, counts the budget and writes every byte of the request.
 
-Retries and the reading of replies decide nothing about what leaves, so they are left to a `ModelClient`.
+Retries and the reading of replies decide nothing about what leaves, so they are left to a client.
 """
 
 import json
@@ -12,17 +12,16 @@ from policy.budget import prompt_tokens
 from policy.effective_policy import chat_address
 from policy.egress import Egress
 from policy.errors import Denied, Failed, Refused
-from policy.http_messages import HttpRequest, HttpResponse
+from policy.http_messages import BodyReader, HttpRequest, HttpResponse
 from policy.options import GatewayOptions
 from policy.rules import Rule
 from quill.contract.limits import MB
+from quill.contract.report import Tokens
 from quill.contract.requests import ChatTurn, Complete, Completion
 
-REPLY_SECONDS = 300
+REPLY_SECONDS = 3600
 # A server may fetch a schema's remote reference, which would be a way out.
 _REMOTE_REFERENCE = re.compile(r'"\$(\w*[rR]ef|id|schema)": "(?!#)')
-
-ModelClient = Callable[["ModelCall"], Completion]
 
 
 class ModelCall:
@@ -37,16 +36,13 @@ class ModelCall:
         self.max_tokens = egress.budget.room_for_reply(prompt_tokens(request))
         egress.budget.message("complete", len(request.model_dump_json()))
 
-    def run(self, client: ModelClient) -> Completion:
-        """Have `client` make the call, and charge its tokens to the agent that asked."""
+    def run(self, client: Callable[["ModelCall"], Completion]) -> Completion:
+        """Have `client` make the call. A failure ends the question."""
         try:
-            reply = client(self)
+            return client(self)
         except Failed as error:
             # Chart review and the browser are optional, and the analyst's model may not take images.
-            raise Refused("unavailable", str(error), fatal=self.request.role != "vision") from None
-        spent = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
-        self._egress.budget.charge(self.request.agent, **spent)
-        return reply
+            raise Refused(error.refusal.cause, str(error), fatal=self.request.role != "vision") from None
 
     def body(self, max_tokens: int, omit: Collection[str] = ()) -> dict[str, Any]:
         """Return the request's fields, less those in `omit`. No other field ever reaches a model."""
@@ -56,6 +52,8 @@ class ModelCall:
             "model": self.model,
             "messages": [_message(turn) for turn in request.messages],
             "temperature": 0,
+            "stream": True,
+            "stream_options": {"include_usage": True},
             cap_field: min(max_tokens, self.max_tokens),
         }
         if any(request.stop):
@@ -66,35 +64,35 @@ class ModelCall:
         return {name: value for name, value in fields.items() if name not in omit}
 
     def post(
-        self, max_tokens: int, omit: Collection[str], tokens: Callable[[HttpResponse], int]
+        self, max_tokens: int, omit: Collection[str], read: BodyReader, cost: Callable[[HttpResponse], Tokens]
     ) -> HttpResponse:
-        """Send the call to the operator's model server. `tokens` counts a response for the audit log."""
-        address = chat_address(self._options.base_url)
+        """Send the call to the operator's model server, and charge what `cost` finds in the response."""
+        address, body = chat_address(self._options.base_url), _encode(self.body(max_tokens, omit))
         rule = self._egress.permit("complete", address)
         headers = {"Content-Type": "application/json", **self._authorization(rule)}
-        self._count()
-        body = _encode(self.body(max_tokens, omit))
-        return self._egress.send(
-            rule, HttpRequest("POST", address, REPLY_SECONDS, 4 * MB, headers, body), tokens
-        )
+        self._charge(Tokens())
+        request = HttpRequest("POST", address, REPLY_SECONDS, 32 * MB, headers, body, read)
+        return self._egress.send(rule, request, lambda response: self._charge(cost(response)))
 
-    def run_locally(self, generate: Callable[[], Completion]) -> Completion:
+    def run_locally(self, body: dict[str, Any], generate: Callable[[], Completion]) -> Completion:
         """Log a call to a model on this machine like any other, and pause the question's clock for it."""
-        logs, body = self._egress.logs, self.body(self.max_tokens)
+        logs = self._egress.logs
         line = logs.request("complete", "", "local-model", len(_encode(body)), {"body": body})
-        self._count()
+        self._charge(Tokens())
         try:
             reply = self._egress.with_clock_paused(generate)
         except Failed as error:
             logs.response(line, error=str(error))
             raise
-        logs.response(line, bytes=len(reply.text.encode()), tokens=reply.input_tokens + reply.output_tokens)
+        logs.response(line, bytes=len(reply.text.encode()), tokens=self._charge(reply))
         return reply
 
-    def _count(self) -> None:
-        """Count the call once, however often it is retried."""
-        self._egress.budget.charge(self.request.agent, model_calls=int(not self._counted))
+    def _charge(self, cost: Tokens | Completion) -> int:
+        """Charge tokens to the agent and return their sum. The call counts once, however often it is tried."""
+        spent = {"input_tokens": cost.input_tokens, "output_tokens": cost.output_tokens}
+        self._egress.budget.charge(self.request.agent, model_calls=int(not self._counted), **spent)
         self._counted = True
+        return sum(spent.values())
 
     def _authorization(self, rule: Rule) -> dict[str, str]:
         """Return the header for the key that `rule` names. No key goes with any other rule."""

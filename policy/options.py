@@ -1,4 +1,4 @@
-"""What the operator chose. The launcher builds this once; the sandbox has no say in it."""
+"""The operator's settings for the gateway. The launcher builds them once; the sandbox can't change them."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +10,7 @@ LOCAL_PREFIX = "local:"
 
 @dataclass(frozen=True)
 class Budgets:
-    """For the whole team, for one question."""
+    """The most that the whole team may spend on one question."""
 
     model_calls: int = 40
     tokens: int = 200_000
@@ -34,16 +34,16 @@ class GatewayOptions:
     """A model id for each role. One that starts with `local:` runs on this machine."""
     base_url: str | None = None
     api_key: str | None = field(default=None, repr=False)
-    """For `base_url` alone."""
+    """It is sent only to `base_url`."""
     hf_token: str | None = field(default=None, repr=False)
-    """For the host that the allow-list binds it to alone."""
+    """It is sent only to the host that the allow-list binds it to."""
     web: Literal["off", "ask", "approved"] = "off"
     """`off` denies every search and page. `approved` is `--web`: it says yes to every `ask` rule."""
     allow_hosts: tuple[str, ...] = ()
-    """`--allow HOST[:PORT]`."""
     allow_results: bool = False
     searxng_url: str | None = None
-    """Search here instead of DuckDuckGo."""
+    contact: str = ""
+    """The operator's email or web address, which sites see in the user agent of a page request."""
     mcp: dict[str, Endpoint] = field(default_factory=dict)
     collector: Endpoint | None = None
     """Where traces go, as OTLP over HTTP."""

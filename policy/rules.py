@@ -1,4 +1,4 @@
-"""The decisions: may this request leave, and to which IP addresses? No I/O."""
+"""The pure functions that decide whether a request may leave, and for which IP addresses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Site:
         return join_authority(self.host, self.port)
 
     def covers(self, address: Address, *, broadly: bool) -> bool:
-        """A denial is read broadly: no port means every port, and a wildcard means any depth."""
+        """Say whether this names `address`. Read `broadly`, no port means every port and `*.` any depth."""
         named = self.host in (address.host, "*." + address.host.partition(".")[2])
         below = broadly and self.host.startswith("*.") and address.host.endswith(self.host[1:])
         usual = broadly or (address.scheme, address.port) == ("https", 443)

@@ -1,4 +1,4 @@
-"""Traces go to the operator's collector in the background, so that a dead one costs the run nothing."""
+"""Export of traces to the operator's collector, in the background so that a dead one delays nothing."""
 
 import threading
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The only code that opens a connection. One request on each, with no redirect, cookie or retry."""
+"""The only code that opens a connection. Each carries one request, with no redirect, cookie or retry."""
 
 import functools
 import ipaddress
@@ -20,22 +20,32 @@ from policy.errors import Denied, Failed, Stopped
 from policy.http_messages import HttpRequest, HttpResponse
 
 CONNECT_SECONDS = 10
+SILENCE_SECONDS = 300
 _HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Quill/0.1)", "Accept": "*/*", "Accept-Encoding": "gzip"}
 
 
 def proxy_for(address: Address) -> str | None:
-    """The host's own proxy settings. A proxy's loopback is not ours, so loopback never goes through one."""
+    """Return the proxy that the host's settings give for an address. Loopback never goes through one."""
     host = address.host
     if host == "localhost" or (is_ip(host) and ipaddress.ip_address(host).is_loopback):
         return None
     proxies = getproxies()
     proxy = proxies.get(address.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(address.authority):
+    if not proxy or proxy_bypass(address.authority) or _in_networks(host, proxies.get("no", "")):
         return None
     if "://" in proxy and not proxy.startswith(("http://", "https://")):
         message = "Only an HTTP proxy can be used. Set HTTPS_PROXY to one, or list the host in NO_PROXY."
         raise Denied("proxy", message, host=host, cause="unavailable", fatal=True)
     return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _in_networks(host: str, no_proxy: str) -> bool:
+    """Say whether `host` is an IP address in one of NO_PROXY's ranges, which urllib does not read."""
+    for entry in no_proxy.split(","):
+        with suppress(ValueError):
+            if ipaddress.ip_address(host) in ipaddress.ip_network(entry.strip(), strict=False):
+                return True
+    return False
 
 
 def prepare(address: Address) -> None:
@@ -44,7 +54,7 @@ def prepare(address: Address) -> None:
 
 
 def _tls_context(address: Address) -> ssl.SSLContext:
-    """Loading the authorities takes tens of milliseconds, which plain HTTP is spared: it trusts none."""
+    """Return the TLS settings. Plain HTTP gets empty ones, since the authorities are slow to load."""
     if address.scheme == "http":
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     return _authorities(os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE"))
@@ -53,19 +63,21 @@ def _tls_context(address: Address) -> ssl.SSLContext:
 @functools.cache
 def _authorities(bundle: str | None) -> ssl.SSLContext:
     try:
-        return ssl.create_default_context(cafile=bundle) if bundle else httpx2.create_ssl_context()
+        context = ssl.create_default_context(cafile=bundle) if bundle else httpx2.create_ssl_context()
     except OSError:
         raise Failed(f"Can't read certificates from {bundle}. Set SSL_CERT_FILE to a PEM file.") from None
+    # Python 3.13 refuses a CA that lacks optional extensions, as many companies' do. curl and browsers don't.
+    context.verify_flags = context.verify_flags & ~ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
+    return context
 
 
 def exchange(
     request: HttpRequest, ips: Sequence[str], proxy: str | None, cancelled: threading.Event
 ) -> HttpResponse:
     """Send to the first of `ips` that accepts, with no second look-up, or by name through `proxy`."""
-    line = _Connection(request, proxy, cancelled)
-    with closing(line):
+    with closing(_Connection(request, proxy, cancelled)) as connection:
         hosts = [request.address.host] if proxy else ips
-        return wait_for(lambda: line.send(hosts), cancelled, request.seconds)
+        return wait_for(lambda: connection.send(hosts), cancelled, request.seconds)
 
 
 class _Connection:
@@ -94,9 +106,11 @@ class _Connection:
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 advice = "If your network inspects TLS, set SSL_CERT_FILE to its CA bundle."
-                raise Failed(f"The certificate of {name} is not trusted. {advice}") from None
+                raise Failed(f"The certificate of {name} is not trusted ({error}). {advice}") from None
             through = " through the proxy" if self._proxy else ""
             raise Failed(f"Can't connect to {name}{through} ({error}).", transient=True) from None
+        except httpx2.ReadTimeout:
+            raise Failed(f"{name} sent nothing for {SILENCE_SECONDS:g} s; it may be overloaded.") from None
         except httpx2.HTTPError as error:
             # The error's text can quote what the server sent.
             raise Failed(
@@ -107,7 +121,7 @@ class _Connection:
         request, address = self._request, self._request.address
         headers = httpx2.Headers(_HEADERS)
         headers.update({**request.headers, "Host": address.authority})
-        timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS).as_dict()
+        timeout = httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS).as_dict()
         # The certificate is checked against the name, though the connection goes to an IP address.
         name = None if self._proxy else address.host
         extensions = {"sni_hostname": name, "timeout": timeout, "trace": self._watch}

@@ -1,4 +1,4 @@
-"""Searches and pages. Every redirect is a new decision, and no credential is ever attached."""
+"""Web searches and page requests. Every redirect is a new decision, and no credential is ever attached."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -44,6 +44,7 @@ class Web:
         self._pages: set[Address] = set()
 
     def retrieved(self, url: str) -> bool:
+        """Say whether a search or a page request of this conversation returned `url`."""
         with suppress(ValueError):
             return parse_url(url) in self._hits | self._pages
         return False
@@ -87,7 +88,9 @@ class Web:
         self._ask(egress, rule, Approval("fetch", address.url, address.host, rule.reason), may_prompt)
         if first:
             egress.budget.web_request()
-        return egress.send(rule, HttpRequest("GET", address, PAGE_SECONDS, self._options.budgets.page_bytes))
+        contact, limit = self._options.contact, self._options.budgets.page_bytes
+        headers = {"User-Agent": f"QuillSandboxBot/0.1 ({contact})"} if contact else {}
+        return egress.send(rule, HttpRequest("GET", address, PAGE_SECONDS, limit, headers))
 
     def _ask(self, egress: Egress, rule: Rule, approval: Approval, may_prompt: bool = True) -> None:
         if rule.decision == "allow":

@@ -121,6 +121,7 @@ def _gateway(
         allow_hosts=allow,
         allow_results=options.get("allow_results", False),
         searxng_url=options.get("searxng") or variables.get("QUILL_SEARXNG_URL"),
+        contact=variables.get("QUILL_CONTACT", ""),
         mcp=mcp,
         collector=collector(variables),
         budgets=Budgets(**(BROWSER_BUDGETS if options.get("browse", False) else {}) | budgets),

@@ -24,5 +24,5 @@ def complete(call: ModelCall, notify: Callable[[str], None]) -> Completion:
         except LocalModelError as error:
             raise Failed(str(error)) from None
 
-    reply = call.run_locally(generate)
+    reply = call.run_locally(call.body(REPLY_TOKENS, ("stream", "stream_options")), generate)
     return reply.model_copy(update={"text": visible_text(reply.text, call.request.stop)})

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from launcher.errors import UsageError
 from launcher.extras import require
 from launcher.providers.hosted import HostedModels
+from launcher.providers.mcp import McpServers
 from launcher.providers.search_results import read_hits
 from launcher.providers.throttle import Throttle
 from policy.egress import Resolver, system_resolver
 from policy.errors import PolicyError
-from policy.gateway import Approval, Gateway
+from policy.gateway import Approval, Clients, Gateway
 from policy.models import ModelCall
 from policy.options import LOCAL_PREFIX, GatewayOptions
 from quill.contract.requests import Completion
@@ -36,6 +37,6 @@ def open_gateway(
         return client.complete(call, notify)
 
     try:
-        return Gateway(options, complete, read_hits, approve=approve, notify=notify, resolver=resolver)
+        return Gateway(options, Clients(complete, McpServers().send, read_hits), approve, notify, resolver)
     except PolicyError as error:
         raise UsageError(str(error)) from None

@@ -1,4 +1,4 @@
-"""Search engines' replies as hits. No I/O."""
+"""Finds the results in DuckDuckGo's or SearXNG's response."""
 
 import json
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from contextlib import suppress
 from html.parser import HTMLParser
 from urllib.parse import parse_qs
 
+from launcher.providers.replies import MALFORMED
 from policy.addresses import parse_url
 from policy.errors import Failed
 from policy.http_messages import HttpResponse
@@ -41,7 +42,7 @@ def searxng_hits(reply: HttpResponse) -> list[Hit]:
         hits = _hits(
             (r.get("title") or "", r.get("url") or "", r.get("content") or "") for r in body["results"]
         )
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except MALFORMED:
         advice = "Check its address, and that settings.yml lists json under search.formats."
         raise Failed(f"SearXNG sent no JSON results (status {reply.status}). {advice}") from None
     if not hits and body.get("unresponsive_engines"):

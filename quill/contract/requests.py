@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 from quill.contract.base import Frozen
 
 Role = Literal["analyst", "researcher", "vision"]
+Cause = Literal["denied", "budget", "rate_limited", "unavailable", "declined", "stopped"]
 DataUrl = Annotated[str, Field(pattern=r"^data:image/(png|jpeg);base64,[A-Za-z0-9+/=]+$")]
 """A provider would fetch any other kind of address, which would be a way out."""
 
@@ -102,7 +103,7 @@ class Accepted(Frozen):
 
 class Refusal(Frozen):
     kind: Literal["refusal"] = "refusal"
-    cause: Literal["denied", "budget", "rate_limited", "unavailable", "stopped"]
+    cause: Cause
     message: str
     """What happened and what to do next."""
     fatal: bool = False

@@ -67,6 +67,7 @@ def loopback_only(monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     monkeypatch.setattr(hosted, "BACKOFF_SECONDS", (0.0, 0.0))
+    monkeypatch.setattr(hosted, "RATE_LIMIT_SECONDS", (0.0, 0.0))
     exchange, strays = transport.exchange, []
 
     def checked(request, ips, proxy, cancelled):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from launcher.assets import ALLOWLIST, PACKAGES
 from launcher.providers import replies
+from launcher.providers.failures import read_failure
 from launcher.providers.throttle import Throttle
 from policy import models
 from policy.http_messages import HttpResponse
@@ -48,6 +49,8 @@ def test_the_gateway_builds_the_request_and_picks_the_model_for_the_role(talk):
         "model": "big",
         "messages": [{"role": "user", "content": "Hi"}],
         "temperature": 0,
+        "stream": True,
+        "stream_options": {"include_usage": True},
         "max_tokens": 4096,
         "stop": ["END"],
     }
@@ -244,8 +247,14 @@ def test_fields_that_a_model_refuses_are_dropped_for_good_and_stops_still_apply(
     model = serve(ScriptedModel(fussy))
     run = start(base_url=model.url)
     assert [run.complete(stop=["END"]).text for _ in range(2)] == ["One ", "One "]
-    assert len(model.requests) == 5
-    assert set(model.requests[-1]) == {"model", "messages", "max_completion_tokens"}
+    assert len(model.requests) == 3
+    assert set(model.requests[-1]) == {
+        "model",
+        "messages",
+        "max_completion_tokens",
+        "stream",
+        "stream_options",
+    }
 
 
 @pytest.mark.parametrize(
@@ -285,8 +294,9 @@ def test_any_json_is_a_completion_that_the_channel_can_carry_or_is_explained(con
     for body in (other, {"choices": [{"message": {"content": content}}], "usage": other}):
         data = json.dumps(body).encode()
         if read := replies.read_reply(HttpResponse(200, {}, data), request):
-            assert encode(read[0]) and read[0].input_tokens > 0
-        assert replies.explain(HttpResponse(400, {}, data), "host", "model", "KEY").isprintable()
+            assert encode(read.completion) and read.completion.input_tokens > 0
+        for status in (200, 400):
+            assert read_failure(HttpResponse(status, {}, data)).explain("host", "model", "KEY").isprintable()
 
 
 def test_imports_wait_for_warm_and_the_hub_client_is_never_paid_for():
