@@ -15,6 +15,8 @@ MODULES = {
     "ui": ("gradio",),
     "kubernetes": ("kubernetes",),
     "e2b": ("e2b",),
+    "postgresql": ("psycopg",),
+    "mysql": ("pymysql",),
 }
 
 
