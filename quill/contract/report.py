@@ -20,7 +20,28 @@ class Source(Frozen):
     """An http(s) address, or `docs/NAME` for one of the user's documents."""
 
 
-class QuillReport(Frozen):
+class Metric(Frozen):
+    label: str
+    value: str
+    note: str = ""
+
+
+class Section(Frozen):
+    heading: str
+    findings: list[str] = []
+    chart_paths: list[str] = []
+    table_paths: list[str] = []
+
+
+class Layout(Frozen):
+    """How an answer is laid out. Its `findings` end with those of the sections, in order."""
+
+    title: str = ""
+    headline: list[Metric] = []
+    sections: list[Section] = []
+
+
+class QuillReport(Layout):
     """What the model's code passes to `final_answer`."""
 
     findings: list[str]
@@ -73,7 +94,7 @@ class Step(Frozen):
     tool_results: list[ToolResult] = []
 
 
-class Draft(Frozen):
+class Draft(Layout):
     """The sandbox's account of a question. Untrusted."""
 
     status: Status
@@ -127,6 +148,8 @@ class Report(Draft):
     format: Literal[1] = 1
     run_dir: str = ""
     question: str
+    findings_markdown: list[str] = []
+    """The findings as the model wrote them, if any has formatting. `findings` is plain text."""
     earlier_questions: list[str] = []
     usage: Usage = Usage.model_construct()
     model: str = ""
