@@ -21,6 +21,19 @@ class McpServer(Frozen):
     env: dict[str, str] = {}
 
 
+class Privacy(Frozen):
+    """What the model may be told of the data."""
+
+    blind: bool = False
+    reveal: list[str] = []
+    """Columns whose values it may see, as `COLUMN` or `TABLE.COLUMN`; or `all`."""
+
+    def reveals(self, table: str = "", column: str = "all") -> bool:
+        """With no arguments, whether everything is revealed."""
+        names = ("all", column.casefold(), f"{table}.{column}".casefold())
+        return any(name.casefold() in names for name in self.reveal)
+
+
 class Team(Frozen):
     """Who takes part, and how."""
 
@@ -33,6 +46,7 @@ class Team(Frozen):
     instructions: str | None = None
     telemetry: Literal["off", "spans", "content"] = "off"
     """`content` keeps prompt and data text in the spans."""
+    privacy: Privacy = Privacy.model_construct()
 
 
 class Start(Frozen):

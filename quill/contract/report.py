@@ -153,6 +153,9 @@ class Report(Draft):
     earlier_questions: list[str] = []
     usage: Usage = Usage.model_construct()
     model: str = ""
+    blind: bool = False
+    model_saw: str = ""
+    """What the model was shown of the data, in a sentence or two."""
     created: str = ""
     """ISO 8601, in UTC."""
     seconds: float = 0

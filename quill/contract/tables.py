@@ -37,6 +37,10 @@ class ColumnProfile(Frozen):
     high: Cell = None
     values: list[Cell] = []
     """Every value of a small category; otherwise a few examples, or none."""
+    recurring: list[str] = []
+    """If it is a category, the values that several rows share, commonest first."""
+    shapes: list[str] = []
+    """The commonest forms of its text, such as `AA9 9AA`."""
     unit: str | None = None
     """The currency or percent sign that was taken off the numbers."""
 
@@ -59,6 +63,10 @@ class TableProfile(Frozen):
     head: list[list[Cell]] = []
     caveats: list[Caveat] = []
     """Those of the notes that can change an answer."""
+    context: list[str] = []
+    """Its titles, footnotes and descriptions of columns. Never a row of data."""
+    header_in_doubt: bool = False
+    """The names may hold values: the header looks like data, or was joined from several rows."""
 
 
 class ReadError(Frozen):
