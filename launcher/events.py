@@ -7,7 +7,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Event:
-    kind: Literal["status", "thinking", "plan", "code", "output", "error"]
+    kind: Literal["status", "notice", "thinking", "plan", "code", "output", "error"]
+    """A status passes; a notice is something that the person should be left able to read."""
     text: str = ""
     """Free of terminal escapes, but otherwise untrusted."""
     agent: str = "manager"

@@ -7,14 +7,17 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self, Unpack
 
 from launcher.boundary.inputs import gather
+from launcher.boundary.person import OnQuestion, Person
 from launcher.boundary.session import SandboxSession, open_session
-from launcher.config.options import Keywords, Locations
+from launcher.config.options import Keywords, Location, Locations, Options
 from launcher.config.settings import resolve
 from launcher.errors import QuillError, UnavailableError, UsageError
 from launcher.events import Event, EventHandler, ignore
 from launcher.question import checked_question, require_named_files, require_tables
 from launcher.runs import signature, store
+from launcher.runs.notes import add_note, read_notes
 from launcher.runs.reporting import report_of
+from launcher.runs.resume import DATA_CHANGED, data_changed, restore, stored_conversation
 from quill.contract.messages import Ask
 from quill.contract.report import Draft, Report
 from quill.contract.tables import DataProfile
@@ -30,8 +33,10 @@ class Sandbox:
     """A conversation with one sandbox, which starts at the first `ask` or `profile`. Use it in a `with` block.
 
     The keyword arguments are the command line's options. `on_event` sees the progress, and `approve` is asked
-    about each web request that needs approval. `visitor` says that the questions come from someone who may
-    not learn what files this machine has. Only `stop` may be called from another thread.
+    about each web request that needs approval. `on_question` answers the model's questions back. `resume` takes
+    up the conversation that ended with that run folder, or with True the latest. `visitor` says that the
+    questions come from someone who may not learn what files this machine has. Only `stop` may be called from
+    another thread.
     """
 
     def __init__(
@@ -40,15 +45,23 @@ class Sandbox:
         *,
         on_event: EventHandler = ignore,
         approve: "Callable[[Approval], bool] | None" = None,
+        on_question: OnQuestion | None = None,
+        resume: Location | bool | None = None,
         throttle: "Throttle | None" = None,
         visitor: bool = False,
         **options: Unpack[Keywords],
     ) -> None:
-        self.settings = resolve({**options, "data": data}, can_ask=approve is not None)
+        chosen: Options = {**options, "data": data}
+        self.turns: list[Report] = []
+        """The conversation's answers so far."""
+        if resume == "":
+            raise UsageError("--resume is empty. If it comes from a shell variable, check that it is set.")
+        if resume:
+            self.turns, chosen = stored_conversation(resume, chosen)
+        self.settings = resolve(chosen, can_ask=approve is not None)
         self.inputs = gather(self.settings.data, self.settings.docs)
         self._on_event, self._approve, self._throttle = on_event, approve, throttle
-        self._visitor = visitor
-        self._reports: list[Report] = []
+        self.on_question, self._visitor = on_question, visitor
         self._stop = threading.Event()
         self._running = ExitStack()
         self._starts = 0
@@ -70,6 +83,10 @@ class Sandbox:
     def stop(self) -> None:
         """End the running question, which is reported as failed. The conversation goes on."""
         self._stop.set()
+
+    def remember(self, text: str) -> None:
+        """Add a line to the output folder's notes, which every later question gets."""
+        add_note(self.settings.out, text)
 
     def profile(self) -> DataProfile:
         """Return how the data was read, with any file that could not be under `errors`."""
@@ -106,10 +123,10 @@ class Sandbox:
         if not self._visitor:
             require_named_files(question, self.inputs)
         settings = self.settings
-        reuse = only and not settings.fresh and not self._reports
+        reuse = only and not settings.fresh and not self.turns
         if not (reuse and store.may_hold(settings.out, signature.prefix(question))):
             self.prepare()
-        name = signature.signature(settings, self.inputs, question, self._reports)
+        name = signature.signature(settings, self.inputs, question, self.turns)
         with store.run_folder(settings.out, name, self._while_waiting) as folder:
             if reuse and (stored := folder.answer()) and _reusable(stored) and not settings.team.mcp:
                 return stored.model_copy(update={"reused": True})
@@ -135,14 +152,12 @@ class Sandbox:
         )
 
     def _started(self) -> SandboxSession:
-        """Return the running sandbox, starting one if there is none or it was lost."""
+        """Return the running sandbox, starting one, with the conversation so far, if it has none or lost it."""
         if self._session and self._session.alive:
             return self._session
         self.close()
-        if self._session:
-            self._on_event(Event("status", "Starting a new sandbox; the earlier variables are gone"))
         if self._starts:
-            self.inputs, self._reports = gather(self.settings.data, self.settings.docs), []
+            self.inputs = gather(self.settings.data, self.settings.docs)
         self._starts += 1
         self._session = self._running.enter_context(
             open_session(
@@ -154,6 +169,13 @@ class Sandbox:
                 while_loading=self._warm_up,
             )
         )
+        if self.turns:
+            try:
+                changed = [data_changed(turn, self.inputs, self.settings) for turn in self.turns]
+                restore(self._session, self.turns, changed, self._on_event, self._stop)
+            except BaseException:
+                self.close()
+                raise
         return self._session
 
     def _warm_up(self) -> None:
@@ -169,9 +191,13 @@ class Sandbox:
         assert self._session and self._gateway
         attempt = folder.new_attempt()
         fault: BaseException | None = None
+        task = Ask(
+            question=question, notes=read_notes(self.settings.out), can_ask_back=bool(self.on_question)
+        )
+        person = Person(self.on_question) if self.on_question else None
         with self._gateway.question(attempt) as gateway:
             try:
-                draft = self._session.run(Ask(question=question), gateway, attempt, self._stop)
+                draft = self._session.run(task, gateway, attempt, self._stop, person)
             except (QuillError, KeyboardInterrupt) as error:
                 reason = str(error) if isinstance(error, QuillError) else "Interrupted."
                 draft, fault = Draft(status="failed", error=reason), error
@@ -179,6 +205,12 @@ class Sandbox:
                 self._session.disconnect()
         if gateway.fatal and gateway.fatal.cause in ("unavailable", "rate_limited", "denied"):
             fault = fault or UnavailableError(gateway.fatal.message)
+        if (
+            draft.status != "failed"
+            and self.turns
+            and data_changed(self.turns[-1], self.inputs, self.settings)
+        ):
+            draft = draft.model_copy(update={"caveats": [*draft.caveats, DATA_CHANGED]})
         report = report_of(
             draft,
             self.settings,
@@ -186,12 +218,15 @@ class Sandbox:
             self._session.profile,
             began,
             question=question,
-            earlier_questions=[earlier.question for earlier in self._reports],
+            earlier_questions=[earlier.question for earlier in self.turns],
+            earlier_turns=[earlier.turn for earlier in self.turns if earlier.turn],
+            notes=task.notes,
+            clarifications=person.clarifications if person else [],
             usage=gateway.usage,
             model=self.settings.gateway.models["analyst"],
         )
         report = folder.keep(report, attempt)
-        self._reports.append(report)
+        self.turns.append(report)
         if isinstance(fault, QuillError):
             fault.report = report
         if fault and type(fault) is not QuillError:
@@ -205,10 +240,11 @@ def ask(
     *,
     on_event: EventHandler = ignore,
     approve: "Callable[[Approval], bool] | None" = None,
+    on_question: OnQuestion | None = None,
     **options: Unpack[Keywords],
 ) -> Report:
     """Answer one question in a sandbox of its own. The keyword arguments and errors are those of `Sandbox`."""
-    with Sandbox(data, on_event=on_event, approve=approve, **options) as sandbox:
+    with Sandbox(data, on_event=on_event, approve=approve, on_question=on_question, **options) as sandbox:
         return sandbox.ask_once(question)
 
 
@@ -228,6 +264,6 @@ def profile(
 
 
 def _reusable(report: Report) -> bool:
-    """The web and the clock change while the signature stays the same, and so does a refusal to search."""
+    """The web, the clock and the person's replies change while the signature stays the same."""
     tried_the_web = report.usage.web_requests or report.usage.by_agent.keys() & _RESEARCHERS
-    return not (tried_the_web or report.read_clock)
+    return not (tried_the_web or report.read_clock or report.clarifications)

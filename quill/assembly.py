@@ -25,6 +25,7 @@ from quill.contract.report import Draft
 from quill.contract.requests import Role
 from quill.contract.tables import DOCUMENT_SUFFIXES, TABLE_SUFFIXES, InputFile
 from quill.team.offline import Offline
+from quill.team.person import Person
 from quill.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -95,17 +96,17 @@ class DefaultTeam:
     def __init__(self, workspace: Workspace, options: Team) -> None:
         self._options, self._max_steps = options, workspace.start.limits.max_steps
         model = _gateway_model(workspace, "analyst", "manager")
-        self._analyst, self._delegates = _assemble(workspace, options, model, retrieve=True)
+        self.analyst, self._delegates = _assemble(workspace, options, model, retrieve=True)
 
     def answer(self, text: str) -> Draft:
         question = Question(text, self._max_steps)
-        return self._analyst.answer(question, lambda: self._run_steps(question))
+        return self.analyst.answer(question, lambda: self._run_steps(question))
 
     def _run_steps(self, question: Question) -> None:
-        is_first, plans_first = not self._analyst.history, bool(self._options.planning_interval)
+        is_first, plans_first = not self.analyst.history, bool(self._options.planning_interval)
         if is_first and not plans_first:
             Thread(target=import_module, args=("quill.agent.adapter",), daemon=True).start()
-            self._analyst.ask_ahead()
+            self.analyst.ask_ahead()
         self._manager.run_steps(question)
 
     @cached_property
@@ -113,7 +114,7 @@ class DefaultTeam:
         from quill.agent.adapter import Manager
 
         interval = self._options.planning_interval
-        return Manager(self._analyst, self._delegates, max_steps=self._max_steps, planning_interval=interval)
+        return Manager(self.analyst, self._delegates, max_steps=self._max_steps, planning_interval=interval)
 
 
 def _assemble(
@@ -122,7 +123,7 @@ def _assemble(
     """Return the manager's analyst, with the members that the options call for, and its sub-agents."""
     start, kernel, log = workspace.start, workspace.kernel, workspace.log
     functions: list[Function] = []
-    members: list[Member] = []
+    members: list[Member] = [Person(lambda: workspace.asked, workspace.channel)]
     if retrieve and start.docs:
         from quill.team.documents.retriever import Retriever
 

@@ -5,8 +5,8 @@ import queue
 import threading
 import time
 
-from quill.contract.messages import Ask, FromSandbox, Replay, Stop, ToSandbox
-from quill.contract.requests import Refusal, Reply, Request
+from quill.contract.messages import Ask, FromSandbox, Replay, Resume, Stop, ToSandbox
+from quill.contract.requests import AskUser, Refusal, Reply, Request
 from quill.contract.wire import Decoder, encode
 
 
@@ -33,11 +33,12 @@ class Channel:
             self._out.write(encode(message))
             self._out.flush()
 
-    def receive(self) -> ToSandbox:
-        return self._inbox.get()
+    def receive(self, timeout: float | None = None) -> ToSandbox:
+        """Raises `queue.Empty` if the time runs out."""
+        return self._inbox.get(timeout=timeout)
 
-    def request(self, request: Request) -> Reply:
-        """Ask the gateway, and wait for its reply. A fatal refusal ends the question."""
+    def request(self, request: Request | AskUser) -> Reply:
+        """Ask the gateway or the person, and wait for the reply. A fatal refusal ends the question."""
         with self._requesting:
             began = time.monotonic()
             self.send(request)
@@ -56,7 +57,7 @@ class Channel:
                     if isinstance(message, Stop):
                         self.stopped.set()
                         continue
-                    if isinstance(message, Ask | Replay):
+                    if isinstance(message, Ask | Replay | Resume):
                         self.stopped.clear()
                     self._inbox.put(message)
         finally:

@@ -22,7 +22,7 @@ def replay(workspace: Workspace, order: Replay) -> Draft:
     with workspace.question():
         for recorded in order.script:
             workspace.log.progress("code", recorded.code, recorded.number)
-            step, ran = workspace.kernel.run(recorded.code, recorded.number, _recorded_tools(recorded))
+            step, ran = workspace.kernel.run(recorded.code, recorded.number, recorded_tools(recorded))
             workspace.log.add_step(step)
             record.add(step, ran.trace)
             if step.error and not recorded.error:
@@ -62,7 +62,7 @@ def _with_values(step: Step, findings: Sequence[str], masks: Sequence[str], type
     return step.model_copy(update={"output": "\n".join(filter(None, lines))})
 
 
-def _recorded_tools(step: Step) -> dict[str, Callable[..., JsonValue]]:
+def recorded_tools(step: Step) -> dict[str, Callable[..., JsonValue]]:
     by_tool: dict[str, list[ToolResult]] = defaultdict(list)
     for result in step.tool_results:
         by_tool[result.tool].append(result)

@@ -2,37 +2,64 @@
 
 import os
 import pkgutil
+import queue
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from quill.channel import Channel, QuestionOver
 from quill.contract.limits import MB
-from quill.contract.messages import Ask, Done, FileChunk, Ready, Replay, Start, Team
+from quill.contract.messages import Ask, Done, FileChunk, Ready, Replay, Resume, Start, Team, ToSandbox
 from quill.contract.report import Draft
 from quill.workspace import Workspace
+
+if TYPE_CHECKING:
+    from quill.agent.analyst import Analyst
+
+_IDLE_SECONDS = 0.3
 
 
 def serve(channel: Channel) -> None:
     start = channel.receive()
     assert isinstance(start, Start)
     with Workspace(start, channel) as workspace:
-        answer = _load_team(workspace, channel, start.team) if start.team else None
+        analyst, answer = _load_team(workspace, channel, start.team) if start.team else (None, None)
         channel.send(Ready(profile=workspace.kernel.profile))
         while True:
-            message = channel.receive()
+            message = _next_message(channel, analyst)
             if isinstance(message, Replay):
                 draft = _replay(workspace, message)
+            elif isinstance(message, Resume):
+                from quill.resume import resume  # It imports the checks, as a replay does.
+
+                assert analyst
+                draft = resume(workspace, analyst, message)
             else:
                 assert isinstance(message, Ask) and answer
+                workspace.asked = message
                 draft = answer(message.question)
             for name in (*draft.chart_paths, *draft.table_paths):
                 _send_file(channel, workspace.outputs / name)
             channel.send(Done(draft=draft))
 
 
-def _load_team(workspace: Workspace, channel: Channel, options: Team) -> Callable[[str], Draft]:
-    """Return the function that answers a question. It is imported while the kernel loads the tables."""
+def _next_message(channel: Channel, analyst: "Analyst | None") -> ToSandbox:
+    """If no question is waiting, use the time to import what the first one will need."""
+    try:
+        return channel.receive(timeout=_IDLE_SECONDS)
+    except queue.Empty:
+        if analyst:
+            analyst.executor.warm_up()
+            import_module("quill.agent.adapter")
+        return channel.receive()
+
+
+def _load_team(
+    workspace: Workspace, channel: Channel, options: Team
+) -> tuple["Analyst", Callable[[str], Draft]]:
+    """Return the analyst, and the function that answers a question. They are imported while the tables load."""
     from quill.assembly import DefaultTeam, build_quill, current_workspace
 
     current_workspace.set(workspace)
@@ -42,10 +69,11 @@ def _load_team(workspace: Workspace, channel: Channel, options: Team) -> Callabl
 
         instrument(channel, with_text=options.telemetry == "content")
     elif not own_builder:
-        return DefaultTeam(workspace, options).answer
+        team = DefaultTeam(workspace, options)
+        return team.analyst, team.answer
     # A trace needs every model call inside smolagents' loop, and a derived image builds its own manager.
     manager = pkgutil.resolve_name(own_builder)() if own_builder else build_quill()
-    return partial(manager.run, reset=False)
+    return manager.analyst, partial(manager.run, reset=False)
 
 
 def _replay(workspace: Workspace, message: Replay) -> Draft:

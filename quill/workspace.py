@@ -12,7 +12,7 @@ from typing import Literal
 from quill.channel import Channel, QuestionOver
 from quill.checks.judge.citations import Retrieved
 from quill.contract.limits import Limits
-from quill.contract.messages import Progress, Start
+from quill.contract.messages import Ask, Progress, Start
 from quill.contract.report import Draft, Source, Step
 from quill.kernel.client import Kernel
 
@@ -109,6 +109,8 @@ class Workspace(ExitStack):
         self.deadline = Deadline(start.limits, channel)
         self.log = QuestionLog(channel)
         self.sources = Sources()
+        self.asked = Ask(question="")
+        """The launcher's message that began the current question."""
         self.kernel = Kernel(start, self.log.status, self.deadline.check)
         self.callback(self.kernel.close)
 

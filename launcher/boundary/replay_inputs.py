@@ -1,4 +1,4 @@
-"""Choose the files for a replay. A run folder may come from anyone, so its word alone exposes no file."""
+"""Choose the files for a replay or a resumed chat. A run folder may come from anyone, and can't expose a file."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from launcher import assets
-from launcher.boundary.inputs import Inputs, gather, mounted
+from launcher.boundary.inputs import Inputs, Kind, gather, mounted
 from launcher.errors import UsageError
 from quill.contract.report import Report
 from quill.contract.tables import DATABASE_LOGS
@@ -40,6 +40,25 @@ def replay_inputs(original: Report, data: tuple[Path, ...]) -> Inputs:
             " them the old names."
         )
     return given.with_files(files)
+
+
+def recorded_locations(original: Report, kind: Kind) -> list[Path]:
+    """Return the paths that a run was given, if they still hold just the files that it read.
+
+    Whoever wrote a file's hash into the report already knew its content.
+    """
+    recorded = {(str(Path(f.path).absolute()), f.sha256) for f in original.inputs if f.kind == kind}
+    own = [] if original.sample else sorted(p for p, _ in recorded if not p.endswith(DATABASE_LOGS))
+    paths = [Path(path) for path in original.locations.get(kind, own)]
+    if missing := [path for path in paths if not os.path.exists(path)]:  # noqa: PTH110
+        raise UsageError(f"The run read {missing[0]}, which is not there now. Pass it with --{kind}.")
+    found = gather(*((paths, ()) if kind == "data" else ((), paths))).hashes if paths else []
+    for file in found:
+        if file.kind == kind and (file.path, file.sha256) not in recorded:
+            raise UsageError(
+                f"{file.path} has changed since the run. To go on with it as it is now, pass it with --{kind}."
+            )
+    return paths
 
 
 def _recorded(original: Report, names: dict[Path, str]) -> Inputs:

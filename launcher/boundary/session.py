@@ -12,14 +12,15 @@ from launcher.boundary.channel import Channel, ChannelClosedError, after
 from launcher.boundary.container import ContainerSpec, DidNotStartError, SandboxSettings, start_container
 from launcher.boundary.inputs import Inputs, Kind
 from launcher.boundary.outputs import OutputCollector
+from launcher.boundary.person import Person
 from launcher.boundary.text import clean, one_line
 from launcher.boundary.vetting import vetted
 from launcher.errors import QuillError, UnavailableError
 from launcher.events import Event, EventHandler
 from quill.contract.limits import MB, Limits
-from quill.contract.messages import Ask, Done, FileChunk, Progress, Ready, Replay, Start, Stop
+from quill.contract.messages import Ask, Done, FileChunk, Progress, Ready, Replay, Resume, Start, Stop
 from quill.contract.report import Draft
-from quill.contract.requests import Complete, Request
+from quill.contract.requests import AskUser, Complete, Request
 from quill.contract.tables import DataProfile, InputFile
 
 if TYPE_CHECKING:
@@ -51,13 +52,18 @@ class SandboxSession:
         self._channel.disconnect()
 
     def run(
-        self, task: Ask | Replay, gateway: "Session | None", folder: Path, stop: threading.Event
+        self,
+        task: Ask | Replay | Resume,
+        gateway: "Session | None",
+        folder: Path,
+        stop: threading.Event,
+        person: Person | None = None,
     ) -> Draft:
         """Return the vetted draft, with its files written to `folder`. With no gateway, nothing may leave."""
         began = time.monotonic()
 
         def overdue() -> bool:
-            free = gateway.paused_seconds if gateway else 0
+            free = sum(party.paused_seconds for party in (gateway, person) if party)
             return stop.is_set() or time.monotonic() - began - free > self._limits.timeout
 
         def interrupt() -> None:
@@ -69,7 +75,7 @@ class SandboxSession:
         try:
             with self._channel.deadline(overdue, interrupt, _GRACE_SECONDS) as interrupted:
                 self._channel.send(task)
-                draft = self._serve(gateway, files, overdue)
+                draft = self._serve(gateway, person, files, overdue)
         except ChannelClosedError as error:
             if not interrupted.is_set():
                 raise UnavailableError(
@@ -90,7 +96,13 @@ class SandboxSession:
             draft = vetted(_failed(draft, str(error)), self._inputs, lambda _: False)
         return draft
 
-    def _serve(self, gateway: "Session | None", files: OutputCollector, overdue: Callable[[], bool]) -> Draft:
+    def _serve(
+        self,
+        gateway: "Session | None",
+        person: Person | None,
+        files: OutputCollector,
+        overdue: Callable[[], bool],
+    ) -> Draft:
         """Answer the sandbox's messages until it hands over its draft."""
 
         def tokens() -> int:
@@ -104,6 +116,8 @@ class SandboxSession:
                 self._on_event(Event(message.event, text, agent, message.step, tokens()))
             elif isinstance(message, FileChunk):
                 files.add(message)
+            elif person and isinstance(message, AskUser):
+                self._channel.send(person.ask(message))
             elif gateway and isinstance(message, Request):
                 if isinstance(message, Complete):
                     self._on_event(Event("thinking", agent=message.agent, tokens=tokens()))

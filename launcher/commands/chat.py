@@ -7,21 +7,29 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from launcher.boundary.text import one_line, shorten
 from launcher.config.options import Options
 from launcher.errors import QuillError, UsageError
+from launcher.runs.notes import NOTES
 from launcher.sandbox import Sandbox
 from launcher.terminal.console import present, print_error
 from launcher.terminal.progress import Display
+from quill.contract.report import Report
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
-
     display, status = Display(args), 0
-    with Sandbox(**display.hooks, **options) as sandbox:
+    with Sandbox(resume=args.resume, **display.hooks, **options) as sandbox:
         with display:
             sandbox.prepare()
+        if sandbox.turns and not args.quiet:
+            print(_recap(sandbox.turns), end="\n\n", file=sys.stderr)
         for question in _questions():
             try:
+                if (words := question.split(maxsplit=1))[0].lower() == "/remember":
+                    sandbox.remember("".join(words[1:]))
+                    print(f"Added to {sandbox.settings.out / NOTES}", file=sys.stderr)
+                    continue
                 with display, _ctrl_c_calls(sandbox.stop, display.stop):
                     report = sandbox.ask(question)
             except QuillError as error:
@@ -37,6 +45,14 @@ def run(args: argparse.Namespace, options: Options) -> int:
     return 0 if sys.stdin.isatty() else status
 
 
+def _recap(turns: list[Report]) -> str:
+    lines = ["Resumed after:"]
+    for turn in turns:
+        texts = (f"? {turn.question}", " ".join(turn.findings) or "(not answered)")
+        lines += [f"  {shorten(one_line(text), 200)}" for text in texts]
+    return "\n".join(lines)
+
+
 def _questions() -> Iterator[str]:
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
@@ -44,7 +60,8 @@ def _questions() -> Iterator[str]:
     if typed:
         import readline  # noqa: F401
 
-        print("Ask about your data. Ctrl-C stops a question; Ctrl-D or `exit` ends the conversation.")
+        print("Ask about your data. `/remember TEXT` keeps a definition for every later question.")
+        print("Ctrl-C stops a question; Ctrl-D or `exit` ends the conversation.")
     try:
         while (line := input("? " if typed else "").lstrip("\ufeff").strip()).lower() not in ("exit", "quit"):
             if line:

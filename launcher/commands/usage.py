@@ -61,7 +61,21 @@ COMMANDS = {
     "chat": Command(
         "follow-up questions in one warm sandbox",
         [name for name in _ALL if name != "fresh"],
-        epilog="One question a line. With --json, one report a line.",
+        [
+            _argument(
+                "--resume",
+                "take up the conversation that ended with this run (default: the latest)",
+                nargs="?",
+                const=True,
+                metavar="RUN_DIR",
+            )
+        ],
+        "One question a line; `/remember TEXT` adds to OUT/notes.md. With --json, one report a line.",
+    ),
+    "runs": Command(
+        "list and search the past answers",
+        ["out"],
+        [_argument("words", "only runs whose question or answer has them all", nargs="*", metavar="WORD")],
     ),
     "profile": Command(
         "show how the data is read; no model",

@@ -27,6 +27,9 @@ def report_of(
             "caveats": list(dict.fromkeys([*draft.caveats, *inputs.caveats])),
             "sample": inputs.sample,
             "inputs": inputs.hashes,
+            "locations": {
+                kind: [str(path.absolute()) for path in getattr(settings, kind)] for kind in ("data", "docs")
+            },
             "read_options": settings.read_options,
             "limits": settings.limits,
             "tables": tables,

@@ -13,6 +13,7 @@ from launcher.boundary.inputs import Inputs
 from launcher.config.settings import Settings
 from launcher.errors import UsageError
 from launcher.image.source import source_digest
+from launcher.runs.notes import read_notes
 from quill.contract.report import Report
 
 NOT_SIGNED = {
@@ -43,6 +44,7 @@ def signature(settings: Settings, inputs: Inputs, question: object, earlier: Seq
         [(report.question, report.findings) for report in earlier],
         [(file.kind, file.name, file.sha256) for file in inputs.hashes],
         [inputs.sample, inputs.unfollowed],
+        read_notes(settings.out),
         _image(settings),
         _signed(settings, ""),
     ]

@@ -45,6 +45,11 @@ def may_hold(out: Path, prefix: str) -> bool:
     return any(out.glob(f"quill-{prefix}*/{REPORT}"))
 
 
+def report_files(out: Path, folders: str) -> list[Path]:
+    """Return the reports in the run folders that match a pattern, replaced and failed attempts included."""
+    return [*out.glob(f"{folders}/{REPORT}"), *out.glob(f"{folders}/{_ATTEMPTS}/*/{REPORT}")]
+
+
 class RunFolder:
     def __init__(self, out: Path, signature: str) -> None:
         self.path = out / f"quill-{signature}"
@@ -70,7 +75,12 @@ class RunFolder:
         from launcher.render.files import write_report  # A stored answer is returned without the templates.
 
         promoted = report.status != "failed" or self.answer() is None
-        report = report.model_copy(update={"run_dir": str(self.path if promoted else attempt)})
+        report = report.model_copy(
+            update={
+                "run_dir": str(self.path if promoted else attempt),
+                "turn": f"{self.path.name}-{secrets.token_hex(4)}",
+            }
+        )
         with _writing(self.path):
             write_report(report, attempt)
             if promoted:

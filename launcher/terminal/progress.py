@@ -32,9 +32,10 @@ class Display:
 
     @property
     def hooks(self) -> dict[str, Any]:
-        """For `Sandbox`. Only a person at a terminal can approve a request."""
-        present = sys.stdin.isatty() and sys.stderr.isatty()
-        return {"on_event": self, "approve": self._approve if present else None}
+        """For `Sandbox`. Only a person at a terminal can approve a request or answer a question."""
+        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+            return {"on_event": self}
+        return {"on_event": self, "approve": self._approve, "on_question": self._answer}
 
     def __enter__(self) -> Self:
         self._began, self._doing, self._tokens = time.monotonic(), "Starting", 0
@@ -52,6 +53,8 @@ class Display:
         self._done.set()
 
     def __call__(self, event: Event) -> None:
+        if event.kind == "notice":
+            self._write(f"{event.text}\n")
         if self._quiet:
             return
         self._tokens = max(self._tokens, event.tokens)
@@ -74,19 +77,29 @@ class Display:
 
     def _approve(self, request: "Approval") -> bool:
         action = f"search {request.host} for" if request.kind == "search" else "open"
-        done = self._done
-        # What was typed before the request was shown can't be consent to it.
-        termios.tcflush(sys.stdin, termios.TCIFLUSH)
         # Written as a literal, so that nothing invisible can ride along.
+        asked = f"Quill wants to {action}:\n  {request.text!r}\nThis leaves your machine. Allow it? [y/N] "
+        return self._read_reply(asked).lower() in ("y", "yes")
+
+    def _answer(self, question: str, options: list[str]) -> str:
+        numbered = {str(number): option for number, option in enumerate(options, start=1)}
+        menu = "".join(f"  {number}. {option}\n" for number, option in numbered.items())
+        ways = "a number, or your own words" if options else "your reply"
+        reply = self._read_reply(f"The model asks: {question}\n{menu}Type {ways}: ")
+        return numbered.get(reply, reply)
+
+    def _read_reply(self, prompt: str) -> str:
+        """Return the line that is typed next, or nothing if the question is stopped first."""
+        done = self._done
+        # What was typed before the prompt was shown can't be a reply to it.
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
         with self._lock:
-            self._write(
-                f"Quill wants to {action}:\n  {request.text!r}\nThis leaves your machine. Allow it? [y/N] "
-            )
+            self._write(prompt)
             while not done.is_set():
                 if select.select([sys.stdin], [], [], 0.05)[0] and not done.is_set():
-                    return sys.stdin.readline().strip().lower() in ("y", "yes")
+                    return sys.stdin.readline().strip()
             self._write("\n")
-            return False
+            return ""
 
     def _cost(self) -> str:
         return f"{time.monotonic() - self._began:.1f} s, {self._tokens:,} tokens"

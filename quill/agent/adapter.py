@@ -63,7 +63,7 @@ class Manager(CodeAgent):
         managed_agents: Sequence[MultiStepAgent] = (),
         final_answer_checks: Sequence[Callable[..., object]] = (),
     ) -> None:
-        self._analyst = analyst
+        self.analyst = analyst
         sub_agents = {delegate.name: SubAgent(delegate) for delegate in delegates}
         own_tools = [FunctionTool(f) for f in analyst.functions if f.name not in sub_agents]
         super().__init__(
@@ -102,7 +102,7 @@ class Manager(CodeAgent):
             raise ValueError(
                 "Quill's manager returns no RunResult. The draft that it returns has every step."
             )
-        analyst = self._analyst
+        analyst = self.analyst
         if reset:
             analyst.history.clear()
         analyst.instructions, analyst.functions = self.instructions, list(self._functions())
@@ -111,7 +111,7 @@ class Manager(CodeAgent):
 
     def run_steps(self, question: Question, variables: dict[str, Any] | None = None) -> None:
         """Run smolagents' loop on a question that the analyst has begun."""
-        self._analyst.model = SmolagentsModel(self.model)
+        self.analyst.model = SmolagentsModel(self.model)
         super().run(question.text, additional_args=variables, max_steps=question.max_steps)
 
     @property
@@ -131,16 +131,16 @@ class Manager(CodeAgent):
 
     def provide_final_answer(self, task: str) -> NoReturn:
         """Fail when the steps run out. smolagents would pay for one more call, and return its prose unchecked."""
-        raise self._analyst.out_of_steps()
+        raise self.analyst.out_of_steps()
 
     def _generate_planning_step(self, task: str, is_first_step: bool, step: int) -> Iterator[PlanningStep]:
         began = time.time()
-        reply = _chat_message(self._analyst.plan() or Completion(text=""))
+        reply = _chat_message(self.analyst.plan() or Completion(text=""))
         yield PlanningStep([], reply, reply.content, Timing(began), reply.token_usage)
 
     def _step_stream(self, memory_step: ActionStep) -> Iterator[ActionOutput]:
         checks = [partial(self._apply_check, check) for check in self.final_answer_checks]
-        yield _finish_step(self, memory_step, self._analyst.take_step(checks))
+        yield _finish_step(self, memory_step, self.analyst.take_step(checks))
 
     def _validate_final_answer(self, final_answer: object) -> None:
         """Do nothing: the checks ran within the step, where `python -O` can't skip them."""
@@ -158,7 +158,7 @@ class Manager(CodeAgent):
 
     def _log_managed_step(self, step: ActionStep, agent: MultiStepAgent) -> None:
         """Show and keep a step of one of the caller's sub-agents, as Quill's own do for themselves."""
-        number, code, log = step.step_number, str(step.model_output or ""), self._analyst.log
+        number, code, log = step.step_number, str(step.model_output or ""), self.analyst.log
         log.progress("code", code, number, agent.name)
         error = str(step.error) if step.error else None
         log.add_step(

@@ -142,7 +142,9 @@ class Analyst:
             outcome = result.error
         else:
             said, result = join_reply(thought, code, self.structured), self._run(reply, code, checks)
-            outcome = "\n".join(filter(None, [result.output and f"Output:\n{result.output}", result.error]))
+            remarks = [member.remark() for member in self._members]
+            output = result.output and f"Output:\n{result.output}"
+            outcome = "\n".join(filter(None, [output, *remarks, result.error]))
         attempt.messages += [assistant(said), user(outcome or _NO_OUTPUT)]
         return result
 
@@ -152,7 +154,7 @@ class Analyst:
 
     def _begin(self, question: Question) -> None:
         """Write the question's first prompt."""
-        self.executor.begin(question.text)
+        self.executor.begin(f"{question.text}\n{self._workspace.asked.notes}".strip())
         functions = {function.name: function for function in self.functions}
         for member in self._members:
             functions |= {function.name: function for function in member.functions(functions.keys())}
@@ -175,6 +177,7 @@ class Analyst:
             structured=self.structured,
             tools=[f"{f.name}({', '.join(f.parameters)}): {f.description}" for f in functions],
             instructions=self.instructions,
+            can_ask=any(function.name == "ask_user" for function in functions),
             tables=describe(profile, question),
             loadable=[table.name for table in profile.tables] if few and small else [],
         )
@@ -208,7 +211,8 @@ class Analyst:
 
     def _skip(self, reply: Completion, reason: str, code: str = "", output: str = "") -> StepResult:
         """Record a step in which nothing was run."""
-        self.log.add_step(Step(number=self.executor.next_number(), code=code, output=output, error=reason))
+        number = self.executor.next_number()
+        self.log.add_step(Step(number=number, code=code, output=output, error=reason, ran=False))
         return StepResult(reply, code, error=reason)
 
     def _refusal(self, answer: QuillReport, checks: Sequence[Check]) -> str | None:

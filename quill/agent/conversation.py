@@ -68,6 +68,8 @@ class Exchange:
 
     question: str
     draft: Draft
+    remark: str = ""
+    """What the model should know of it since."""
 
 
 def summarise(exchanges: Sequence[Exchange]) -> Iterator[ChatTurn]:
@@ -76,12 +78,12 @@ def summarise(exchanges: Sequence[Exchange]) -> Iterator[ChatTurn]:
     The latest few keep their code, which names the variables that a follow-up can use.
     """
     for exchange in exchanges[-_QUESTIONS_REMEMBERED:-_QUESTIONS_WITH_CODE]:
-        yield user(f"Earlier question: {exchange.question[:_SUMMARY_CHARACTERS]}\n{_outcome(exchange.draft)}")
+        yield user(f"Earlier question: {exchange.question[:_SUMMARY_CHARACTERS]}\n{_outcome(exchange)}")
     for exchange in exchanges[-_QUESTIONS_WITH_CODE:]:
         yield user(f"Question: {exchange.question[:_SUMMARY_CHARACTERS]}")
         if code := _working_code(exchange.draft):
             yield assistant(join_reply("", code, structured=False))
-        yield user(_outcome(exchange.draft))
+        yield user(_outcome(exchange))
 
 
 def _working_code(draft: Draft) -> str:
@@ -90,7 +92,7 @@ def _working_code(draft: Draft) -> str:
     return code if len(code) <= _CODE_CHARACTERS else code[:_CODE_CHARACTERS].rpartition("\n")[0] + "\n..."
 
 
-def _outcome(draft: Draft) -> str:
-    if draft.status == "failed":
+def _outcome(exchange: Exchange) -> str:
+    if exchange.draft.status == "failed":
         return "It was not answered, and variables may have been lost."
-    return f"Answered: {' '.join(draft.findings)[:_SUMMARY_CHARACTERS]}"
+    return f"Answered: {' '.join(exchange.draft.findings)[:_SUMMARY_CHARACTERS]}\n{exchange.remark}".strip()

@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from itertools import count
 from threading import Thread
 from typing import Any
 
@@ -25,8 +24,8 @@ class AnswerRefusedError(Exception):
 class KernelExecutor:
     def __init__(self, kernel: Kernel, log: QuestionLog, sources: Sources) -> None:
         self.record = Record()
-        self.next_number = count(1).__next__
-        """Numbers the manager's steps through the whole conversation."""
+        self.last_number = 0
+        """The manager's steps are numbered through the whole conversation."""
         self._kernel, self._log, self._sources = kernel, log, sources
         self._charts: dict[str, Chart] = {}
         self._tables: list[str] = []
@@ -36,6 +35,10 @@ class KernelExecutor:
         """Start a question, with no charts or tables saved for it yet."""
         self.record.begin(question)
         self._charts, self._tables = {}, []
+
+    def next_number(self) -> int:
+        self.last_number += 1
+        return self.last_number
 
     def warm_up(self) -> None:
         """Start importing what will run the model's code and check its answer, while the model thinks."""
@@ -55,7 +58,7 @@ class KernelExecutor:
         try:
             step, ran = self._kernel.run(code, number, tools, variables)
         except BaseException:
-            step = Step(number=number, code=code, error="The question ended during this step.")
+            step = Step(number=number, code=code, error="The question ended during this step.", ran=False)
             self.record.add(step, None)
             self._log.add_step(step)
             raise

@@ -32,6 +32,10 @@ class Member:
         """Return text to put before the question in the first prompt."""
         return ""
 
+    def remark(self) -> str:
+        """Return text to add to what the model is told of the step that has just run."""
+        return ""
+
     def objection(self, question: str, draft: Draft, steps_left: int) -> str | None:
         """Return a reason to send back an answer that has passed all the checks."""
         return None

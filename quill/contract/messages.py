@@ -1,7 +1,7 @@
 """The conversation on the channel.
 
-The launcher sends `Start` and gets `Ready`. It then sends one `Ask` or `Replay` at a time, and gets
-`Progress`, requests (each answered before the next) and `FileChunk`s until `Done`. Closing stdin ends it.
+The launcher sends `Start` and gets `Ready`. It then sends one `Ask`, `Replay` or `Resume` at a time, and
+gets `Progress`, requests (each answered before the next) and `FileChunk`s until `Done`. Closing stdin ends it.
 """
 
 from typing import Literal
@@ -10,7 +10,7 @@ from quill.contract.base import Frozen
 from quill.contract.limits import Limits
 from quill.contract.read_options import ReadOptions
 from quill.contract.report import Draft, Step
-from quill.contract.requests import Reply, Request
+from quill.contract.requests import AskUser, Reply, Request
 from quill.contract.tables import DataProfile, InputFile
 
 
@@ -67,6 +67,17 @@ class Start(Frozen):
 class Ask(Frozen):
     kind: Literal["ask"] = "ask"
     question: str
+    notes: str = ""
+    can_ask_back: bool = False
+
+
+class Resume(Frozen):
+    """Take an earlier turn into the conversation, and run its steps again with no model."""
+
+    kind: Literal["resume"] = "resume"
+    question: str
+    draft: Draft
+    data_changed: bool
 
 
 class Replay(Frozen):
@@ -110,5 +121,5 @@ class Done(Frozen):
     draft: Draft
 
 
-ToSandbox = Start | Ask | Replay | Stop | Reply
-FromSandbox = Ready | Progress | FileChunk | Done | Request
+ToSandbox = Start | Ask | Replay | Resume | Stop | Reply
+FromSandbox = Ready | Progress | FileChunk | Done | AskUser | Request

@@ -92,6 +92,8 @@ class Step(Frozen):
     error: str | None = None
     seconds: float = 0
     tool_results: list[ToolResult] = []
+    ran: bool = True
+    """False if the code was not run, or was killed."""
 
 
 class Draft(Layout):
@@ -142,6 +144,14 @@ class InputHash(Frozen):
     sha256: str
 
 
+class Clarification(Frozen):
+    """A question that the model put to the person."""
+
+    question: str
+    options: list[str]
+    reply: str
+
+
 class Report(Draft):
     """A checked draft with what the trusted side knows. Paths are relative to `run_dir`."""
 
@@ -151,6 +161,14 @@ class Report(Draft):
     findings_markdown: list[str] = []
     """The findings as the model wrote them, if any has formatting. `findings` is plain text."""
     earlier_questions: list[str] = []
+    turn: str = ""
+    """Identifies this answer, and starts with its run folder's name."""
+    earlier_turns: list[str] = []
+    notes: str = ""
+    """The person's definitions, as the model was given them."""
+    clarifications: list[Clarification] = []
+    locations: dict[str, list[str]] = {}
+    """The paths that were passed as `data` and `docs`."""
     usage: Usage = Usage.model_construct()
     model: str = ""
     blind: bool = False

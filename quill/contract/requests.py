@@ -62,6 +62,19 @@ class Spans(Frozen):
 Request = Complete | Search | Fetch | Mcp | Spans
 
 
+class AskUser(Frozen):
+    """For the person, not the gateway."""
+
+    kind: Literal["ask_user"] = "ask_user"
+    question: str
+    options: list[str] = Field(max_length=10)
+
+
+class UserReply(Frozen):
+    kind: Literal["user_reply"] = "user_reply"
+    text: str
+
+
 class Completion(Frozen):
     kind: Literal["completion"] = "completion"
     text: str
@@ -110,4 +123,4 @@ class Refusal(Frozen):
     """The question can't go on: the model is unavailable, its budget is spent, or the user stopped it."""
 
 
-Reply = Completion | Hits | Page | McpReply | Accepted | Refusal
+Reply = Completion | Hits | Page | McpReply | Accepted | UserReply | Refusal

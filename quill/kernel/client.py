@@ -93,6 +93,7 @@ class Kernel:
             error=ran.error,
             seconds=seconds,
             tool_results=results,
+            ran=ran.trace is not None,
         )
         return step, ran
 

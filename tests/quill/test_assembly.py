@@ -215,6 +215,7 @@ def test_the_default_members_import_nothing_heavy():
 def test_neither_traces_nor_one_member_import_another(probe, members):
     assert {name.split(".")[2] for name in imported_by(probe) if name.startswith("quill.team.")} == {
         "offline",
+        "person",
         *members,
     }
 
@@ -253,7 +254,7 @@ def test_given_a_model_it_works_with_no_launcher_and_cleans_up(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     with build_quill(Own()) as manager:
         assert manager.run("How many customers?").findings == ["There are 360 customers."]
-        outputs = manager._analyst._workspace.outputs
+        outputs = manager.analyst._workspace.outputs
     assert not outputs.exists()
 
 
