@@ -13,7 +13,7 @@ TABLE_SUFFIXES = frozenset(
 """A text format may also end in `.gz`."""
 DATABASE_LOGS = ("-wal", "-journal")
 """The endings of the files beside a SQLite database that are part of it."""
-DOCUMENT_SUFFIXES = frozenset({".md", ".markdown", ".txt", ".pdf"})
+DOCUMENT_SUFFIXES = frozenset({".md", ".markdown", ".txt", ".rst", ".pdf", ".docx", ".html", ".htm"})
 
 ColumnType = Literal["integer", "number", "text", "date", "datetime", "boolean"]
 Cell = bool | int | float | str | None

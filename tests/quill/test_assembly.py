@@ -157,7 +157,7 @@ def test_a_member_that_takes_no_part_costs_no_prompt_text(model, team, arguments
     assert {
         name for name in ("retriever", "web_researcher", "vision_browser") if name in model.prompt()
     } == members
-    assert ("Key account:" in model.prompt()) == ("retriever" in members)
+    assert ("# Key account" in model.prompt()) == ("retriever" in members)
 
 
 def test_run_honours_its_step_limit_images_and_variables(model):

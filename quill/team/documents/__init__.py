@@ -1,1 +1,1 @@
-"""The retriever, which takes part when there are documents."""
+"""The user's documents: read into sections, put into the first prompt, and searched by `retriever`."""

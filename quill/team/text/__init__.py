@@ -1,1 +1,1 @@
-"""What the retriever and the researchers share: text is taken out of a file, cut up and searched."""
+"""Text extraction and search, which the documents and the web researchers share."""

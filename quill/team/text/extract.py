@@ -1,4 +1,7 @@
-"""The text of PDFs and web pages. A few bytes can ask for any time or memory, so a child reads them."""
+"""Extracts the text of files and web pages.
+
+A few bytes of PDF, Word or HTML can ask for any amount of time or memory, so a child process reads those.
+"""
 
 import json
 import subprocess
@@ -6,46 +9,63 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from tempfile import TemporaryFile
 
-_GLANCE_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 _LATE = "it takes too long to read"
 _DIED = "it is damaged, or needs too much memory"
 
 
-@dataclass(frozen=True)
+def decoded(data: bytes) -> str | None:
+    """Return bytes as text, or None if they are not text."""
+    # chardet's first use takes 120 ms of CPU, which the sample's documents would add to every question.
+    if data.isascii() and 0 not in data:
+        return data.decode()
+    import chardet
+
+    encoding = chardet.detect(data, max_bytes=len(data))["encoding"]
+    return data.decode(encoding, "replace") if encoding else None
+
+
+@dataclass
 class Extract:
-    parts: list[str]
-    """A PDF's pages; or a web page's title, text and links."""
-    fault: str
+    parts: list[str] = field(default_factory=list)
+    """A PDF's pages; a Word or HTML file as Markdown; or a web page's title, text and links."""
+    fault: str = ""
     """Why the parts stop short, if they do."""
+    bookmarks: dict[int, str] = field(default_factory=dict)
+    """The first bookmark on each of a PDF's pages, which count from 1."""
 
 
 class Extractor:
     def __init__(self, seconds: float, check: Callable[[], None]) -> None:
-        """`seconds` is for all that it reads. `check` is called throughout, and raises to abandon it."""
+        """`seconds` is the time for all that it reads. `check` is called throughout, and raises to stop it."""
         self._deadline = time.monotonic() + seconds
         self._check = check
 
-    def pdf_files(self, paths: Sequence[str], characters: int) -> list[Extract]:
-        """A child takes longer to start than to read a short PDF, so one reads on until a file kills it."""
+    def files(self, formats_and_paths: Sequence[tuple[str, str]], characters: int) -> list[Extract]:
+        """Read `pdf`, `docx` and `html` files, up to `characters` in all.
+
+        A child takes longer to start than to read a short file, so one child reads on until a file kills it.
+        """
+        arguments = [f"{kind}:{path}" for kind, path in formats_and_paths]
         found: list[Extract] = []
-        while left := paths[len(found) :]:
-            room = characters - sum(len(page) for pdf in found for page in pdf.parts)
-            found += self._read(["pdf", str(room), *left])[: len(left)]
+        while left := arguments[len(found) :]:
+            room = characters - sum(len(part) for extract in found for part in extract.parts)
+            found += self._read(["files", str(room), *left])[: len(left)]
         return found
 
     def pdf(self, data: bytes, characters: int) -> Extract:
-        return self._read(["pdf", str(characters)], data)[0]
+        return self._read(["files", str(characters), "pdf:"], data)[0]
 
-    def html(self, data: bytes, url: str, charset: str) -> Extract:
-        return self._read(["html", url, charset], data)[0]
+    def web_page(self, data: bytes, url: str, charset: str) -> Extract:
+        return self._read(["web_page", url, charset], data)[0]
 
     def _read(self, arguments: list[str], data: bytes = b"") -> list[Extract]:
-        """Those that the child finished, and then what it had of the next."""
+        """Run a child, and return the extracts that it finished, followed by what it had of the next."""
         if self._is_late():
-            return [Extract([], _LATE)]
+            return [Extract(fault=_LATE)]
         command = [sys.executable, "-P", "-m", "quill.team.text.reader", *arguments]
         with TemporaryFile() as given, TemporaryFile() as printed:
             given.write(data)
@@ -53,22 +73,25 @@ class Extractor:
             self._wait(subprocess.Popen(command, stdin=given, stdout=printed, stderr=subprocess.DEVNULL))
             printed.seek(0)
             lines = [json.loads(line) for line in printed if line.endswith(b"\n")]
-        found: list[Extract] = []
-        parts: list[str] = []
+        found = [Extract()]
         for kind, text in lines:
             if kind == "part":
-                parts.append(text)
+                found[-1].parts.append(text)
+            elif kind == "bookmark":
+                page, _, title = text.partition(" ")
+                found[-1].bookmarks.setdefault(int(page), title)
             else:
-                found.append(Extract(parts, text))
-                parts = []
-        return [*found, Extract(parts, _LATE if self._is_late() else _DIED)]
+                found[-1].fault = text
+                found.append(Extract())
+        found[-1].fault = _LATE if self._is_late() else _DIED
+        return found
 
     def _wait(self, child: "subprocess.Popen[bytes]") -> None:
         try:
             while child.returncode is None and not self._is_late():
                 self._check()
                 with suppress(subprocess.TimeoutExpired):
-                    child.wait(_GLANCE_SECONDS)
+                    child.wait(_POLL_SECONDS)
         finally:
             child.kill()
             child.wait()

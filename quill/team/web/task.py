@@ -10,10 +10,8 @@ from quill.channel import Channel
 from quill.checks.judge.citations import MARK
 from quill.contract.report import Source
 from quill.contract.requests import Fetch, Hits, Page, Refusal, Search
-from quill.team.text.decoding import decoded
-from quill.team.text.extract import Extractor
-from quill.team.text.index import Index, words
-from quill.team.text.pieces import pieces
+from quill.team.text.extract import Extractor, decoded
+from quill.team.text.search import Index, pieces, words
 from quill.workspace import Deadline, Sources
 
 PAGE_CHARACTERS = 4000
@@ -105,7 +103,7 @@ class WebTask:
             pdf = extractor.pdf(page.body, _READ_CHARACTERS)
             text, fault = "\n\n".join(pdf.parts), pdf.fault
         elif "html" in kind:
-            html = extractor.html(page.body, page.url, header.get_content_charset(""))
+            html = extractor.web_page(page.body, page.url, header.get_content_charset(""))
             title, body, links = [*html.parts, "", "", ""][:3]
             text, fault = body[:_READ_CHARACTERS] + (links and f"\n\nLinks:\n{links}"), html.fault
         elif kind.startswith("text/") or kind.endswith(("json", "xml")):
