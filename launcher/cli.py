@@ -36,9 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"The output could not be written: {error.strerror}. Make room and try again.", file=sys.stderr)
         return 1
     finally:
-        # Python's last search for garbage would only delay the exit, but without it PyTorch reports leaks.
-        if "torch" not in sys.modules:
-            gc.freeze()
+        # Python's last search for garbage would only delay the exit.
+        gc.freeze()
     return status
 
 

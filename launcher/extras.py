@@ -11,7 +11,7 @@ from launcher import assets
 from launcher.errors import UnavailableError, UsageError
 
 MODULES = {
-    "local": ("torch", "transformers"),
+    "local": ("ml_dtypes", "onnx", "onnxruntime", "psutil", "safetensors", "tokenizers"),
     "ui": ("gradio",),
     "kubernetes": ("kubernetes",),
     "e2b": ("e2b",),

@@ -22,6 +22,8 @@ def pytest_configure(config):
     no_login = tempfile.TemporaryDirectory(prefix="quill-tests-")
     config.add_cleanup(no_login.cleanup)
     os.environ["HF_TOKEN_PATH"] = str(Path(no_login.name, "token"))
+    # The developer's own model servers are not looked for.
+    os.environ["QUILL_LOCAL_PORTS"] = "none"
 
 
 @pytest.hookimpl(tryfirst=True)

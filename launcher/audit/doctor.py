@@ -1,9 +1,13 @@
-"""Whether this machine is ready for a question. Nothing is built, and nothing is sent to the model."""
+"""Whether this machine is ready for a question. Nothing is built, and no data is sent to the model."""
 
 import platform
 import shutil
+import sys
+import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from docker.errors import DockerException
 
@@ -16,19 +20,22 @@ from launcher.errors import QuillError, UnavailableError
 from launcher.events import ignore
 from launcher.image.engine import connect, no_such_image
 from launcher.image.source import REPOSITORIES, source_digest
+from launcher.providers.gateway import open_gateway
 from launcher.runs import store
 from policy.credentials import Secrets
 from policy.effective_policy import chat_address
 from policy.errors import PolicyError
-from policy.options import LOCAL_PREFIX
+from policy.options import LOCAL_PREFIX, Budgets
 from policy.rules import decide
 from quill.contract.limits import MB, OUTPUT_BYTES
+from quill.contract.requests import ChatTurn, Complete, Completion, Refusal
 
+_CALL_TOKENS = 100
 _ENGINE_CAPS = {"MemoryLimit": "memory", "CpuCfsQuota": "CPU", "PidsLimit": "processes"}
 _PYTHON_VERSION = "from platform import python_version as probe"
 
 
-def diagnose(settings: Settings) -> list[Check]:
+def diagnose(settings: Settings, call_model: bool = False) -> list[Check]:
     def run(name: str, step: Callable[[Settings], Check | str]) -> Check:
         try:
             found = step(settings)
@@ -39,6 +46,8 @@ def diagnose(settings: Settings) -> list[Check]:
 
     checks = [Check("python", "pass", [f"{platform.python_version()} on {platform.platform()}"])]
     checks += [run("allow-list", _allowlist), run("model", _model)]
+    if call_model and all(check.verdict == "pass" for check in checks):
+        checks.append(run("model call", _model_call))
     checks += [run("data", _data), run("outputs", _outputs)]
     image = settings.image
     if settings.backend == "docker":
@@ -68,10 +77,29 @@ def _model(settings: Settings) -> str:
     if model.startswith(LOCAL_PREFIX):
         return f"{model}, on this machine; its packages and weights are fetched at first use"
     if gateway.base_url:
-        return f"{model} at --base-url, with {'a' if gateway.api_key else 'no'} key; not called"
+        return f"{model} at --base-url, with {'a' if gateway.api_key else 'no'} key; --call-model tries it"
     if not (gateway.hf_token or "").startswith("hf_"):
         raise UnavailableError("The Hugging Face token does not start with hf_. Check HF_TOKEN.")
-    return f"{model} at Hugging Face, with a token; not called"
+    return f"{model} at Hugging Face, with a token; --call-model tries it"
+
+
+def _model_call(settings: Settings) -> str:
+    """Send what a question's call would, with a few words for a prompt and a low cap on the reply."""
+    options = replace(settings.gateway, budgets=Budgets(tokens=_CALL_TOKENS))
+    request = Complete(messages=[ChatTurn(role="user", text="Reply with the word OK.")], stop=["\n```\n"])
+    with (
+        tempfile.TemporaryDirectory(prefix="quill-") as logs,
+        open_gateway(options, notify=partial(print, file=sys.stderr)) as gateway,
+        gateway.question(Path(logs)) as session,
+    ):
+        reply = session.handle(request)
+    if isinstance(reply, Refusal):
+        raise UnavailableError(reply.message)
+    assert isinstance(reply, Completion)
+    # A model that reasons may use up so low a cap before it answers.
+    if not (reply.text.strip() or reply.truncated):
+        raise UnavailableError("The model's reply was empty. Check that --model names a chat model.")
+    return f"the model replied, in {reply.input_tokens + reply.output_tokens:,} tokens"
 
 
 def _data(settings: Settings) -> str:
@@ -87,7 +115,6 @@ def _outputs(settings: Settings) -> Check:
 
 
 def _engine(settings: Settings) -> str:
-
     with connect() as client:
         try:
             info = client.info()
@@ -107,7 +134,6 @@ def _engine(settings: Settings) -> str:
 
 
 def _image(reference: str, settings: Settings) -> Check | str:
-
     with connect() as client:
         if client.api.images(reference, quiet=True):
             return reference

@@ -9,6 +9,5 @@ from launcher.config.settings import resolve
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
-
     settings = resolve(options)
-    return present(diagnose(settings), args.json, backend=settings.backend)
+    return present(diagnose(settings, args.call_model), args.json, backend=settings.backend)

@@ -156,7 +156,8 @@ COMMANDS = {
     "doctor": Command(
         "check the set-up",
         ["data", "docs", "out", "model", "base_url", "policy", *GROUPS["sandbox"]],
-        epilog="The model is not called. The exit status is 1 if a check fails.",
+        [_argument("--call-model", "also make one tiny call to the model", action="store_true")],
+        "The exit status is 1 if a check fails.",
     ),
     "policy": Command(
         "print the rules, or check an address against them",

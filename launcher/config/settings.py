@@ -11,6 +11,7 @@ from typing import Any, Literal, cast, get_args
 from launcher import assets
 from launcher.boundary import environment, mcp_file
 from launcher.boundary.container import SandboxSettings
+from launcher.config import no_model
 from launcher.config.collector import collector
 from launcher.config.options import Backend, Locations, Options, check
 from launcher.errors import UnavailableError, UsageError, require_utf8
@@ -24,10 +25,6 @@ BROWSER_LIMITS: dict[str, Any] = {"memory": 1536 * MB, "cpus": 1.0, "processes":
 BROWSER_BUDGETS = {"web_requests": 300}
 """A page's scripts, styles and pictures are requests too."""
 _LEAST_MEMORY = 256 * MB
-_NO_MODEL = """No model is set up. Choose one of three ways:
-  Hugging Face:     export HF_TOKEN=hf_...   (or `hf auth login`; with docker run, add -e HF_TOKEN)
-  Your own server:  --base-url http://localhost:11434/v1 --model NAME   (Ollama, llama.cpp, vLLM, OpenAI)
-  No account:       ./quill-sandbox --model local:HuggingFaceTB/SmolLM2-1.7B-Instruct   (small; for a first try)"""
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class Settings(SandboxSettings):
                 " --base-url http://host.docker.internal:11434/v1 --model NAME."
             )
         if gateway.hosted and not (gateway.base_url or gateway.hf_token):
-            raise UnavailableError(_NO_MODEL)
+            raise UnavailableError(no_model.advice(self.variables))
 
 
 def resolve(options: Options, can_ask: bool = False) -> Settings:

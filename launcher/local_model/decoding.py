@@ -2,8 +2,9 @@
 
 import itertools
 import threading
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+
+from launcher.local_model.engine import Engine
 
 READ_AT_ONCE = 256
 """Bounds the memory that a long prompt takes, and the wait after a cancellation."""
@@ -27,30 +28,24 @@ def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
 
 
 class Decoder:
-    """Keeps the model's attention cache between calls. The tokens are those of plain greedy decoding."""
+    """Reuses the engine's attention cache between calls. The tokens are those of plain greedy decoding."""
 
-    def __init__(self, model: Any, end_token: int | None) -> None:
-        from transformers import DynamicLayer
-
-        self._model = model
-        ends = model.generation_config.eos_token_id
-        self._ends = {end_token, *(ends if isinstance(ends, list) else [ends])}
-        self.context: int = getattr(model.config.get_text_config(), "max_position_embeddings", 2**31)
-        self._forget()
-        # A sliding window or a recurrent layer drops its past, so it can't take a token back.
-        self._rewinds = all(type(layer) is DynamicLayer for layer in self._cache.layers)
+    def __init__(self, engine: Engine, end_tokens: Collection[int]) -> None:
+        self._engine, self._ends = engine, end_tokens
+        self._read: list[int] = []
+        self.context = engine.context
 
     def continuation(self, prompt: list[int], cancelled: threading.Event) -> Iterator[int]:
         """Yield tokens up to the end of the model's turn."""
         tokens = list(prompt)
         while not cancelled.is_set():
-            self._keep(shared_length(self._read, tokens[:-1]))
+            del self._read[shared_length(self._read, tokens[:-1]) :]
             unread = tokens[len(self._read) :]
             if len(unread) > READ_AT_ONCE:
                 self._predict(unread[:READ_AT_ONCE], 1)
                 continue
             # Checking tokens together is cheaper than writing them one by one: the weights are read once.
-            guessed = guess(tokens, min(GUESSED_TOKENS, self.context - len(tokens))) if self._rewinds else []
+            guessed = guess(tokens, min(GUESSED_TOKENS, self.context - len(tokens)))
             predicted = self._predict(unread + guessed, len(guessed) + 1)
             for token in predicted[: shared_length(guessed, predicted) + 1]:
                 if token in self._ends:
@@ -60,29 +55,6 @@ class Decoder:
 
     def _predict(self, tokens: list[int], last: int) -> list[int]:
         """Read `tokens`, and return the likeliest successor of each of the last few."""
-        import torch
-
-        try:
-            with torch.inference_mode():
-                output = self._model(
-                    torch.tensor([tokens]), cache=self._cache, use_cache=True, logits_to_keep=last
-                )
-        except BaseException:
-            self._forget()
-            raise
+        logits = self._engine.logits(tokens, len(self._read), last)
         self._read += tokens
-        return list(output.logits[0, -last:].argmax(-1).tolist())
-
-    def _keep(self, length: int) -> None:
-        if surplus := len(self._read) - length:
-            if self._rewinds:
-                self._cache.crop(-surplus)
-                del self._read[length:]
-            else:
-                self._forget()
-
-    def _forget(self) -> None:
-        from transformers import DynamicCache
-
-        self._cache = DynamicCache(config=self._model.config)
-        self._read: list[int] = []
+        return list(logits.argmax(-1).tolist())

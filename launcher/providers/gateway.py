@@ -32,9 +32,9 @@ def open_gateway(
     def complete(call: ModelCall) -> Completion:
         if not call.model.startswith(LOCAL_PREFIX):
             return hosted.complete(call)
-        from launcher.local_model import client  # An optional extra.
+        from launcher.providers import local  # An optional extra.
 
-        return client.complete(call, notify)
+        return local.complete(call, notify)
 
     try:
         return Gateway(options, Clients(complete, McpServers().send, read_hits), approve, notify, resolver)

@@ -104,6 +104,6 @@ def test_another_install_is_never_changed_and_gets_the_pip_command(monkeypatch):
 def test_image_points_a_local_model_to_base_url(monkeypatch):
     monkeypatch.setattr(sys, "prefix", "/opt/smolagents")
     monkeypatch.setattr(assets, "IN_IMAGE", True)
-    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(UsageError, match="--base-url"):
         extras.require("local")

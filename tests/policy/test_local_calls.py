@@ -2,9 +2,8 @@
 
 import pytest
 
-from launcher.local_model import client
-from launcher.local_model.model import LocalModelError
-from launcher.providers import gateway
+from launcher.local_model.errors import LocalModelError
+from launcher.providers import gateway, local
 from policy.options import Budgets
 from quill.contract.requests import Completion
 
@@ -17,17 +16,15 @@ def loaded(monkeypatch):
         def __init__(self, model_id, progress):
             self.model_id = model_id
 
-        def load(self):
+        def complete(self, request, max_tokens, cancelled):
             if self.model_id == "missing":
                 raise LocalModelError("There is no such model.")
             if self not in loaded:
                 loaded.append(self)
-
-        def complete(self, request, max_tokens, cancelled):
             return Completion(text=f"<think>Hm</think>{max_tokens} END", input_tokens=30, output_tokens=3)
 
-    monkeypatch.setattr(client, "LocalModel", LocalModel)
-    monkeypatch.setattr(client, "_models", {})
+    monkeypatch.setattr(local, "LocalModel", LocalModel)
+    monkeypatch.setattr(local, "_models", {})
     monkeypatch.setattr(gateway, "require", lambda extra: None)
     return loaded
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.running import cli, docker_run, table
 from tests.scripted import ScriptedModel
+from tests.sites import respond
 
 
 def doctor(folder, *arguments, **variables):
@@ -20,6 +21,25 @@ def test_a_good_set_up_passes_without_calling_the_model(image, tmp_path):
         failed, printed = doctor(tmp_path, *flags, QUILL_API_KEY="dummy-key")
     assert (failed, model.requests) == ({}, [])
     assert "backend starts" in printed and "dummy-key" not in printed
+
+
+@pytest.mark.parametrize(
+    ("reply", "advice"),
+    [
+        ("OK", None),
+        ("", "chat model"),
+        (
+            respond({"error": {"message": "model 'm' not found"}}, 404),
+            "model 'm' not found\"). Check --model",
+        ),
+    ],
+)
+def test_when_asked_it_makes_one_tiny_call_and_says_what_is_wrong(tmp_path, reply, advice):
+    with ScriptedModel([reply]) as model:
+        flags = ("--call-model", "--backend=docker", f"--base-url={model.url}")
+        failed, printed = doctor(tmp_path, *flags, DOCKER_HOST=f"unix://{tmp_path}/none")
+    assert advice in failed["model call"] if advice else "the model replied" in printed
+    assert len(model.requests) == 1 and len(model.prompt()) < 30 and model.requests[0]["max_tokens"] < 100
 
 
 def test_plain_docker_run_passes_too(image):

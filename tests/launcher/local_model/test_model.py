@@ -1,5 +1,4 @@
 import json
-import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
@@ -7,34 +6,23 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from huggingface_hub import constants
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from launcher.local_model import decoding
-from launcher.local_model.model import LocalModel, LocalModelError
+from launcher.local_model import convert
+from launcher.local_model.errors import LocalModelError
+from launcher.local_model.model import LocalModel
 from quill.contract.requests import ChatTurn, Complete
 from tests.running import cli
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-CODE = 'totals = df.groupby("region")["revenue"].sum()\nprint(totals)'
-ASK = f"Repeat this code with units in place of revenue:\n{CODE}"
 
 
-def chat(*texts, **fields):
-    turns = [ChatTurn(role=("user", "assistant")[n % 2], text=text) for n, text in enumerate(texts)]
-    return Complete(messages=turns, **fields)
+def reply(model, text="w1 w2 w3", max_tokens=12, cancelled=None, **fields):
+    request = Complete(messages=[ChatTurn(role="user", text=text)], **fields)
+    return model.complete(request, max_tokens, cancelled or threading.Event())
 
 
-def reply(model, request, max_tokens=30):
-    return model.complete(request, max_tokens, threading.Event())
-
-
-@settings(derandomize=True, max_examples=50, deadline=None)
-@given(st.lists(st.integers(0, 2), max_size=30))
-def test_a_guess_continues_an_earlier_occurrence_of_the_ending(tokens):
-    text, guessed = bytes(tokens), bytes(decoding.guess(tokens, 5))
-    assert bool(guessed) == (len(text) > 2 and text[-2:] in text[:-1])
-    assert text[-2:] + guessed in text
+def opened(folder):
+    return LocalModel(str(folder), print)
 
 
 def test_a_malformed_id_is_explained():
@@ -59,92 +47,92 @@ def test_the_hubs_refusal_is_explained(monkeypatch, tmp_path, code, advice):
         hub.shutdown()
 
 
-@pytest.fixture(scope="module")
-def model():
-    return LocalModel(SMALL, print)
-
-
-@pytest.fixture
-def folder(model, tmp_path):
-    """A copy of the small model that a test may spoil."""
-    for file in model._download().iterdir():
-        if file.suffix == ".json":
-            shutil.copy(file, tmp_path)
-        else:
-            (tmp_path / file.name).symlink_to(file)
-    return tmp_path
-
-
-@pytest.mark.full
-def test_replies_are_those_of_transformers_own_greedy_decoding(model):
-    tokenizer, decoder = model._load()
-    for request in (chat(ASK), chat(ASK, CODE, "Now with cost."), chat("one two " * 200), chat("Hi!")):
-        turns = [{"role": turn.role, "content": turn.text} for turn in request.messages]
-        prompt = tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_tensors="pt")
-        length = prompt["input_ids"].shape[1]
-        expected = decoder._model.generate(**prompt, do_sample=False, max_new_tokens=20)[0, length:]
-        completion = reply(model, request, 20)
-        assert completion.text == tokenizer.decode(expected, skip_special_tokens=True)
-        assert completion.input_tokens == length
-
-
-@pytest.mark.full
-def test_a_longer_conversation_is_read_from_where_the_last_one_ended(model):
-    first = reply(model, chat("one two " * 100), 1)
-    with model._load()[1]._model.register_forward_pre_hook(lambda _, args: read.append(args[0].shape[1])):
-        read = []
-        second = reply(model, chat("one two " * 100, "three", "Go on."), 1)
-    assert sum(read) <= second.input_tokens - first.input_tokens + decoding.GUESSED_TOKENS
-
-
-@pytest.mark.full
-def test_reply_ends_at_a_stop_string_or_is_marked_as_cut(model):
-    whole = reply(model, chat(ASK), 12)
-    assert (whole.output_tokens, whole.truncated) == (12, True)
+def test_a_reply_ends_at_a_stop_text_or_an_end_token_or_is_marked_as_cut(publish):
+    folder = publish()
+    whole = reply(opened(folder))
+    assert (whole.input_tokens, whole.output_tokens, whole.truncated) == (3, 12, True)
     stop = whole.text[5:12]
-    stopped = reply(model, chat(ASK, stop=[stop]))
+    stopped = reply(opened(folder), stop=[stop])
     assert (stopped.text, stopped.truncated) == (whole.text.partition(stop)[0], False)
+    first = opened(folder).load()[0].encode([ChatTurn(role="user", text=whole.text)])[0]
+    (folder / "generation_config.json").write_text(json.dumps({"eos_token_id": [first]}))
+    assert reply(opened(folder)).output_tokens == 0
 
 
-@pytest.mark.full
-def test_a_cancelled_call_writes_nothing(model):
+def test_a_cancelled_call_writes_nothing(publish):
     cancelled = threading.Event()
     cancelled.set()
-    assert model.complete(chat(ASK), 30, cancelled).output_tokens == 0
+    assert reply(opened(publish()), cancelled=cancelled).output_tokens == 0
 
 
-@pytest.mark.full
-def test_a_prompt_past_the_context_is_refused(model):
-    with pytest.raises(LocalModelError, match="can read 8,192"):
-        reply(model, chat("one two " * 5000))
+def test_the_context_can_be_filled_but_not_passed(publish):
+    model = opened(publish())
+    assert reply(model, "w1 w2 " * 198).output_tokens == 4
+    with pytest.raises(LocalModelError, match="can read 400"):
+        reply(model, "w1 w2 " * 200)
 
 
-@pytest.mark.full
-def test_too_little_memory_is_said_before_loading(monkeypatch):
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1e8))
-    with pytest.raises(LocalModelError, match=r"needs about 0\.6 GB"):
-        LocalModel(SMALL, print).load()
+def test_a_model_is_converted_once_and_again_when_it_changes(publish):
+    notes, folder = [], publish()
+    for _ in range(2):
+        LocalModel(str(folder), notes.append).load()
+    LocalModel(str(publish(rope_theta=50.0)), notes.append).load()
+    assert [note.split()[0] for note in notes] == [
+        "Converting",
+        "Loading",
+        "Loading",
+        "Converting",
+        "Loading",
+    ]
 
 
-@pytest.mark.full
-def test_pickled_weights_are_refused(folder):
+def test_a_conversion_that_fails_leaves_nothing_to_load(publish, monkeypatch, converted_models):
+    def full_disk(matrix):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(convert, "quantise", full_disk)
+    with pytest.raises(LocalModelError, match="No space left"):
+        opened(publish()).load()
+    assert not [path for path in converted_models.iterdir() if path.is_dir()]
+
+
+def test_too_little_memory_is_said_before_loading(publish, monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1e4))
+    with pytest.raises(LocalModelError, match="GB of memory"):
+        opened(publish()).load()
+
+
+def test_pickled_weights_are_refused(publish):
+    folder = publish()
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(LocalModelError, match="no safetensors"):
-        LocalModel(str(folder), print).load()
+        opened(folder).load()
+
+
+@pytest.mark.parametrize(
+    "config",
+    [{"model_type": "gemma3"}, {"rope_scaling": {"type": "yarn"}}, {"quantization_config": {"bits": 4}}],
+)
+def test_a_model_that_would_run_wrongly_is_refused_with_another_way(publish, config):
+    with pytest.raises(LocalModelError, match="--base-url"):
+        opened(publish(**config)).load()
+
+
+def test_a_chat_template_cannot_reach_python(publish):
+    folder = publish()
+    (folder / "chat_template.jinja").write_text("{{ strftime_now.__self__.__name__.upper() }}")
+    with pytest.raises(LocalModelError, match="unsafe"):
+        reply(opened(folder))
 
 
 @pytest.mark.full
-def test_a_models_own_code_never_runs(folder):
-    own = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModelForCausalLM": "own.Model"}}
-    (folder / "config.json").write_text(json.dumps(own))
-    (folder / "own.py").write_text(f"open({str(folder / 'ran')!r}, 'w')")
-    with pytest.raises(LocalModelError, match="can't be loaded"):
-        LocalModel(str(folder), print).load()
-    assert not (folder / "ran").exists()
+def test_a_real_model_gives_a_sensible_reply():
+    assert "Paris" in reply(opened(SMALL), "What is the capital of France?").text
 
 
-@pytest.mark.full
-def test_the_command_line_runs_it_and_exits_quietly(tmp_path):
-    done = cli(tmp_path, "Which region leads?", "--model", f"local:{SMALL}", "--max-steps", 1, "--json")
+def test_the_command_line_runs_it_and_exits_quietly(publish, tmp_path):
+    model = f"local:{publish(max_position_embeddings=600)}"
+    options = ["--model", model, "--max-steps", 1, "--backend", "process", "--json"]
+    done = cli(tmp_path, "Which region leads?", *options, HF_ASSETS_CACHE=str(tmp_path / "assets"))
     assert json.loads(done.stdout)["usage"]["model_calls"] == 1
-    assert "leaked" not in done.stderr
+    assert "Traceback" not in done.stderr and "onnxruntime" not in done.stderr

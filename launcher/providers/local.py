@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from launcher.local_model.model import LocalModel, LocalModelError
+from launcher.local_model.errors import LocalModelError
+from launcher.local_model.model import LocalModel
 from launcher.providers.replies import visible_text
 from policy.errors import Failed
 from policy.models import ModelCall
@@ -19,7 +20,6 @@ def complete(call: ModelCall, notify: Callable[[str], None]) -> Completion:
 
     def generate() -> Completion:
         try:
-            model.load()
             return model.complete(call.request, min(call.max_tokens, REPLY_TOKENS), call.cancelled)
         except LocalModelError as error:
             raise Failed(str(error)) from None
