@@ -11,11 +11,12 @@ from quill.agent.conversation import END_OF_CODE, REPLY_SCHEMA, Exchange, join_r
 from quill.agent.executor import KernelExecutor
 from quill.agent.member import Function, Member, StepResult
 from quill.agent.model import ChatModel, assistant, system, user
+from quill.agent.privacy import DataView
 from quill.agent.templates import prompt
 from quill.channel import QuestionOver
+from quill.contract.messages import Team
 from quill.contract.report import Draft, QuillReport, Step
 from quill.contract.requests import ChatTurn, Completion
-from quill.tables.describe import describe
 from quill.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -80,6 +81,8 @@ class Analyst:
         self.history: list[Exchange] = []
         """The conversation's earlier questions."""
         self._workspace, self._members = workspace, members
+        self._privacy = (workspace.start.team or Team()).privacy
+        self._data = DataView(workspace.kernel, self._privacy)
         self._attempt: _Attempt
 
     @property
@@ -141,11 +144,12 @@ class Analyst:
             )
             outcome = result.error
         else:
-            said, result = join_reply(thought, code, self.structured), self._run(reply, code, checks)
+            said = join_reply(thought, code, self.structured)
+            result = self._run(reply, self._data.restore(code), checks)
             remarks = [member.remark() for member in self._members]
             output = result.output and f"Output:\n{result.output}"
             outcome = "\n".join(filter(None, [output, *remarks, result.error]))
-        attempt.messages += [assistant(said), user(outcome or _NO_OUTPUT)]
+        attempt.messages += [assistant(said), user(self._hide(outcome or _NO_OUTPUT))]
         return result
 
     def out_of_steps(self) -> QuestionOver:
@@ -164,7 +168,7 @@ class Analyst:
             opening.append(f"These variables are defined: {', '.join(question.variables)}")
         self._attempt.messages += [
             system(self._system_prompt(question.text, list(functions.values()))),
-            *summarise(self.history),
+            *summarise(self.history, self._hide),
             user("\n\n".join([*filter(None, opening), f"Question: {question.text}"]), question.images),
         ]
 
@@ -178,9 +182,12 @@ class Analyst:
             tools=[f"{f.name}({', '.join(f.parameters)}): {f.description}" for f in functions],
             instructions=self.instructions,
             can_ask=any(function.name == "ask_user" for function in functions),
-            tables=describe(profile, question),
+            tables=self._data.description(question),
             loadable=[table.name for table in profile.tables] if few and small else [],
         )
+
+    def _hide(self, text: str) -> str:
+        return self._data.hide(text, self._attempt.question.text)
 
     def _ask_for_code(self) -> Completion:
         self._workspace.deadline.check()

@@ -4,7 +4,7 @@ import ast
 import json
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from quill.agent.model import Schema, assistant, user
@@ -72,18 +72,19 @@ class Exchange:
     """What the model should know of it since."""
 
 
-def summarise(exchanges: Sequence[Exchange]) -> Iterator[ChatTurn]:
+def summarise(exchanges: Sequence[Exchange], hide: Callable[[str], str] = str) -> Iterator[ChatTurn]:
     """Yield the earlier questions and their answers, cut short so that the prompt stays bounded.
 
-    The latest few keep their code, which names the variables that a follow-up can use.
+    The latest few keep their code, which names the variables that a follow-up can use. `hide` masks the
+    contact details in answers and code.
     """
     for exchange in exchanges[-_QUESTIONS_REMEMBERED:-_QUESTIONS_WITH_CODE]:
-        yield user(f"Earlier question: {exchange.question[:_SUMMARY_CHARACTERS]}\n{_outcome(exchange)}")
+        yield user(f"Earlier question: {exchange.question[:_SUMMARY_CHARACTERS]}\n{hide(_outcome(exchange))}")
     for exchange in exchanges[-_QUESTIONS_WITH_CODE:]:
         yield user(f"Question: {exchange.question[:_SUMMARY_CHARACTERS]}")
         if code := _working_code(exchange.draft):
-            yield assistant(join_reply("", code, structured=False))
-        yield user(_outcome(exchange))
+            yield assistant(join_reply("", hide(code), structured=False))
+        yield user(hide(_outcome(exchange)))
 
 
 def _working_code(draft: Draft) -> str:

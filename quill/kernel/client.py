@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ from pydantic_core import to_jsonable_python
 from quill.contract.messages import Progress, Ready, Start
 from quill.contract.report import Step, ToolResult
 from quill.contract.tables import DataProfile, ReadError
-from quill.kernel.messages import Ran, Run, Running, ToolCall, ToolReply, Warm
+from quill.kernel.messages import LookedUp, Lookup, Ran, Run, Running, ToolCall, ToolReply, Warm
 from quill.kernel.process import KernelLost, KernelProcess
 
 Tools = Mapping[str, Callable[..., Any]]
@@ -96,6 +96,23 @@ class Kernel:
             ran=ran.trace is not None,
         )
         return step, ran
+
+    def find_values(
+        self, texts: Sequence[str], columns: dict[str, list[str]]
+    ) -> dict[str, dict[str, list[str]]]:
+        """Return those of `texts` that each column holds. If the kernel has gone, the next step finds that out."""
+        if not (texts and columns):
+            return {}
+        try:
+            self._process.send(Lookup(texts=list(texts), columns=columns))
+            message = self._process.receive(self._check)
+        except KernelLost:
+            self._process.kill()
+            return {}
+        except BaseException:
+            self._restart()
+            raise
+        return message.values if isinstance(message, LookedUp) else {}
 
     def close(self) -> None:
         self._process.kill()

@@ -33,6 +33,19 @@ class Run(Frozen):
     variables: dict[str, JsonValue]
 
 
+class Lookup(Frozen):
+    """Look for these texts in these columns, which are listed by table."""
+
+    kind: Literal["lookup"] = "lookup"
+    texts: list[str]
+    columns: dict[str, list[str]]
+
+
+class LookedUp(Frozen):
+    kind: Literal["looked_up"] = "looked_up"
+    values: dict[str, dict[str, list[str]]]
+
+
 class ToolReply(Frozen):
     kind: Literal["tool_reply"] = "tool_reply"
     result: JsonValue = None
@@ -65,5 +78,5 @@ class Ran(Frozen):
     """Those saved for this question."""
 
 
-ToKernel = Open | Warm | Run | ToolReply
-FromKernel = Progress | Ready | Running | ToolCall | Ran
+ToKernel = Open | Warm | Run | Lookup | ToolReply
+FromKernel = Progress | Ready | Running | ToolCall | Ran | LookedUp

@@ -13,10 +13,12 @@ from duckdb import StatementType
 from quill.contract.read_options import ReadOptions
 from quill.contract.tables import DataProfile, InputFile
 from quill.tables.describe import describe_table
+from quill.tables.disclosure import Found
 from quill.tables.engine import DATABASE, attach, connect, spare_memory, stored
 from quill.tables.errors import TableError
 from quill.tables.frames import most_rows, queryable, to_frame
 from quill.tables.loading import Loader
+from quill.tables.lookup import find_values
 from quill.tables.names import as_identifier, split_suffix
 from quill.tables.quoting import identifier, literal
 
@@ -118,6 +120,9 @@ class Catalog:
     def profile_text(self, name: str) -> str:
         name = self.resolve(name)
         return describe_table(next(table for table in self.profile.tables if table.name == name))
+
+    def find_values(self, texts: Sequence[str], columns: Mapping[str, Sequence[str]]) -> Found:
+        return find_values(self._db, texts, columns)
 
     def load_dataset(self, name: str) -> "pd.DataFrame":
         name = self.resolve(name)

@@ -1,0 +1,41 @@
+"""All that the manager's model is told of the data passes here: the description, and the code's output."""
+
+from collections.abc import Sequence
+
+from quill.agent.placeholders import Placeholders
+from quill.contract.messages import Privacy
+from quill.contract.tables import TableProfile
+from quill.kernel.client import Kernel
+from quill.tables.describe import describe
+from quill.tables.disclosure import Disclosure
+from quill.tables.lookup import columns_to_search, phrases
+
+_BLIND_BUDGET = 16_000
+"""A blind model can't look further, and its one description must serve every follow-up."""
+
+
+class DataView:
+    def __init__(self, kernel: Kernel, privacy: Privacy) -> None:
+        self._kernel, self._privacy = kernel, privacy
+        self._placeholders = Placeholders(lambda: kernel.profile, self._revealed)
+        self.restore = self._placeholders.restore
+
+    def description(self, question: str) -> str:
+        """Describe the tables. Unless blind, confirm the values that the question mentions."""
+        profile = self._kernel.profile
+        if self._privacy.blind:
+            return describe(profile, Disclosure(question, self._privacy), _BLIND_BUDGET)
+        texts = columns_to_search(profile, lambda table, i: table.columns[i].type == "text")
+        mentions = self._kernel.find_values(phrases(question), texts)
+        return describe(profile, Disclosure(question, self._privacy, mentions))
+
+    def hide(self, text: str, question: str) -> str:
+        """Return output or an error with placeholders for its contact details."""
+        return text if self._privacy.reveals() else self._placeholders.hide(text, question)
+
+    def _revealed(self, texts: Sequence[str]) -> set[str]:
+        def is_revealed(table: TableProfile, position: int) -> bool:
+            return self._privacy.reveals(table.name, table.columns[position].name)
+
+        found = self._kernel.find_values(texts, columns_to_search(self._kernel.profile, is_revealed))
+        return {value for columns in found.values() for values in columns.values() for value in values}

@@ -1,0 +1,86 @@
+"""Find texts among the stored tables' values, whatever their case or accents."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from quill.contract.tables import DataProfile, TableProfile
+from quill.tables.disclosure import Found
+from quill.tables.quoting import identifier, literal
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_MOST_WORDS = 8
+_MOST_PHRASES = 2000
+_MOST_CELLS = 20_000_000
+_MOST_COLUMNS = 100
+_MOST_TABLES = 12
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+"""Thai, Japanese and Chinese, in which any character may start a word."""
+_COMMON = (
+    "a all an and any are as at be by did do for from how i in is it many me no of on or the to was what"
+)
+
+
+def phrases(question: str) -> list[str]:
+    """Each run of the question's words that could be a value, shortest first."""
+    spans = [word.span() for word in re.finditer(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+", question)]
+    found: dict[str, None] = {}
+    for length in range(_MOST_WORDS):
+        for (start, _), (_, end) in zip(spans, spans[length:], strict=False):
+            text = " ".join(question[start:end].split())
+            if text.isupper() or text.lower() not in _COMMON.split():
+                wider = question[start : end + 1].strip()
+                spellings = (
+                    text,
+                    wider,
+                    text.removesuffix("s"),
+                    text.replace(" ", "_"),
+                    text.replace(" ", "-"),
+                )
+                found |= dict.fromkeys(filter(None, spellings))
+    return list(found)[:_MOST_PHRASES]
+
+
+def columns_to_search(
+    profile: DataProfile, chosen: Callable[[TableProfile, int], bool]
+) -> dict[str, list[str]]:
+    """The columns for which `chosen(table, position)` holds, in as many tables as a prompt could describe."""
+    columns = {
+        table.name: [column.name for i, column in enumerate(table.columns) if chosen(table, i)][
+            :_MOST_COLUMNS
+        ]
+        for table in profile.tables
+    }
+    return dict([(table, names) for table, names in columns.items() if names][:_MOST_TABLES])
+
+
+def find_values(
+    db: "DuckDBPyConnection", texts: Sequence[str], columns: Mapping[str, Sequence[str]]
+) -> Found:
+    """Which of `texts` each column holds, in its own spelling. Past 20 million cells, only first rows are read."""
+    from quill.tables.engine import stored
+
+    wanted = ", ".join(map(literal, dict.fromkeys(map(_folded, texts))))
+    rows = _MOST_CELLS // max(1, sum(map(len, columns.values())))
+
+    def search(table: str) -> Iterator[tuple[str, str]]:
+        cells = ", ".join(f"{identifier(name)}::VARCHAR AS c{i}" for i, name in enumerate(columns[table]))
+        yield from db.execute(
+            f"SELECT DISTINCT place, cell FROM (UNPIVOT (SELECT {cells} FROM {stored(table)} LIMIT {rows}) "
+            f"ON COLUMNS(*) INTO NAME place VALUE cell) "
+            f"WHERE lower(strip_accents(cell)) IN (SELECT unnest([{wanted}])) ORDER BY length(cell) DESC, cell"
+        ).fetchall()
+
+    found: Found = {}
+    for table in columns if texts else ():
+        for place, cell in search(table):
+            found.setdefault(table, {}).setdefault(columns[table][int(place[1:])], []).append(cell)
+    return found
+
+
+def _folded(text: str) -> str:
+    letters = (c for c in unicodedata.normalize("NFD", text) if unicodedata.category(c)[0] not in "MC")
+    return unicodedata.normalize("NFC", "".join(letters)).lower()

@@ -1,0 +1,98 @@
+"""What a column's name says: that the column identifies people, or that the name is itself a value."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from quill.contract.tables import ColumnProfile, TableProfile
+from quill.tables.contacts import has_contact
+from quill.tables.shapes import shape
+
+_NUMBERED = re.compile(r"column_\d+")
+"""The reader's own name for a column that has none."""
+_PERSON = re.compile(
+    r"""(?:^|\ )(?:agent|applicant|assignee|author|buyer|by|client|contact|customer|doctor|driver|employee|
+    holder|manager|member|owner|patient|person|rep|salesperson|staff|student|supervisor|teacher|technician|
+    user|worker|reports\ to)(?:\ ?name)?$
+    |^(?:(?:first|last|full|given|family|middle|sur|fore|nick|vor|nach)\ ?)?name$|^(?:nom|prénom|nombre)$
+    |(?:^|\ )(?:address|street|post\ ?code|postal\ code|zip|zip\ ?code|password|passport|ssn)$""",
+    re.VERBOSE,
+)
+_PRIVATE_NUMBER = re.compile(
+    r"(?:^| )(?:(?:tele)?phone|tel|telefon|mobile|cell|fax|card|pan|account|acct|iban|routing|sort code|ssn)"
+    r"(?: ?(?:no|nr|num|number))?$"
+)
+_PLAIN_SHARE = 1 / 3
+"""Where this many names of a group are plain, the others are names too, only rarer."""
+
+
+def words(text: str) -> list[str]:
+    """`unitPrice_2` gives `unit`, `price` and `2`."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+
+
+def identifies_people(name: str) -> bool:
+    return bool(_PERSON.search(" ".join(words(name))))
+
+
+def holds_private_numbers(name: str) -> bool:
+    """Whether it names a column of phone, card or bank numbers."""
+    return bool(_PRIVATE_NUMBER.search(" ".join(words(name))))
+
+
+def is_plain(text: str) -> bool:
+    """Whether it consists of words that columns are usually named by, such as `Unit price 2`."""
+    found = words(text)
+    known = (w in _column_words() or w.removesuffix("s") in _column_words() or len(w) == 1 for w in found)
+    return all(known) and any(map(str.isalpha, found))
+
+
+def header_is_a_row(table: TableProfile) -> bool:
+    """Whether the names are plainly someone's details."""
+    return any(has_contact(column.name) for column in table.columns)
+
+
+def names_that_may_be_values(table: TableProfile) -> set[str]:
+    """The names that came from a row of data, or from a column that was pivoted into the header.
+
+    No rule can tell `North, South` from `Revenue, Cost`, so in such a place only a plain name is trusted.
+    """
+    columns = [column for column in table.columns if not _NUMBERED.fullmatch(column.name)]
+    suspects = [column for column in columns if _is_figure(column.name) or column.name in column.values]
+    if table.header_in_doubt or header_is_a_row(table):
+        suspects = list(columns)
+    for group in (_pivoted(table.columns), _like_their_cells(columns)):
+        if sum(is_plain(c.name) and "total" not in words(c.name) for c in group) < len(group) * _PLAIN_SHARE:
+            suspects += group
+    return {c.name for c in suspects if not is_plain(c.name) and not _NUMBERED.fullmatch(c.name)}
+
+
+def _is_figure(name: str) -> bool:
+    """Whether it holds a year, a date or a longer number, or nothing but a number."""
+    return bool(re.search(r"\d{4}|\d\d?[-/.]\d\d?[-/.]\d", name) or re.fullmatch(r"[\W\d]*\d\W*", name))
+
+
+def _pivoted(columns: Sequence[ColumnProfile]) -> Sequence[ColumnProfile]:
+    """The cells of a cross-table: its closing run of columns that hold the same kind of thing."""
+    kinds = [_kind(column) for column in columns]
+    start = len(kinds) - 1
+    while start > 0 and kinds[start - 1] == kinds[-1]:
+        start -= 1
+    return columns[start:] if len(kinds) - start >= max(2, start) else ()
+
+
+def _kind(column: ColumnProfile) -> str:
+    return "number" if column.type == "integer" else column.type
+
+
+def _like_their_cells(columns: Sequence[ColumnProfile]) -> Sequence[ColumnProfile]:
+    """In a table of text alone, nothing shows that the first row is a header but that it looks different."""
+    if any(column.type != "text" for column in columns):
+        return ()
+    return columns if any(shape(column.name) in column.shapes for column in columns) else ()
+
+
+@cache
+def _column_words() -> frozenset[str]:
+    return frozenset(Path(__file__).with_name("column_words.txt").read_text("utf-8").split())
