@@ -221,6 +221,7 @@ class Sandbox:
             earlier_questions=[earlier.question for earlier in self.turns],
             earlier_turns=[earlier.turn for earlier in self.turns if earlier.turn],
             notes=task.notes,
+            limits=self._session.limits,
             clarifications=person.clarifications if person else [],
             usage=gateway.usage,
             model=self.settings.gateway.models["analyst"],

@@ -20,6 +20,7 @@ from launcher.backends.archive import archive
 from launcher.boundary.container import LABEL, NOBODY, Container, ContainerSpec, DidNotStartError, shut_down
 from launcher.boundary.inputs import Input
 from launcher.errors import UnavailableError
+from launcher.image import capacity
 from launcher.image.engine import Engine, connect, no_such_image
 from launcher.image.ensure import ensure_image
 from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
@@ -37,7 +38,9 @@ _STDOUT = 1
 def start(spec: ContainerSpec) -> Iterator[Container]:
     with connect() as client:
         image = spec.settings.image or ensure_image(client, spec.notify, spec.settings.target)
-        container = DockerContainer(client, spec, image)
+        limits = capacity.of_engine(client).fit(spec.settings.limits)
+        container = DockerContainer(client, spec.with_limits(limits), image)
+        container.limits = limits
         try:
             container.open()
             yield container

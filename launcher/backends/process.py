@@ -18,6 +18,7 @@ from launcher.boundary.container import Container, ContainerSpec, shut_down
 from launcher.boundary.environment import SYSTEM_VARIABLES
 from launcher.boundary.inputs import Input
 from launcher.errors import UnavailableError
+from launcher.image import capacity
 from launcher.inside.supervisor import landlock
 from launcher.inside.supervisor.config import REFUSED
 from quill.contract.linux import hide_memory
@@ -46,7 +47,9 @@ def start(spec: ContainerSpec) -> Iterator[Container]:
     except OSError as error:
         raise UnavailableError("There is no folder to work in. Add `-v /scratch` to docker run.") from error
     with work:
-        container = ChildProcess(spec, Path(work.name))
+        limits = capacity.of_this_machine().fit(spec.settings.limits)
+        container = ChildProcess(spec.with_limits(limits), Path(work.name))
+        container.limits = limits
         try:
             yield container
         finally:

@@ -4,7 +4,7 @@ import socket
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 
@@ -66,6 +66,9 @@ class ContainerSpec:
     def scratch_bytes(self) -> int:
         return scratch_for(self.inputs.unpacked_bytes)
 
+    def with_limits(self, limits: Limits) -> "ContainerSpec":
+        return replace(self, settings=replace(self.settings, limits=limits))
+
     def supervisor(self, python: str, container: "Container") -> SupervisorConfig:
         """Configure the sandbox's first process, which starts the team."""
         limits, disk = self.settings.limits, self.scratch_bytes + OUTPUT_BYTES
@@ -83,6 +86,8 @@ class Container(ABC):
 
     outputs = "/outputs"
     scratch = "/scratch"
+    limits: Limits | None = None
+    """Set where the default caps may have been lowered to fit the engine."""
     _stderr = b""
 
     def path_of(self, file: Input) -> str:

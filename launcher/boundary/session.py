@@ -41,7 +41,7 @@ class SandboxSession:
     profile: DataProfile
     _channel: Channel
     _inputs: Inputs
-    _limits: Limits
+    limits: Limits
     _on_event: EventHandler
 
     @property
@@ -64,7 +64,7 @@ class SandboxSession:
 
         def overdue() -> bool:
             free = sum(party.paused_seconds for party in (gateway, person) if party)
-            return stop.is_set() or time.monotonic() - began - free > self._limits.timeout
+            return stop.is_set() or time.monotonic() - began - free > self.limits.timeout
 
         def interrupt() -> None:
             if gateway:
@@ -86,7 +86,7 @@ class SandboxSession:
             self.disconnect()
             raise
         if interrupted.is_set() or (gateway and gateway.fatal and gateway.fatal.cause == "stopped"):
-            draft = _failed(draft, STOPPED if stop.is_set() else self._limits.out_of_time)
+            draft = _failed(draft, STOPPED if stop.is_set() else self.limits.out_of_time)
         elif gateway and gateway.fatal:
             draft = _failed(draft, gateway.fatal.message)
         try:
@@ -164,7 +164,7 @@ def open_session(
             outputs=container.outputs,
             scratch=container.scratch,
             scratch_bytes=spec.scratch_bytes,
-            limits=settings.limits,
+            limits=container.limits or settings.limits,
             read_options=settings.read_options,
             head=head,
             team=settings.team if team else None,
@@ -183,7 +183,7 @@ def open_session(
                 raise UnavailableError(slow if late() else str(error)) from None
         inputs.check_unchanged()
         profile = profile.model_copy(update={"skipped": [*profile.skipped, *inputs.skipped]})
-        yield SandboxSession(profile, channel, inputs, settings.limits, on_event)
+        yield SandboxSession(profile, channel, inputs, start.limits, on_event)
 
 
 def _await_profile(channel: Channel, notify: Callable[[str], None]) -> DataProfile:

@@ -51,7 +51,7 @@ _TO_LOAD_DATA = [*GROUPS["data"], *GROUPS["sandbox"], "memory", "cpus"]
 _OF_THE_POLICY = [*GROUPS["web"], "model", "base_url", "mcp", "max_tokens", "max_calls", "max_requests"]
 _RUN_DIR = _argument("run_dir", metavar="RUN_DIR", type=Path)
 _RUNNER = [
-    _argument("--jobs", "sandboxes at once (default: 2)", type=_jobs, default=2, metavar="N"),
+    _argument("--jobs", "sandboxes at once (default: what fits, up to 8)", type=_jobs, metavar="N"),
     _argument("--budget", "for all the questions together", type=positive_integer, metavar="TOKENS"),
     _argument("--restart", "start again instead of resuming", action="store_true"),
 ]

@@ -58,10 +58,10 @@ class WebOptions(TypedDict, total=False):
 
 
 class LimitOptions(TypedDict, total=False):
-    memory: Annotated[str | int | None, "for the sandbox (default: 512m)", "SIZE"]
-    cpus: Annotated[float | None, "for the sandbox (default: 0.5)", "N"]
+    memory: Annotated[str | int | None, "for the sandbox (default: 2g, or what fits)", "SIZE"]
+    cpus: Annotated[float | None, "for the sandbox (default: 2, or what fits)", "N"]
     timeout: Annotated[float | None, "for a question (default: 600)", "S"]
-    step_timeout: Annotated[float | None, "for a step's code (default: 30)", "S"]
+    step_timeout: Annotated[float | None, "for a step's code (default: 120)", "S"]
 
 
 class BudgetOptions(TypedDict, total=False):

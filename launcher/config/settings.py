@@ -21,7 +21,7 @@ from quill.contract.messages import McpServer, Team
 from quill.contract.read_options import ReadOptions
 
 DEFAULT_VISION_MODEL = "zai-org/GLM-4.5V"
-BROWSER_LIMITS: dict[str, Any] = {"memory": 1536 * MB, "cpus": 1.0, "processes": 400}
+BROWSER_LIMITS: dict[str, Any] = {"processes": 400}
 BROWSER_BUDGETS = {"web_requests": 300}
 """A page's scripts, styles and pictures are requests too."""
 _LEAST_MEMORY = 256 * MB

@@ -37,7 +37,7 @@ def probe(port: int, protected: list[str], secret: list[str], outputs: str, allo
         "connection": _refusal(lambda to: socket.create_connection(to, 2).close(), ("127.0.0.1", port)),
         "interfaces": _interfaces(),
         "environment": dict(os.environ),
-        "caps": _caps() | {"outputs": space.f_blocks * space.f_frsize},
+        "caps": cgroup_caps() | {"outputs": space.f_blocks * space.f_frsize},
         "python": platform.python_version(),
         "kernel": platform.release(),
         "packages": _packages(),
@@ -90,7 +90,7 @@ def _flags(handle: socket.socket, interface: str) -> int:
     return int(struct.unpack_from("16xH", reply)[0])
 
 
-def _caps() -> dict[str, float | None]:
+def cgroup_caps() -> dict[str, float | None]:
     """From cgroup version 2, or else 1. None where there is no cap."""
     memory = _number("memory.max", "memory/memory.limit_in_bytes")
     swap, both = _number("memory.swap.max"), _number("memory/memory.memsw.limit_in_bytes")

@@ -9,8 +9,10 @@ from typing import cast
 
 from launcher.boundary.inputs import NO_INPUTS, Inputs
 from launcher.config.options import Options
+from launcher.config.settings import resolve
 from launcher.errors import QuillError, UnavailableError, UsageError
 from launcher.events import Event, EventHandler, ignore
+from launcher.image.capacity import sandboxes_that_fit
 from launcher.providers.throttle import Throttle
 from launcher.runner.jobs import Job
 from launcher.runner.journal import Journal
@@ -29,7 +31,8 @@ class _Halted(QuillError):
 
 @dataclass(frozen=True)
 class RunnerConfig:
-    jobs: int = 1
+    jobs: int | None = 1
+    """None for as many as fit the engine."""
     budget: int | None = None
     """Tokens for the whole batch. Once they are spent, no model call starts."""
     options: Options = field(default_factory=Options)
@@ -63,7 +66,7 @@ class Runner:
         """One outcome for each job, in their order. On Ctrl-C, every sandbox is removed first."""
         # Those that crashed before go last, so that they can't end the batch early at the same place again.
         waiting = deque(sorted(jobs, key=lambda job: job.id in self._journal.crashed))
-        ended = [threading.Event() for _ in range(min(self._config.jobs, len(jobs)))]
+        ended = [threading.Event() for _ in range(min(self._config.jobs or self._jobs_that_fit(), len(jobs)))]
         started = []
         try:
             for event in ended:
@@ -74,6 +77,10 @@ class Runner:
         finally:
             self._abandon(started)
         return [self._outcomes.get(job.id) or Outcome(id=job.id, status="skipped") for job in jobs]
+
+    def _jobs_that_fit(self) -> int:
+        settings = resolve(self._config.options)
+        return sandboxes_that_fit(settings.backend, settings.limits)
 
     def _abandon(self, workers: list[threading.Event]) -> None:
         """A sandbox forgets a `stop` that comes before its question, so it is repeated."""

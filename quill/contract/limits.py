@@ -18,14 +18,14 @@ def scratch_for(input_bytes: int) -> int:
 
 
 class Limits(Frozen):
-    memory: int = Field(default=512 * MB, gt=0)
+    memory: int = Field(default=2048 * MB, gt=0)
     """Bytes for the whole sandbox, with no swap."""
-    cpus: float = Field(default=0.5, gt=0)
+    cpus: float = Field(default=2, gt=0)
     processes: int = Field(default=100, gt=0)
     """Processes and threads together."""
     timeout: float = Field(default=600, gt=0)
-    """Seconds for a question, less the first load, a local model's time and waits for approval."""
-    step_timeout: float = Field(default=30, gt=0)
+    """Seconds for a question, less the first load, a local model's time and waits for the person."""
+    step_timeout: float = Field(default=120, gt=0)
     """Seconds for one step's code, less its waits on tools and sub-agents."""
     max_steps: int = Field(default=8, gt=0)
     """The manager's steps for one question."""

@@ -43,3 +43,5 @@ if __name__ == "__main__":
     while True:
         if (message := receive())["kind"] == "ask":
             exec(message["question"])
+        elif message["kind"] == "resume":
+            done()

@@ -54,4 +54,4 @@ def test_an_agent_that_ignores_the_time_limit_is_ended(place, world, monkeypatch
     monkeypatch.setattr("launcher.boundary.session._GRACE_SECONDS", 0.2)
     with taken_over(place, world[0], base_url=world[1].url, timeout=0.5) as sandbox:
         assert "time limit" in outcome(sandbox, HOLD).error
-        assert not sandbox._link.alive
+        assert not sandbox._session.alive

@@ -44,7 +44,7 @@ def test_without_approval_only_the_model_is_reachable(web):
             "phase": "runtime",
             "apiKey": {"name": "HF_TOKEN", "proxyManaged": True, "inject": [inject]},
         },
-        "resources@1": {"cpu": 0.5, "memory": "512m"},
+        "resources@1": {"cpu": 2, "memory": "2048m"},
     }
 
 
