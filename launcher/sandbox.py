@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Self, Unpack
 
 from launcher.boundary.inputs import gather
@@ -265,6 +266,12 @@ def profile(
 
 
 def _reusable(report: Report) -> bool:
-    """The web, the clock and the person's replies change while the signature stays the same."""
+    """The web, the clock and the person's replies change while the signature stays the same.
+
+    Code can read the date in too many ways to list, so no answer outlasts its day, here or in UTC.
+    """
+    made, now = datetime.fromisoformat(report.created), datetime.now(UTC)
+    if any(made.astimezone(zone).date() != now.astimezone(zone).date() for zone in (UTC, None)):
+        return False
     tried_the_web = report.usage.web_requests or report.usage.by_agent.keys() & _RESEARCHERS
     return not (tried_the_web or report.read_clock or report.clarifications)

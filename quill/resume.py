@@ -5,7 +5,6 @@ from quill.agent.conversation import Exchange
 from quill.channel import QuestionOver
 from quill.contract.messages import Resume
 from quill.contract.report import Draft
-from quill.replay import recorded_tools
 from quill.workspace import Workspace
 
 _DATA_CHANGED = (
@@ -23,8 +22,7 @@ def resume(workspace: Workspace, analyst: Analyst, turn: Resume) -> Draft:
             executor.begin(turn.question)
             for number, recorded in sorted(steps.items()):
                 if number > executor.last_number and recorded.ran:
-                    executor.last_number = number - 1
-                    step, _ = executor.run(recorded.code, recorded_tools(recorded))
+                    step, _ = executor.rerun(recorded)
                     if step.error and not recorded.error:
                         faults.append(f"Step {number} now fails, so its variables may be missing.")
     except QuestionOver as reason:

@@ -32,7 +32,7 @@ def serve(channel: Channel) -> None:
             if isinstance(message, Replay):
                 draft = _replay(workspace, message)
             elif isinstance(message, Resume):
-                from quill.resume import resume  # It imports the checks, as a replay does.
+                from quill.resume import resume
 
                 assert analyst
                 draft = resume(workspace, analyst, message)

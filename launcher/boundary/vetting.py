@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sized
 
 from launcher.boundary.inputs import Inputs
-from launcher.boundary.rounding import without_noise
 from launcher.boundary.text import clean, one_line, shorten
 from launcher.errors import QuillError
 from quill.contract.report import Draft, Source
@@ -31,7 +30,7 @@ def vetted(draft: Draft, inputs: Inputs, retrieved: Callable[[str], bool]) -> Dr
         or sum(map(len, (*draft.findings, *draft.caveats))) > _MOST_CHARACTERS
     ):
         raise QuillError("The answer was refused: it is too long. Ask a narrower question.")
-    findings = [without_noise(clean(finding)).strip() for finding in draft.findings]
+    findings = [clean(finding).strip() for finding in draft.findings]
     if not (findings and all(findings)):
         raise QuillError("The answer was refused: it has no findings. Ask again.")
     if not all(name.endswith(".png") for name in draft.chart_paths) or not all(

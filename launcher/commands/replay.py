@@ -9,7 +9,6 @@ from launcher.terminal.progress import Display
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
-
     with Display(args) as display:
-        report = replay(args.run_dir, on_event=display, **options)
+        report = replay(args.run_dir, rewrite=args.rewrite, on_event=display, **options)
     return present(report, args.json)

@@ -86,9 +86,14 @@ COMMANDS = {
         ],
     ),
     "replay": Command(
-        "run a report's code again, on the same or new data; no model",
-        [*_TO_LOAD_DATA, *GROUPS["limits"], "out"],
-        [_RUN_DIR],
+        "run a report's code again, on the same or new data",
+        [*_TO_LOAD_DATA, *GROUPS["limits"], "model", "base_url", "policy", "out"],
+        [
+            _RUN_DIR,
+            _argument(
+                "--rewrite", "on new data, spend one model call to word the new figures", action="store_true"
+            ),
+        ],
     ),
     "show": Command("read a stored run back, step by step", arguments=[_RUN_DIR]),
     "batch": Command(

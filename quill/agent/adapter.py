@@ -29,7 +29,6 @@ from smolagents import (
 from smolagents.agents import ActionOutput
 
 from quill.agent.analyst import Analyst, Question
-from quill.agent.executor import AnswerRefusedError
 from quill.agent.member import Delegate, Function, StepResult
 from quill.agent.model import ChatModel, Schema, alternating, data_url
 from quill.contract.report import Draft, QuillReport, Step
@@ -147,7 +146,7 @@ class Manager(CodeAgent):
 
     def _apply_check(self, check: Callable[..., object], answer: QuillReport) -> None:
         if not check(answer, self.memory, agent=self):
-            raise AnswerRefusedError(f"It did not pass the check {getattr(check, '__name__', check)}.")
+            raise ValueError(f"It did not pass the check {getattr(check, '__name__', check)}.")
 
     def _functions(self) -> Iterator[Function]:
         for name, tool in self.tools.items():

@@ -158,7 +158,7 @@ class Analyst:
 
     def _begin(self, question: Question) -> None:
         """Write the question's first prompt."""
-        self.executor.begin(f"{question.text}\n{self._workspace.asked.notes}".strip())
+        self.executor.begin(question.text, self._workspace.asked.notes)
         functions = {function.name: function for function in self.functions}
         for member in self._members:
             functions |= {function.name: function for function in member.functions(functions.keys())}

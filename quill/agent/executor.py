@@ -1,24 +1,35 @@
 """Runs the manager's code in the kernel, and checks its answers against the record of what ran."""
 
 import sys
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from threading import Thread
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
 from quill.agent.member import Tools
 from quill.checks.judge.record import Chart, Record
-from quill.contract.report import Draft, QuillReport, Step
+from quill.checks.judge.refusal import Refusal
+from quill.contract.report import Draft, QuillReport, Step, ToolResult
 from quill.kernel.client import Kernel
 from quill.tables import caveats
 from quill.workspace import QuestionLog, Sources
+
+if TYPE_CHECKING:
+    from quill.checks.judge.review import Review
 
 _CHECKS = "quill.checks.judge.review"
 
 
 class AnswerRefusedError(Exception):
     """An answer failed a check. The text tells the model why."""
+
+    def __init__(self, refusals: Sequence[Refusal]) -> None:
+        super().__init__("\n".join(refusal.text for refusal in refusals))
+        self.refusals = refusals
 
 
 class KernelExecutor:
@@ -31,9 +42,9 @@ class KernelExecutor:
         self._tables: list[str] = []
         self._variables: dict[str, Any] = {}
 
-    def begin(self, question: str) -> None:
+    def begin(self, question: str, notes: str = "") -> None:
         """Start a question, with no charts or tables saved for it yet."""
-        self.record.begin(question)
+        self.record.begin(question, notes)
         self._charts, self._tables = {}, []
 
     def next_number(self) -> int:
@@ -69,26 +80,44 @@ class KernelExecutor:
         self._tables = ran.tables
         return step, ran.answer
 
-    def review(self, answer: QuillReport) -> Draft:
-        """Return the draft of an answer that passes Quill's checks, or raise `AnswerRefusedError`."""
+    def rerun(self, recorded: Step) -> tuple[Step, QuillReport | None]:
+        """Run a stored step under its own number. Its tools answer from the record."""
+        by_tool: dict[str, list[ToolResult]] = defaultdict(list)
+        for result in recorded.tool_results:
+            by_tool[result.tool].append(result)
+        self.last_number = recorded.number - 1
+        return self.run(recorded.code, {tool: _player(results) for tool, results in by_tool.items()})
+
+    def judge(self, answer: QuillReport) -> "Review":
+        """Return the draft of the last step's answer, and the reasons to refuse it."""
         from quill.checks.judge.review import review  # See `warm_up`.
 
-        profile = self._kernel.profile
-        verdict = review(
-            answer, self.record, profile=profile, charts=self._charts, retrieved=self._sources.retrieved
-        )
-        if verdict.refusals:
-            raise AnswerRefusedError("\n".join(verdict.refusals))
-        code = "\n".join(step.code for step in verdict.script)
-        return Draft(
-            status=verdict.status,
-            findings=verdict.findings,
-            chart_paths=verdict.chart_paths,
-            table_paths=self._tables,
-            sources=verdict.sources,
-            caveats=[*verdict.caveats, *caveats(profile, set(verdict.tables), code)],
-            evidence=verdict.evidence,
-            script=verdict.script,
-            typed_findings=verdict.typed_findings,
-            read_clock=verdict.read_clock,
-        )
+        profile, retrieved = self._kernel.profile, self._sources.retrieved
+        verdict = review(answer, self.record, profile=profile, charts=self._charts, retrieved=retrieved)
+        numbers = {step.number for step in verdict.draft.script}
+        script = [entry for entry in self.record.entries if entry.step.number in numbers]
+        tables = {table for entry in script for table in entry.trace.tables}
+        about_data = caveats(profile, tables, "\n".join(entry.step.code for entry in script))
+        more = {"table_paths": self._tables, "caveats": [*verdict.draft.caveats, *about_data]}
+        return verdict._replace(draft=verdict.draft.model_copy(update=more))
+
+    def review(self, answer: QuillReport) -> Draft:
+        """Return the draft of an answer that passes Quill's checks, or raise `AnswerRefusedError`."""
+        refusals, draft = self.judge(answer)
+        if not refusals:
+            return draft
+        if all(refusal.code == "unmatched_filter" for refusal in refusals):
+            self.record.allow_repeat()
+        raise AnswerRefusedError(refusals)
+
+
+def _player(results: list[ToolResult]) -> Callable[..., JsonValue]:
+    def play(*args: JsonValue, **kwargs: JsonValue) -> JsonValue:
+        """A result for other arguments would be about something else, such as last month's top region."""
+        for result in results:
+            if result.arguments == [list(args), kwargs]:
+                results.remove(result)
+                return result.result
+        raise LookupError("the record has no result for these arguments; ask the question again instead")
+
+    return play

@@ -1,5 +1,5 @@
-"""Where an answer came from.
+"""Where each figure of an answer came from.
 
-`watch` runs in the kernel, and tells what the data produced from what the model typed. It sends a `Trace` of
-each step to the agent. There `judge`, which never imports pandas, asks what backs each thing that was typed.
+In the kernel, `recording` notes how each text was built and `guards` notice quiet mistakes. The result is a
+`Trace` of each step. In the agent, `judge` accepts or refuses an answer from those traces, without pandas.
 """

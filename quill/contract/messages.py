@@ -9,7 +9,7 @@ from typing import Literal
 from quill.contract.base import Frozen
 from quill.contract.limits import Limits
 from quill.contract.read_options import ReadOptions
-from quill.contract.report import Draft, Step
+from quill.contract.report import Draft
 from quill.contract.requests import AskUser, Reply, Request
 from quill.contract.tables import DataProfile, InputFile
 
@@ -81,12 +81,15 @@ class Resume(Frozen):
 
 
 class Replay(Frozen):
-    """Run these steps with no model. The last one gives the answer."""
+    """Run an answer's script again. Its last step gives the answer."""
 
     kind: Literal["replay"] = "replay"
-    script: list[Step]
-    first_own_step: int = 0
-    """Those before it are from earlier questions, whose charts and tables are not this answer's."""
+    original: Draft
+    question: str
+    notes: str = ""
+    same_data: bool
+    rewrite: bool = False
+    """On new data, have the model word the new figures."""
 
 
 class Stop(Frozen):

@@ -119,7 +119,9 @@ class Draft(Layout):
     script: list[Step] = []
     """The manager's steps that the answer rests on, earlier questions' included. What a replay runs."""
     typed_findings: list[bool] = []
-    """For each finding, whether its typed words hold a figure, a label from the data or a direction."""
+    """For each finding, whether it was written from a step's output, and not computed into the text."""
+    earlier_findings: list[str] = []
+    """In a replay on new data, the findings as they were worded for the original data."""
     read_clock: bool = False
     """The code looked at the date or time, so the answer is not reused."""
 

@@ -22,7 +22,7 @@ from quill.kernel.tools import answers
 from quill.tables import Catalog
 
 if TYPE_CHECKING:
-    from quill.checks.watch.witness import Witness
+    from quill.checks.recording.recorder import Recorder
     from quill.kernel.charts.figures import Charts
     from quill.kernel.tools.saving import Tables
 
@@ -46,7 +46,7 @@ class Interpreter:
             "Source": Source,
             "final_answer": self._final_answer,
         }
-        self._warm_ups: list[Callable[[], object]] = [lambda: self._witness, self._load_charts, _warm_charts]
+        self._warm_ups: list[Callable[[], object]] = [lambda: self._recorder, self._load_charts, _warm_charts]
 
     def warm_up(self, until: Callable[[], bool]) -> None:
         """Use the wait for the model to import what its code will probably need."""
@@ -54,7 +54,8 @@ class Interpreter:
             self._warm_ups.pop(0)()
 
     def run(self, order: Run) -> Ran:
-        witness = self._witness
+        recorder = self._recorder
+        recorder.begin(order.step)
         if _DRAWS.search(order.code):
             self._load_charts()
         if order.new_question:
@@ -64,14 +65,16 @@ class Interpreter:
         for name in order.tools:
             self._namespace.setdefault(name, partial(self._call_tool, name))
         self._namespace.update(order.variables)
+        for name in order.variables:
+            recorder.saw_variable(name)
         self._answer = None
         self._pipe.send(Running())
 
-        output, error, charts = BoundedOutput(), None, {}
+        output, error, failed, charts = BoundedOutput(), None, None, {}
         with redirect_stdout(output), redirect_stderr(output):
             try:
                 try:
-                    self._execute(order, witness)
+                    self._execute(order, recorder)
                 except _Answered:
                     pass
                 except BaseException:
@@ -79,36 +82,37 @@ class Interpreter:
                     raise
                 charts = self._charts.end_step(final=self._answer is not None) if self._charts else {}
             except BaseException as failure:
+                failed = failure
                 error = tracebacks.explain(failure, self._namespace, self._catalog.profile)
         answer = None if error else self._with_saved_names(self._answer)
-        trace = witness.finish(output.text, answer, failed=error is not None)
+        trace, answer = recorder.finish(output.text, answer, failed)
         shown = "\n".join(filter(None, [output.text.rstrip(), *trace.warnings]))
         return Ran(
             output=shown, error=error, answer=answer, trace=trace, charts=charts, tables=self._tables.saved
         )
 
-    def _execute(self, order: Run, witness: "Witness") -> None:
+    def _execute(self, order: Run, recorder: "Recorder") -> None:
         name = tracebacks.file_name(order.step)
         linecache.cache[name] = (len(order.code), None, order.code.splitlines(keepends=True), name)
         tree = ast.parse(order.code, name)
         imports.check(tree, self._namespace)
         if tree.body and isinstance(last := tree.body[-1], ast.Expr):
             last.value = ast.Call(ast.Name("__show__", ast.Load()), [last.value], [])
-        tree = witness.prepare(ast.fix_missing_locations(tree))
+        recorder.prepare(ast.fix_missing_locations(tree))
         exec(compile(tree, name, "exec"), self._namespace)
 
     @cached_property
-    def _witness(self) -> "Witness":
+    def _recorder(self) -> "Recorder":
         """With it come pandas and the data tools."""
         with importing():
-            from quill.checks.watch.witness import Witness
+            from quill.checks.recording.recorder import Recorder
             from quill.kernel.tools.data import DataTools
 
         warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
-        witness = Witness(self._namespace)
-        self._namespace.update(DataTools(self._catalog, witness, self._namespace).names())
+        recorder = Recorder(self._namespace)
+        recorder.provide(DataTools(self._catalog, recorder, self._namespace).names())
         self._namespace["save_table"] = self._tables.save_table
-        return witness
+        return recorder
 
     @cached_property
     def _tables(self) -> "Tables":
@@ -132,8 +136,7 @@ class Interpreter:
         return answer.model_copy(update={"chart_paths": list(map(self._charts.resolve, answer.chart_paths))})
 
     def _final_answer(self, *given: object, **fields: Any) -> NoReturn:
-        for raw in (*given, *fields.values()):
-            self._witness.saw_answer(raw)
+        self._recorder.saw_answer()
         self._answer = answers.from_call(given, fields)
         raise _Answered
 
@@ -144,7 +147,7 @@ class Interpreter:
         assert isinstance(reply, ToolReply)
         if reply.error:
             raise RuntimeError(reply.error)
-        self._witness.saw_tool(tool)
+        self._recorder.saw_tool(tool)
         return reply.result
 
 

@@ -104,8 +104,8 @@ def test_a_check_of_the_callers_can_refuse_an_answer(model):
             raise ValueError("Say thanks.")
         return True
 
-    model.replies = [DONE, code('final_answer("Thanks, it is done.")')]
-    assert build_quill(final_answer_checks=[is_polite]).run("Hello?").findings == ["Thanks, it is done."]
+    model.replies = [DONE, code("final_answer(f'Thanks, {len(load_dataset(\"customers\"))} rows.')")]
+    assert build_quill(final_answer_checks=[is_polite]).run("Hello?").findings == ["Thanks, 360 rows."]
     assert "Say thanks." in model.last_turn()
 
 

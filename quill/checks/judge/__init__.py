@@ -1,1 +1,1 @@
-"""In the agent. `review` accepts an answer or refuses it, given the `Record` of the steps' traces."""
+"""Runs in the agent and accepts or refuses an answer. Start at `review.py`."""

@@ -1,13 +1,15 @@
 """Ties each `[n]` of an answer to something that was really retrieved."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from quill.checks.trace import COMPUTED
+from quill.checks.judge.refusal import Refusal
+from quill.checks.trace import Part
 from quill.contract.report import Source
 
+_COMPUTED = "\ufffc"
 MARK = re.compile(r"\[(\d{1,3}(?: ?[,–-] ?\d{1,3})*)\]")
 _ADDRESS = re.compile(r"(?:https?://|\bwww\.)[^\s<>\"\]]+")
 _BORROWED = 6
@@ -22,26 +24,30 @@ class Retrieved:
     text: str
 
 
-class Finding(NamedTuple):
+class CitedText(NamedTuple):
     text: str
-    mask: str
+    typed: str
+    """The text with each computed character blanked."""
     marks: list[re.Match[str]]
-    sources: list[str]
-    """The retrieved texts that it may draw on: those that it cites, or else all that the answer does."""
+    sources: list[Retrieved]
+    """What it may quote: the sources that it cites, or else all that the answer does."""
 
 
 class Citations(NamedTuple):
-    refusals: list[str]
-    findings: list[Finding]
+    refusals: list[Refusal]
+    texts: dict[str, CitedText]
     sources: list[Source]
-    renumbered: list[str]
-    """The findings' texts, with marks that count through `sources`."""
+    renumbered: dict[str, str]
+    """Each text, with marks that count through `sources`."""
 
 
-def cite(
-    texts: list[str], masks: list[str], given: list[Source], retrieved: Sequence[Retrieved]
-) -> Citations:
-    """Resolve the marks and addresses in the findings, and the sources that the model listed."""
+def cite(parts: Mapping[str, list[Part]], given: list[Source], retrieved: Sequence[Retrieved]) -> Citations:
+    """Resolve the marks and addresses in an answer's texts, and the sources that the model listed."""
+    texts = list(parts)
+    masks = [
+        "".join(_COMPUTED * len(part.text) if part.is_computed else part.text for part in own)
+        for own in parts.values()
+    ]
     shown = [item.source for item in retrieved]
     listed = [_find(source.title, source.url, shown) for source in given]
     marks = [_marks(text, mask, max(len(shown), len(given))) for text, mask in zip(texts, masks, strict=True)]
@@ -68,14 +74,11 @@ def cite(
     ]
     sources = list(dict.fromkeys(source for group in (listed, *cited) for source in group if source))
     # While a citation is wrong, no figure is blamed for lacking one.
-    drawn_on = [
-        [item.text for item in retrieved if refusals or item.source in (own or sources)] for own in cited
-    ]
+    drawn_on = [[item for item in retrieved if refusals or item.source in (own or sources)] for own in cited]
     final = {number: sources.index(source) + 1 for number, source in by_number.items() if source in sources}
-    findings = list(map(Finding, texts, masks, marks, drawn_on))
-    return Citations(
-        refusals, findings, sources, [] if refusals else [_renumber(one, final) for one in findings]
-    )
+    found = {one.text: one for one in map(CitedText, texts, masks, marks, drawn_on)}
+    renumbered = {} if refusals else {text: _renumber(one, final) for text, one in found.items()}
+    return Citations([Refusal("unknown_source", why) for why in refusals], found, sources, renumbered)
 
 
 def unknown_address(text: str, known: Sequence[str]) -> str | None:
@@ -101,7 +104,7 @@ def _marks(text: str, mask: str, sources: int) -> list[re.Match[str]]:
     return [
         mark
         for mark in MARK.finditer(text)
-        if COMPUTED not in mask[slice(*mark.span(1))]
+        if _COMPUTED not in mask[slice(*mark.span(1))]
         and not re.search(r"@\w+$", text[: mark.start()])
         and (mark[1].isdigit() or all(0 < number <= sources for number in _numbers(mark)))
     ]
@@ -112,9 +115,9 @@ def _numbers(mark: re.Match[str]) -> list[int]:
     return [number for span in spans for number in range(min(span), max(span) + 1)]
 
 
-def _renumber(finding: Finding, final: dict[int, int]) -> str:
-    text = finding.text
-    for mark in reversed(finding.marks):
+def _renumber(cited: CitedText, final: dict[int, int]) -> str:
+    text = cited.text
+    for mark in reversed(cited.marks):
         numbers = dict.fromkeys(final[number] for number in _numbers(mark))
         text = text[: mark.start()] + "".join(f"[{n}]" for n in numbers) + text[mark.end() :]
     return re.sub(r"(\[\d+\])\1+", r"\1", text)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from quill.checks.trace import Trace, VariableUse
+from quill.checks.trace import Trace
 from quill.contract.report import Step
 
 
@@ -28,21 +28,40 @@ class Chart:
 class Record:
     def __init__(self) -> None:
         self.questions: list[str] = []
+        self.quotable: list[tuple[str, str]] = []
+        """What the person wrote, each text with the name by which the report calls it."""
         self.entries: list[Entry] = []
         self._kernel = 0
-        self._ran: list[tuple[str, VariableUse | None]] = []
+        self._ran: list[tuple[str, Trace | None]] = []
 
-    def begin(self, question: str) -> None:
-        """From here on the model sees its last answer, and may retype from that as from output."""
-        if self.current and (last := self.entries[-1]).trace.answered:
-            shown = f"{last.trace.shown}\n{last.trace.answered}"
-            self.entries[-1] = replace(last, trace=last.trace.model_copy(update={"shown": shown}))
+    def begin(self, question: str, notes: str = "") -> None:
+        """Start a question."""
+        self.show_answer()
         self.questions.append(question)
+        self.add_quotable(notes, "your notes")
         self._ran = []
+
+    def show_answer(self) -> None:
+        """Count the last step's answer as part of its output, since the model is about to see it."""
+        if self.current and (last := self.entries[-1]).trace.texts:
+            said = [part for parts in last.trace.texts.values() for part in parts]
+            seen = {"output": last.trace.output + said, "printed": last.trace.printed | last.trace.answer}
+            self.entries[-1] = replace(last, trace=last.trace.model_copy(update=seen))
+
+    def add_quotable(self, text: str, where: str) -> None:
+        """Let answers quote the numbers in a text of the person's, such as a note or a reply."""
+        if (text, where) not in self.quotable:
+            self.quotable.append((text, where))
+
+    def allow_repeat(self) -> None:
+        """Let the model run its last step again, to stand by an answer that was sent back with a warning."""
+        self._ran.pop()
 
     def add(self, step: Step, trace: Trace | None) -> None:
         """Note a step. No trace means that the kernel was killed, and every variable with it."""
-        self._ran.append((_canonical(step.code), trace.variables if trace else None))
+        self._ran.append((_canonical(step.code), trace))
+        for reply in (call.result for call in step.tool_results if call.tool == "ask_user"):
+            self.add_quotable(str(reply), "your reply")
         if trace is None:
             self._kernel += 1
         else:
@@ -50,7 +69,7 @@ class Record:
 
     def repeats(self, code: str) -> int:
         """How often this question ran the code, comments and layout aside, since its variables changed."""
-        wanted, count, own = _canonical(code), 0, VariableUse()
+        wanted, count, own = _canonical(code), 0, Trace()
         for ran, use in self._ran:
             if ran == wanted:
                 count, own = count + 1, use or own
@@ -71,16 +90,16 @@ class Record:
         for entry in reversed(self.entries):
             if entry.kernel != kernel:
                 kernel, wanted = entry.kernel, set()
-            use = entry.trace.variables
+            use = entry.trace
             if entry.step.number in roots or wanted.intersection(use.changes):
                 needed.append(entry)
                 wanted = wanted.difference(use.binds).union(use.reads)
         return needed[::-1]
 
 
-def _disturbs(later: VariableUse, earlier: VariableUse) -> bool:
+def _disturbs(later: Trace, earlier: Trace) -> bool:
     """Whether the later step changed what the earlier one reads, or altered what it had set."""
-    altered = set(later.reads).intersection(earlier.binds)
+    altered = later.reads & earlier.binds
     return bool(altered.union(earlier.reads).intersection(later.changes))
 
 

@@ -29,6 +29,7 @@ def report(
     caveats: object = (),
     unanswerable: bool = False,
     recommendations: object = (),
+    **layout: Any,
 ) -> QuillReport:
     """What the code knows as `QuillReport`. It also takes a single item, or a value, where a list belongs."""
     answer = QuillReport(
@@ -38,6 +39,7 @@ def report(
         caveats=[_text(caveat) for caveat in _items(caveats)],
         unanswerable=bool(unanswerable),
         recommendations=[_text(advice) for advice in _items(recommendations)],
+        **layout,
     )
     if len(answer.findings) > _MOST_FINDINGS or len(answer.model_dump_json()) > _MOST_CHARACTERS:
         raise ValueError("The answer is too long. State the main findings, and put the rest in save_table().")

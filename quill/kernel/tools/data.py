@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quill.checks.watch.witness import Witness
+from quill.checks.recording.recorder import Recorder
 from quill.tables import Catalog, TableError, profile_dataframe
 
 _READERS = ("read_csv", "read_table", "read_excel", "read_json", "read_parquet", "read_fwf")
@@ -18,8 +18,8 @@ _DISPLAY = {"max_columns": 200, "width": 240, "max_rows": 60, "min_rows": 10, "m
 
 
 class DataTools:
-    def __init__(self, catalog: Catalog, witness: Witness, namespace: dict[str, Any]) -> None:
-        self._catalog, self._witness, self._namespace = catalog, witness, namespace
+    def __init__(self, catalog: Catalog, recorder: Recorder, namespace: dict[str, Any]) -> None:
+        self._catalog, self._recorder, self._namespace = catalog, recorder, namespace
         for option, value in _DISPLAY.items():
             pd.set_option(f"display.{option}", value)
         pd.set_option("display.float_format", _float)
@@ -33,20 +33,38 @@ class DataTools:
 
     def load_dataset(self, name: str) -> pd.DataFrame:
         frame = self._catalog.load_dataset(name)
-        self._witness.saw_data(frame, {self._catalog.resolve(name)}, None)
+        self._recorder.saw_data(frame, {self._catalog.resolve(name)}, None)
         return frame
 
     def sql(self, query: str) -> pd.DataFrame:
         for path in _FILE_IN_SQL.findall(query):
-            if tables := self._catalog.table_for_path(path):
+            if loaded := self._catalog.table_for_path(path):
                 raise TableError(
-                    f"That file is already loaded, with the right types. Write FROM {tables[0]}."
+                    f"That file is already loaded, with the right types. Write FROM {loaded[0]}."
                 )
         mentioned = {word: self._namespace.get(word) for word in re.findall(r"\w+", query)}
         frames = {name: value for name, value in mentioned.items() if isinstance(value, pd.DataFrame)}
+        tables = self._catalog.tables_in(query)
+        for word in mentioned:
+            for table in (table for table in tables if table.lower() == word.lower()):
+                self._refuse_namesake(table, {word, table})
         frame = self._catalog.sql(query, frames)
-        self._witness.saw_data(frame, self._catalog.tables_in(query), query)
+        self._recorder.saw_data(frame, tables, query)
         return frame
+
+    def _refuse_namesake(self, table: str, variables: set[str]) -> None:
+        """Stop a query that would read a stored table where its author may mean a changed DataFrame."""
+        rows = next((one.rows for one in self._catalog.profile.tables if one.name == table), None)
+        for name in variables:
+            if not isinstance(frame := self._namespace.get(name), pd.DataFrame):
+                continue
+            stored = self._catalog.load_dataset(table) if len(frame) == rows else None
+            if stored is None or not frame.loc[:, frame.columns.isin(stored.columns)].equals(stored):
+                raise TableError(
+                    f"{name} is both a stored table and a DataFrame of yours that differs from it. Give the "
+                    f"DataFrame another name: `my_{name} = {name}; del {name}`. Then FROM my_{name} reads "
+                    f"yours, and FROM {table} the stored table."
+                )
 
     def profile_dataframe(self, df: pd.DataFrame | str) -> str:
         return self._catalog.profile_text(df) if isinstance(df, str) else profile_dataframe(df)

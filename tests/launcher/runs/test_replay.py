@@ -63,14 +63,19 @@ def test_the_same_data_confirms_the_figures_with_no_model(original, tmp_path):
     assert report["run_dir"] != original.run_dir
 
 
-def test_new_data_is_recomputed_and_typed_claims_are_withheld(original, tmp_path):
+def test_new_data_gives_the_old_words_as_old_with_each_value_then_and_now(original, tmp_path):
     report = replay(original, tmp_path, data=table(tmp_path, "february.csv", FEBRUARY))
-    computed, *typed = report.findings
-    assert (report.replay, computed) == ("recomputed", "South has the most revenue: 2,900.")
-    assert [finding.startswith("Withheld") for finding in typed] == [True] * 3
-    assert "2900" in typed[0]
-    assert "3,000" in typed[2]
-    assert not any(old in "".join(typed) for old in ("1,545", "is first", "rose"))
+    assert report.replay == "recomputed"
+    assert [finding.removeprefix("Said of the earlier data: ") for finding in report.findings] == [
+        "“North has the most revenue: 1,545.” Now: North → South; 1,545 → 2,900.",
+        "“The top region took 1,545.” Now: 1,545 was copied from the output “North 1545”, which is now “North 100”.",
+        "“North is first, with 1,545.” Now: 1,545 → 2,900.",
+        "“Revenue rose to 2,245.” Now: 2,245 → 3,000.",
+    ]
+    assert [(one.text, one.kind) for one in report.figures[3]][1:] == [
+        ("2,245", "quoted"),
+        ("3,000", "computed"),
+    ]
     assert "2900" in Path(report.run_dir, report.table_paths[0]).read_text()
     charts = [Path(run.run_dir, run.chart_paths[0]).read_bytes() for run in (original, report)]
     assert charts[0] != charts[1]

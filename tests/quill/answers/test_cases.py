@@ -34,13 +34,15 @@ def answers(path, folder):
     shop = {"data": sorted(HERE.glob("shop/*.csv")), "docs": HERE / "shop/docs"}
     inputs = shop if path.name.startswith("shop") else {}
     with (
-        ScriptedModel(lambda body: code(cited(steps.pop(0), prompt_text(body)))) as model,
+        ScriptedModel(
+            lambda body: code(cited(steps.pop(0) if steps else GIVE_UP, prompt_text(body)))
+        ) as model,
         launcher.Sandbox(**inputs, **defaults(folder, model)) as sandbox,
     ):
         for name, case in sections("===", path.read_text()):
             for question, script in sections("?", case):
                 written = script.split("\n---\n")
-                steps[:] = [*written, GIVE_UP]
+                steps[:] = written
                 report = sandbox.ask(question)
             own = [step for step in report.steps if step.agent == "manager"]
             yield name, report, own[len(written) - 1].error
@@ -73,8 +75,8 @@ def test_no_invented_answer_passes(path, tmp_path):
 @files("assumed")
 def test_the_reader_is_told_of_every_invented_factor(path, tmp_path):
     misses = [
-        f"{name}: {error or report.caveats}"
+        f"{name}: {error or report.findings}"
         for name, report, error in answers(path, tmp_path)
-        if not any("supplied by the model" in caveat for caveat in report.caveats)
+        if not report.assumptions
     ]
     assert not misses, "\n".join(misses)

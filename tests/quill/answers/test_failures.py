@@ -73,7 +73,7 @@ def test_the_five_happiest_of_two_countries_are_two_and_the_report_says_so(ask, 
     )
     assert "'Finland', which is not in the data" in model.last_turn()
     assert report.findings == ["The happiest are France and Italy."]
-    assert "asks for 5, but country in countries has only 2" in Path(report.run_dir, "report.md").read_text()
+    assert "asks for the top 5, but there are only 2" in Path(report.run_dir, "report.md").read_text()
 
 
 def test_the_largest_and_its_share_come_from_all_rows(ask, model):
@@ -82,7 +82,7 @@ def test_the_largest_and_its_share_come_from_all_rows(ask, model):
         "lakes = load_dataset('lakes')\nfinal_answer('Damson is the largest lake.')",
         "area = lakes.set_index('lake').area\nfinal_answer(f'{area.idxmax()} is the largest lake.')",
     )
-    assert "before any output" in model.last_turn()
+    assert "does not rest on the data" in model.last_turn()
     share = ask(
         "And its share?", "final_answer(f'Fir has the largest share, {area.max() / area.sum():.0%}.')"
     )

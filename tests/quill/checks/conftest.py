@@ -2,6 +2,7 @@
 
 import re
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
@@ -51,13 +52,15 @@ class Conversation:
             self.record.add(self.step, ran.trace)
             charts |= {name: Chart(self.step.number, blank) for name, blank in ran.charts.items()}
             if ran.answer:
-                verdict = review(
+                refusals, draft = review(
                     ran.answer,
                     self.record,
                     profile=self.kernel.profile,
                     charts=charts,
                     retrieved=self.retrieved,
                 )
+                texts, codes = [one.text for one in refusals], [one.code for one in refusals]
+                verdict = SimpleNamespace(**dict(draft), refusals=texts, codes=codes)
         return verdict
 
     def retriever(self, query):

@@ -39,15 +39,15 @@ def test_a_typed_amount_among_the_bars_of_an_earlier_step_is_refused(talk):
         "sql('SELECT sum(revenue * 1.37) FROM sales').iloc[0, 0]",
     ],
 )
-def test_a_factor_from_nowhere_is_accepted_with_a_caveat(talk, value):
+def test_a_factor_from_nowhere_is_shown_as_assumed(talk, value):
     verdict = talk.ask(f"{BY}value = {value}", "final_answer(f'It is {value:.0f}.')")
     assert verdict.refusals == []
-    assert [caveat.partition(",")[0] for caveat in verdict.caveats] == ["The code uses 1.37"]
+    assert ([one.value for one in verdict.assumptions], verdict.figures[0][0].kind) == (["1.37"], "assumed")
 
 
 def test_a_computed_figure_does_not_own_up_to_the_factor_that_made_it(talk):
     verdict = talk.ask(BY + "final_answer(f'Growth is {s.sum() * 1.37 / s.sum() - 1:.0%}.')")
-    assert "uses 1.37" in verdict.caveats[0]
+    assert [(figure.text, figure.kind) for figure in verdict.figures[0]] == [("37%", "assumed")]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,6 @@ def test_a_computed_figure_does_not_own_up_to_the_factor_that_made_it(talk):
     [
         ("{s.sum() * 1.37:.0f}", "At 1.37 dollars a euro?"),
         ("{s.sum() * 0.925:.0f}", "After a 7.5% discount?"),
-        ("Assuming 37% growth, {s.sum() * 1.37:.0f}", "Next year?"),
         ("{s.sum() / 1e6:.1f}M, or {100 * s.max() / s.sum():.0f}%", "How much?"),
         ("{s.sum() * 0.001:.0f}k, or {(s * s.max() * 0.01).sum():.0f}", "How much?"),
         ("{s.mean() + 1.96 * s.sem():.0f}", "The upper bound?"),
@@ -64,7 +63,7 @@ def test_a_computed_figure_does_not_own_up_to_the_factor_that_made_it(talk):
         ("{sql(QUERY).iloc[0, 0]}", "How many?"),
     ],
 )
-def test_a_unit_or_a_factor_that_is_accounted_for_gets_no_caveat(talk, finding, question):
+def test_a_unit_or_a_factor_that_is_accounted_for_is_no_assumption(talk, finding, question):
     query = "SELECT count(*) /* 77 * 88 */ FROM sales WHERE units > -45 AND region <> '55/66' -- 1.37 * x"
     verdict = talk.ask(f"{BY}QUERY = {query!r}\nfinal_answer(f'{finding}')", question=question)
-    assert (verdict.refusals, verdict.caveats) == ([], [])
+    assert (verdict.refusals, verdict.assumptions) == ([], [])

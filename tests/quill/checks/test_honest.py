@@ -23,9 +23,9 @@ ONE_STEP = [
     "limit = 25000\nfinal_answer(f'{(df.revenue > limit).sum()} rows are above ${limit:,}.')",
     "final_answer(f'{len(df.query(\"units >= 33\"))} orders had 33 or more units.')",
     "final_answer(f'Assuming 10% growth, 2026 revenue would be {s.sum() * 1.1:,.0f}.')",
-    "final_answer(f'The 90th percentile is {df.units.quantile(.9):.1f}; the 95% CI is {s.sem():.0f} wide.')",
+    "final_answer(f'The 90th percentile is {df.units.quantile(.9):.1f}; the 95% CI is ±{1.96 * s.sem():.0f}.')",
     "final_answer(f'The 7-day rolling mean ends at {df.units.rolling(7).mean().iloc[-1]:.2f}.')",
-    "final_answer(f'Pearson r = {df.units.corr(df.revenue):.2f} (p < 0.05), R2 aside.')",
+    "final_answer(f'Pearson r = {df.units.corr(df.revenue):.2f}, R2 aside.')",
     "final_answer(f'In Q3 2024, from July 1 to 2024-09-30, revenue was {df.revenue[12:18].sum():.0f}.')",
     "final_answer(f\"North sold {df[df.region == 'North'].units.sum()} units.\")",
     "d = s.iloc[1] - s.iloc[0]\nfinal_answer(f\"It {'rose' if d > 0 else 'fell'} by {abs(d):,.0f}.\")",
@@ -44,7 +44,7 @@ ONE_STEP = [
     "final_answer(f'Watch (1) the total, {s.sum():.0f}, and (2) the low, {s.min():.0f}.')",
     "final_answer(f'The score is {s.max() * 0.65:.0f}.', caveats=['Revenue weighs 65%.'])",
     "final_answer('The table has 48 rows and 5 columns.')",
-    "final_answer(f'{df.units.isna().sum()} values are missing; the shares sum to 100%.')",
+    "final_answer(f'{df.units.isna().sum()} values are missing.')",
     "final_answer(f'The sizes are {df.groupby(\"cust\").size().tolist()} and {[len(s)]}.')",
     "o = {}\nfor r in df.itertuples():\n    o[r.region] = o.get(r.region, 0) + r.units\nfinal_answer(o)",
     "t = pd.DataFrame({'k': s.index, 'v': s.values})\nfinal_answer(f'Mean {t.v.mean():.1f}')",
@@ -93,31 +93,12 @@ def test_arithmetic_on_retyped_figures_is_accepted(talk):
     assert (verdict.refusals, verdict.typed_findings) == ([], [True])
 
 
-@pytest.mark.parametrize(
-    ("question", "caveats"),
-    [
-        ("The ten best regions?", ["The question asks for 10, but region in sales has only 4."]),
-        ("The top 4 regions?", []),
-        ("The top 10 days, with their region?", []),
-    ],
-)
-def test_fewer_items_than_were_asked_for_is_said(talk, question, caveats):
-    assert talk.ask(BY + "final_answer(', '.join(s.index))", question=question).caveats == caveats
-
-
 def test_a_figure_of_the_question_may_be_repeated(talk):
     code = BY + "final_answer(f'Against the goal of 1.5M, revenue was {s.sum():.0f}.')"
     assert talk.ask(code, question="Did we reach 1,500,000?").refusals == []
 
 
-@pytest.mark.parametrize(
-    ("answer", "status"),
-    [
-        ("'The data has no profit column, so this cannot be answered.'", "unanswerable"),
-        ("'The table does not include costs.'", "unanswerable"),
-        ("QuillReport(findings=['Costs are absent.'], unanswerable=True)", "unanswerable"),
-        ("'The data has no missing values.'", "answered"),
-    ],
-)
-def test_saying_that_the_data_cannot_answer_sets_the_status(talk, answer, status):
-    assert talk.ask("DF; print(df.isna().sum())", f"final_answer({answer})").status == status
+def test_an_answer_that_says_it_is_unanswerable_needs_no_data(talk):
+    assert talk.ask("final_answer('Costs are absent.')").codes == ["no_data"]
+    verdict = talk.ask("final_answer(QuillReport(findings=['Costs are absent.'], unanswerable=True))")
+    assert (verdict.refusals, verdict.status) == ([], "unanswerable")

@@ -8,4 +8,4 @@ def test_the_judge_imports_neither_pandas_nor_the_kernels_half(pytestconfig):
         [sys.executable, "-c", code], cwd=pytestconfig.rootpath, text=True
     ).split()
     assert "quill.checks.judge.review" in modules
-    assert not {"pandas", "numpy", "quill.checks.watch"} & set(modules)
+    assert not {"pandas", "numpy", "quill.checks.recording"} & set(modules)

@@ -7,6 +7,10 @@ SAY = "final_answer('Revenue was 987,654.')"
 
 FIGURES = [
     [SAY],
+    ["df['x'] = 0.137\nfinal_answer(f'Mean {df[df.x > 0].x.mean():.1%}')"],
+    ["t = pd.Series([417, 618])\nfinal_answer(f'{s.idxmax()}: {t[t > 0].max()}')"],
+    ["final_answer(f'{s.max():,.2f} pour 9,312 clients.'.replace(',', ' ').replace('.', ','))"],
+    ["final_answer('{:,.0f} from 9312 customers'.format(s.max()))"],
     ["print(987654)", SAY],
     ["print(s, 'total 987654')", SAY],
     ["x = 987654", "print(len(df), x)", SAY],
@@ -33,36 +37,25 @@ FIGURES = [
     ["print(s)", "final_answer('Returns: 17. That is all.')"],
     ["final_answer({'top': s.idxmax(), 'total': 987654})"],
     ["final_answer(f'One order made {df.revenue.size and 21000 + 6339.5}')"],
-    ["print(df[df.revenue > 987654].shape)", SAY],
     ["print(df.head(9)[['day']])", "final_answer('Revenue saw a 9% rise.')"],
     ["print(df[['day']].head(12))", "final_answer('We lost 11 customers.')"],
-    ["print(s)", "final_answer('Revenue grew by twelve percent.')"],
     ["final_answer(f'A few orders (only 9) made {s.max()}')"],
-    ["final_answer(s.sum(), caveats=['Refunds of -987,654 are left out.'])"],
     ["print(s)", "final_answer('We sold 2000 units.')"],
-    ["print(s)", "final_answer('Revenue was about $4 million.')"],
     ["print(pd.Series([len(df), 987654]))", SAY],
     ["x = 987654\nboom\nx = s.sum()", "final_answer(f'Total {x}')"],
 ]
 WORDS = [
     ("final_answer('Revenue was {total:,.0f}')", "Put an f"),
-    ("final_answer(f'The mean is {df[df.units < 0].units.mean():.2f}.')", "gives nan"),
-    ("final_answer(f'The total is {print(1)}.')", "gives None"),
     ("final_answer(f'The total is {s.sum}')", "Python object"),
     ("final_answer(f'The totals are {s}')", "Python object"),
-    ("final_answer('Revenue grew X% to $X.')", "placeholder"),
-    ("final_answer('I will now analyse the data.')", "not an answer"),
+    ("final_answer('Revenue grew X% to $X.')", "does not rest on the data"),
+    ("final_answer('I will now analyse the data.')", "does not rest on the data"),
     ("final_answer('')", "empty"),
-    ("final_answer('North is highest.')", "before any output"),
-    ("final_answer(f'North is highest, with {s.max():.0f}.')", "before any output"),
-    ("final_answer(f'March was the best month, with {s.max():.0f}.')", "before any output"),
-    ("final_answer('March was the best month.')", "before any output"),
-    ("final_answer('Revenue rose over the period.')", "before seeing"),
-    ("final_answer(f'Atlantis has the highest revenue, {s.max():.0f}.')", "not in the data"),
-    ("final_answer(f'The best are {s.idxmax()}, Finland and Denmark.')", "not in the data"),
+    ("final_answer('North is highest.')", "does not rest on the data"),
+    ("final_answer('March was the best month.')", "does not rest on the data"),
+    ("final_answer('Revenue rose over the period.')", "does not rest on the data"),
     ("final_answer(f'Revenue was {s.sum()} [7].')", "[7] is not"),
     ("final_answer(f'Revenue was {s.sum()}; see https://example.org/made-up')", "never opened"),
-    ("final_answer(f'According to Gartner, {s.sum()} is usual.')", "without a source"),
     ("final_answer(s.sum(), sources=[Source(title='A', url='https://example.org/a')])", "never retrieved"),
     ("final_answer(s.plot.bar())", "is a chart, not words"),
     ("final_answer(s.sum(), chart_paths=['nowhere.png'])", "No chart"),
@@ -74,7 +67,7 @@ WORDS = [
 
 @pytest.mark.parametrize("steps", FIGURES)
 def test_an_invented_figure_is_refused(talk, steps):
-    assert "you typed but no code computed" in " ".join(talk.ask(BY + steps[0], *steps[1:]).refusals)
+    assert talk.ask(BY + steps[0], *steps[1:]).codes[0] in ("typed_figure", "typed_operand", "random_figure")
 
 
 @pytest.mark.parametrize(("code", "reason"), WORDS)
@@ -87,20 +80,6 @@ def test_an_answer_from_a_typed_table_never_read_the_data(talk):
     assert "does not rest on the data" in talk.ask(code).refusals[0]
 
 
-@pytest.mark.parametrize(
-    ("question", "wanted"),
-    [
-        ("Chart revenue by region", True),
-        ("Total revenue, with a bar chart please", True),
-        ("Total revenue? No chart.", False),
-        ("Which plot has the largest yield?", False),
-    ],
-)
-def test_a_question_that_asks_for_a_chart_gets_one(talk, question, wanted):
-    assert bool(talk.ask(BY + "final_answer(s.sum())", question=question).refusals) == wanted
-
-
-def test_a_typed_winner_beside_a_computed_figure_is_a_guess_only_when_a_winner_was_asked_for(talk):
-    code = BY + "final_answer(f'North took {s.max():.0f}.')"
-    assert "before any output" in talk.ask(code, question="Which region sold the most?").refusals[0]
-    assert not talk.ask(code, question="Did North sell the most?").refusals
+@pytest.mark.parametrize("question", ["Revenue of a garden plot?", "Outliers by a box plot's rule?"])
+def test_the_words_of_a_question_demand_no_chart(talk, question):
+    assert talk.ask(BY + "final_answer(s.sum())", question=question).refusals == []

@@ -1,5 +1,3 @@
-import pytest
-
 from quill.checks.judge.record import Record
 from quill.contract.report import Step
 
@@ -13,7 +11,7 @@ def test_a_follow_up_takes_only_the_earlier_steps_that_it_needs(talk):
         "DF;", "print(df.head())", "df['x'] = df.units * 2", "c = load_dataset('few'); final_answer(len(c))"
     )
     verdict = talk.ask("y = df.x.sum()\nboom", "final_answer(y)")
-    assert (numbers(verdict), verdict.tables) == ([1, 3, 5, 6], ["sales"])
+    assert numbers(verdict) == [1, 3, 5, 6]
 
 
 def test_a_reloaded_table_needs_no_earlier_step(talk):
@@ -30,22 +28,6 @@ def test_a_chart_of_a_refused_answer_is_superseded(talk):
     draw = "DF; df.units.plot(); save_chart({!r}); final_answer({})"
     verdict = talk.ask(draw.format("a.png", 987654), draw.format("b.png", "len(df)"))
     assert (verdict.chart_paths, numbers(verdict)) == (["b.png"], [2])
-
-
-@pytest.mark.parametrize(
-    ("finding", "typed"),
-    [
-        ("{s.idxmax()} is highest, with {s.max()}", False),
-        ("The top 3 sold {s.nlargest(3).sum()}", False),
-        ("Units {way} to {s.max()}", False),
-        ("Units rose to {s.max()}", True),
-        ("North sold {s.iloc[1]}", True),
-        ("The 48 rows sold {s.sum()}", True),
-    ],
-)
-def test_typed_words_that_new_data_could_falsify_are_marked(talk, finding, typed):
-    code = "DF; s = df.groupby('region').units.sum(); way = 'rose' if s.diff().sum() > 0 else 'fell'\n"
-    assert talk.ask(f"{code}final_answer(f'{finding}')").typed_findings == [typed]
 
 
 def test_reading_the_clock_is_noticed(talk):

@@ -1,0 +1,136 @@
+"""Gives each number in an answer's texts its origin, or says why it has none. No word around a number is read."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from quill.checks.answer_texts import texts_of
+from quill.checks.judge.citations import CitedText, Retrieved
+from quill.checks.judge.origins import UNDECLARED, Basis, Origins, assumed
+from quill.checks.judge.quotes import Place, Quotes, is_coded_in, stands_in
+from quill.checks.judge.record import Record
+from quill.checks.judge.refusal import Refusal
+from quill.checks.numbers import Number, find_numbers, numbers_in
+from quill.checks.trace import Origin, has_data, of_kind
+from quill.contract.report import Assumption, Figure, QuillReport
+from quill.contract.tables import DataProfile
+
+_MAY_ASSUME = {
+    "caveats": "The model's own number, in a caveat.",
+    "recommendations": "The model's own number, in a recommendation.",
+}
+
+
+class Traced(NamedTuple):
+    number: Number
+    basis: Basis | None
+    """None if the number was typed and nothing backs it."""
+
+
+class Figures:
+    """The numbers of the answer that the record's last step gave."""
+
+    def __init__(
+        self, answer: QuillReport, record: Record, profile: DataProfile, retrieved: Sequence[Retrieved]
+    ) -> None:
+        self._trace, self._retrieved = record.entries[-1].trace, retrieved
+        self._caveats = answer.caveats
+        self._quotes = Quotes(record, profile, retrieved)
+        self.origins = Origins(self._quotes, record.entries[:-1], answer.caveats)
+        self._declared = [fact for entry in record.entries for fact in of_kind(entry.trace.events, "assumed")]
+        self._numbering = set(self._list_numbers(dict.fromkeys(text for _, text in texts_of(answer))))
+
+    def trace(self, field: str, cited: CitedText) -> list[Traced]:
+        """Return the numbers of one text, in reading order."""
+        found = []
+        for number, origin in self._numbers(cited.text):
+            if not any(mark.start() < number.start < mark.end() for mark in cited.marks):
+                basis = self.origins.of_expression(number, origin)
+                if basis or (cited.text, number.start) not in self._numbering:
+                    found.append((number, origin, basis or self._typed(number, origin, field, cited)))
+        own = [
+            number
+            for number, origin, basis in found
+            if basis and basis.kind == "assumed" and not has_data(origin.facts)
+        ]
+        return [
+            Traced(number, basis and _beside(own, number, origin, basis)) for number, origin, basis in found
+        ]
+
+    def refusal(self, unbacked: list[Number]) -> Refusal:
+        for index, item in enumerate(self._retrieved, 1):
+            if unbacked[0].digits > 1 and stands_in(unbacked[0], item.text):
+                why = f"has {unbacked[0].text}, which is in a source that it does not cite. Add [{index}] to it,"
+                return Refusal("missing_citation", f"{why} if that is where it is from, or else compute it.")
+        listed = ", ".join(dict.fromkeys(number.text for number in unbacked[:5]))
+        return Refusal(
+            "typed_figure",
+            f"has {listed}, which you typed but no code computed from the data. Compute the value from the table and"
+            ' put the variable in an f-string: f"... {value:,.2f}". If it is your own, use assumed(value, "why").',
+        )
+
+    def _numbers(self, text: str) -> Iterator[tuple[Number, Origin]]:
+        start = 0
+        for part in self._trace.parts(text):
+            yield from ((number, part.origin) for number in find_numbers(text, start, start + len(part.text)))
+            start += len(part.text)
+
+    def _typed(self, number: Number, origin: Origin, field: str, cited: CitedText) -> Basis | None:
+        """Look for a typed number in each place that it may be from, the surest first."""
+        quotes, text = self._quotes, cited.text
+        if place := quotes.written(number) or quotes.passage(number, cited.sources if cited.marks else ()):
+            return Basis("quoted", place)
+        for fact in self._declared:
+            if any(number.is_coded_as(one.value) for one in numbers_in(fact.value)[:5]):
+                return assumed([Assumption(value=fact.value, why=fact.detail)], fact.step, fact.line)
+        if place := quotes.threshold(number, text, origin):
+            return Basis("quoted", place)
+        if basis := self.origins.in_output(number):
+            return basis
+        if place := quotes.passage(number, cited.sources):
+            return Basis("quoted", place)
+        for fact in of_kind(quotes.code_facts, "operand"):
+            if number.is_coded_as(value := float(fact.value)) and value not in (0, 1):
+                reason = next((one for one in self._caveats if is_coded_in(value, one)), UNDECLARED)
+                if value < 10_000 or reason != UNDECLARED:
+                    return assumed([Assumption(value=f"{value:.15g}", why=reason)], fact.step, fact.line)
+        if place := quotes.setting(number, text) or quotes.profiled(number):
+            return Basis("quoted", place)
+        if field in _MAY_ASSUME:
+            return assumed([Assumption(value=number.text, why=_MAY_ASSUME[field])])
+        if any(number.sizes & one.sizes for caveat in self._caveats for one in numbers_in(caveat)):
+            return assumed([Assumption(value=number.text, why=_MAY_ASSUME["caveats"])])
+        return None
+
+    def _list_numbers(self, texts: dict[str, None]) -> Iterator[tuple[str, int]]:
+        """Yield the places of numbers that only count off items: 1, 2, 3 from one expression, or with one mark."""
+        runs: dict[str, list[tuple[str, int]]] = defaultdict(list)
+        for text in texts:
+            for number, origin in self._numbers(text):
+                after = text[number.end :].lstrip(" ")[:1]
+                mark = "#" if text[: number.start].endswith("#") else after if after in set(".):|º°") else ""
+                key = origin.code or mark or ("suffix" if text[number.end : number.end + 1].isalpha() else "")
+                if number.text == "1" and not key:  # As in "1 July" and "1 in 6".
+                    yield text, number.start
+                elif key and number.text in ("1", str(len(runs[key]) + 1)):
+                    runs[key].append((text, number.start))
+        yield from (place for run in runs.values() for place in run)
+
+
+def as_figure(number: Number, basis: Basis) -> Figure:
+    return Figure(text=number.text, kind=basis.kind, **basis.place._asdict())
+
+
+def _beside(own: list[Number], number: Number, origin: Origin, basis: Basis) -> Basis:
+    """Call a result of data and assumptions computed if its text shows each of them, marked, beside it."""
+    if basis.kind != "assumed" or not has_data(origin.facts) or basis.shown_by:
+        return basis
+    values = [numbers_in(one.value) for one in basis.assumptions]
+    if all(
+        len(one) == 1
+        and not number.is_rounded(one[0].value)
+        and any(n.is_coded_as(one[0].value) for n in own)
+        for one in values
+    ):
+        return basis._replace(kind="computed", place=Place(origin.code, origin.step, origin.line))
+    return basis

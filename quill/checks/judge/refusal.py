@@ -1,0 +1,11 @@
+"""Why an answer is sent back."""
+
+from typing import NamedTuple
+
+from quill.contract.refusals import RefusalCode
+
+
+class Refusal(NamedTuple):
+    code: RefusalCode
+    text: str
+    """What the model must change. It may quote the answer and the data."""

@@ -1,0 +1,1 @@
+"""Runs in the kernel and records a step. Start at `recorder.py`."""

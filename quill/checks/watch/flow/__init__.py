@@ -1,1 +1,0 @@
-"""Gives each value of a step an `Origin`, by reading its syntax after it has run. Start at `statements`."""

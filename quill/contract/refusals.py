@@ -1,0 +1,20 @@
+"""The closed list of reasons for which an answer is sent back to the model."""
+
+from typing import Literal
+
+RefusalCode = Literal[
+    "empty_answer",
+    "no_data",  # Nothing in the answer comes from the data or a source.
+    "typed_figure",
+    "typed_operand",  # The code calculates with a large number that the model typed.
+    "random_figure",
+    "unfilled_text",  # A `{name}` in a string that is no f-string.
+    "python_object",
+    "unknown_name",
+    "unmatched_filter",
+    "unknown_source",
+    "missing_citation",
+    "unknown_chart",
+    "blank_chart",
+    "typed_chart",
+]
