@@ -5,12 +5,11 @@ from pathlib import Path
 
 from launcher import atomic
 from launcher.boundary import png, spreadsheet
+from launcher.column_formats import Units
 from launcher.errors import QuillError
 from quill.contract import names
 from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
 from quill.contract.messages import FileChunk
-
-_REWRITERS = {".png": png.rewrite, ".csv": spreadsheet.rewrite}
 
 
 class OutputCollector:
@@ -28,11 +27,11 @@ class OutputCollector:
         _check_size(self._bytes)
         self._files[chunk.name] += chunk.data
 
-    def finish(self, keep: Collection[str]) -> None:
+    def finish(self, keep: Collection[str], units: Units | None = None) -> None:
         """Write every file in `keep`, or none of them."""
         checked: dict[str, bytes] = {}
         for name in dict.fromkeys(keep):
-            checked[name] = self._rewritten(name)
+            checked[name] = self._rewritten(name, units or {})
             _check_size(sum(map(len, checked.values())))
         written: list[Path] = []
         try:
@@ -48,7 +47,7 @@ class OutputCollector:
 
     def _open(self, name: str) -> None:
         if not names.is_safe(name):
-            raise _refused(name, "only .png and .csv files with plain names may leave the sandbox")
+            raise _refused(name, "only .png, .csv and .xlsx files with plain names may leave the sandbox")
         if names.clash_key(name) in map(names.clash_key, self._files):
             raise _refused(name, "a file of that name was already sent")
         if len(self._files) == OUTPUT_FILES:
@@ -57,11 +56,16 @@ class OutputCollector:
             )
         self._files[name] = bytearray()
 
-    def _rewritten(self, name: str) -> bytes:
+    def _rewritten(self, name: str, units: Units) -> bytes:
         if name not in self._files:
             raise _refused(name, "the answer names it, but the sandbox never sent it")
+        data = bytes(self._files.pop(name))
         try:
-            return _REWRITERS[name[-4:]](bytes(self._files.pop(name)))
+            if name.endswith(".xlsx"):
+                from launcher.boundary import workbook  # Most answers have none, and never load XlsxWriter.
+
+                return workbook.rewrite(data, units)
+            return png.rewrite(data) if name.endswith(".png") else spreadsheet.rewrite(data)
         except ValueError as error:
             raise _refused(name, str(error)) from error
 

@@ -1,8 +1,9 @@
-"""Write an SBOM, an sbx kit descriptor or a Hugging Face Space."""
+"""Write a Word report, an SBOM, an sbx kit descriptor or a Hugging Face Space."""
 
 import argparse
 from pathlib import Path
 
+from launcher.boundary.text import clean
 from launcher.config.options import Options
 from launcher.config.settings import resolve
 from launcher.errors import UsageError
@@ -10,14 +11,26 @@ from launcher.export.kit import descriptor
 from launcher.export.sbom import sbom
 from launcher.export.space import space_files, write
 from launcher.image.source import REPOSITORIES
+from launcher.runs.store import load_report
 from launcher.terminal.console import emit
 from launcher.terminal.progress import Display
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
+    if args.what == "docx":
+        return _docx(args)
     if args.what != "space" and (args.folder or args.push or args.public):
         raise UsageError(f"`export {args.what}` only prints. To keep it: export {args.what} > FILE")
     {"sbom": _sbom, "kit": _kit, "space": _space}[args.what](args, options)
+    return 0
+
+
+def _docx(args: argparse.Namespace) -> int:
+    from launcher.render import word
+
+    if not args.folder or args.push or args.public:
+        raise UsageError("Name a run folder, and nothing else: quill-sandbox export docx RUN_DIR")
+    emit(clean(str(word.write(load_report(Path(args.folder).expanduser())))))
     return 0
 
 

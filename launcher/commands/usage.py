@@ -179,11 +179,13 @@ COMMANDS = {
         epilog="It needs no model. Pass the options of a real run. The exit status is 1 if a check fails.",
     ),
     "export": Command(
-        "write an SBOM, an sbx kit or a Hugging Face Space",
+        "write a Word report, an SBOM, an sbx kit or a Hugging Face Space",
         [*_OF_THE_POLICY, "image", "browse", "memory", "cpus"],
         [
-            _argument("what", "sbom and kit go to standard output", choices=("sbom", "kit", "space")),
-            _argument("folder", "where to write the Space", nargs="?", metavar="DIR"),
+            _argument("what", "sbom and kit go to standard output", choices=("docx", "sbom", "kit", "space")),
+            _argument(
+                "folder", "the run folder for docx, or where to write the Space", nargs="?", metavar="DIR"
+            ),
             _argument("--push", "also upload it, as OWNER/NAME", metavar="REPO"),
             _argument("--public", "with --push (default: private)", action="store_true"),
         ],

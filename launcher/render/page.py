@@ -1,17 +1,18 @@
-"""`report.html`: one page that holds everything it shows, runs nothing and requests nothing."""
+"""`report.html` for the reader, and `evidence.html` for the checker. Neither runs or requests anything."""
 
 import re
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Template
+from jinja2 import Environment, Template
+from markupsafe import escape
 
 from launcher.boundary.markup import html_templates
-from launcher.boundary.text import clean, escape_hidden, shorten
-from launcher.render import analysis, wording
-from launcher.render.preview import preview
-from quill.contract.names import is_safe
-from quill.contract.report import Report, Step
+from launcher.boundary.text import escape_hidden, shorten
+from launcher.render import evidence, richtext, wording
+from launcher.render.outline import Outline
+from launcher.render.preview import label
+from quill.contract.report import Report
 
 _TOKEN = re.compile(
     r"""(?P<comment>#.*)|(?P<string>"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?)"""
@@ -21,48 +22,37 @@ _TOKEN = re.compile(
 
 
 def html(report: Report, folder: Path) -> str:
-    steps = _shown_steps(report)
-    return template().render(
-        report=report,
-        charts=[(path.name, path.read_bytes()) for path in _files(folder, report.chart_paths, ".png")],
-        previews=[preview(path) for path in _files(folder, report.table_paths, ".csv")],
-        steps=steps,
-        evidence=[sorted(set(numbers) & steps.keys()) for numbers in report.evidence],
-        has_analysis=analysis.exists(report),
+    return template().render(report=report, outline=Outline(report, folder))
+
+
+def evidence_html(report: Report) -> str:
+    outline = Outline(report)
+    return template("evidence.html.j2").render(
+        report=report, outline=outline, claims=evidence.claims(outline), steps=evidence.steps(report)
+    )
+
+
+def inline(report: Report) -> str:
+    """Return the report in a frame, for a notebook's cell. The frame keeps each page's styles from the other."""
+    charts = len(report.chart_paths) + len(report.table_paths)
+    height = min(300 + 70 * (len(report.findings) + len(report.caveats)) + 450 * charts, 900)
+    return (
+        f'<iframe title="Report" sandbox="allow-popups" style="width: 100%; height: {height}px; border: 0" '
+        f'srcdoc="{escape(html(report, Path(report.run_dir)))}"></iframe>'
     )
 
 
 @cache
-def template() -> Template:
+def template(name: str = "report.html.j2") -> Template:
+    return _environment().get_template(name)
+
+
+@cache
+def _environment() -> Environment:
     environment = html_templates(Path(__file__).parent, "report.css")
-    environment.filters |= {"shorten": shorten, "tokens": _tokens, "citations": _citations}
-    return environment.get_template("report.html.j2", globals={"wording": wording})
-
-
-def _files(folder: Path, names: list[str], suffix: str) -> list[Path]:
-    """A run folder may come from someone else, so a link in it must not pull another file into the page."""
-    paths = [folder / name for name in dict.fromkeys(names) if is_safe(name) and name.endswith(suffix)]
-    return [path for path in paths if path.is_file() and not path.is_symlink()]
-
-
-def _shown_steps(report: Report) -> dict[int, Step]:
-    """The steps behind the answer, by number; for a failed run, all that were tried."""
-    cited = {number for numbers in report.evidence for number in numbers}
-    own = [step for step in report.steps if step.agent == "manager"]
-    steps = [*report.script, *(step for step in own if step.number in cited or report.status == "failed")]
-    return {step.number: step for step in sorted(steps, key=lambda step: step.number)}
-
-
-def _citations(finding: str, sources: int) -> list[str | int]:
-    """Split a finding into its words and the numbers of the sources that it cites."""
-    parts: list[str | int] = []
-    for index, part in enumerate(wording.CITATION.split(clean(finding).strip())):
-        if index % 2 == 0:
-            parts.append(part)
-            continue
-        numbers = [int(number) for number in part.split(",")]
-        parts += numbers if all(1 <= number <= sources for number in numbers) else [f"[{part}]"]
-    return parts
+    environment.filters |= {"shorten": shorten, "tokens": _tokens, "words": richtext.words, "label": label}
+    environment.globals["wording"] = wording
+    return environment
 
 
 def _tokens(code: str) -> list[tuple[str | None, str]]:

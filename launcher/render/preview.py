@@ -1,55 +1,106 @@
-"""The corner of a saved table that the page shows."""
+"""The part of a saved table that a report shows, with its cells written as an analyst would."""
 
+import io
 import re
-from dataclasses import dataclass
-from itertools import islice, zip_longest
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from launcher.boundary import spreadsheet
+from launcher.boundary.text import one_line, shorten
+from launcher.column_formats import Units, Value, formatted
 from launcher.render import wording
+from quill.contract.limits import OUTPUT_BYTES
 
-_ROWS = 15
+_WHOLE_ROWS = 30
+"""A table of up to this many rows is shown whole; a longer one, only its first `_FIRST_ROWS`."""
+_FIRST_ROWS = 15
 _COLUMNS = 10
-_COUNTED_ROWS = 10_000
-_FIGURE = re.compile(r"[-+]?[$€£¥]?[\d,.]+(?:[eE][-+]?\d+)?%?|")
-_DECIMAL = re.compile(r"-?(?:0|[1-9]\d{0,11})(?:\.\d+)?", re.ASCII)
+_CELL_CHARACTERS = 200
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:e[-+]\d\d?)?", re.ASCII)
+_FORMULA_GUARD = re.compile(r"\A'(?=[-=+@])")
+_SNAKE_CASE = re.compile(r"[a-z][a-z0-9]*(?:_[a-z0-9]+)*")
+_ACRONYMS = ("id", "sku", "usd", "eur", "gbp", "ci", "aov", "arr", "mrr", "kpi", "nps")
 
 
 @dataclass(frozen=True)
 class Preview:
-    name: str
+    file: str
+    title: str
     extent: str
-    header: list[str]
-    rows: list[tuple[str, ...]]
-    numeric: set[int]
+    """What is left out, or why nothing is shown; empty for a whole table."""
+    header: list[str] = field(default_factory=list)
+    rows: list[tuple[str, ...]] = field(default_factory=list)
+    numeric: set[int] = field(default_factory=set)
 
 
-def preview(path: Path) -> Preview:
+def previews(path: Path, units: Units) -> list[Preview]:
+    """Return one for a CSV file, and one for each sheet of a workbook."""
     try:
-        with path.open(encoding=spreadsheet.ENCODING, newline="") as file:
-            table = spreadsheet.rows(file)
-            header = next(table, [])
-            rows = [row[:_COLUMNS] for row in islice(table, _ROWS)]
-            total = len(rows) + sum(1 for _ in islice(table, _COUNTED_ROWS + 1 - len(rows)))
+        sheets = _read_workbook(path) if path.suffix == ".xlsx" else [_read_csv(path)]
     except ValueError as error:
-        return Preview(path.name, f"not shown: {error}", [], [], set())
-    extent = f"over {_COUNTED_ROWS:,} rows" if total > _COUNTED_ROWS else wording.counted(total, "row")
-    if total > len(rows):
-        extent = f"first {len(rows)} of {extent}"
-    if len(header) > _COLUMNS:
-        extent += f", first {_COLUMNS} of {len(header):,} columns"
-    columns = [_aligned(cells) for cells in zip_longest(*rows, fillvalue="")]
-    numeric = {index for index, cells in enumerate(columns) if all(map(_FIGURE.fullmatch, cells))}
-    return Preview(path.name, extent, header[:_COLUMNS], list(zip(*columns, strict=True)), numeric)
+        return [Preview(path.name, label(path.stem), f"Not shown: {error}")]
+    return [_preview(path.name, name, rows, total, units) for name, rows, total in sheets if rows]
 
 
-def _aligned(cells: tuple[str, ...]) -> tuple[str, ...]:
-    """Give a column of decimals one precision. Whole numbers may be years or codes, and stay as they are."""
-    filled = [cell for cell in cells if cell]
-    if not all(map(_DECIMAL.fullmatch, filled)) or not any("." in cell for cell in filled):
-        return cells
-    smallest = min((abs(float(cell)) for cell in filled if float(cell)), default=1)
-    if smallest < 0.001:
-        return cells
-    places = min(max(len(cell.partition(".")[2]) for cell in filled), 2 if smallest >= 100 else 4)
-    return tuple(cell and f"{float(cell):,.{places}f}" for cell in cells)
+def label(name: str) -> str:
+    """Return `Order ID` for `order_id`. A name that is not in snake case stays as it was written."""
+    if not _SNAKE_CASE.fullmatch(name):
+        return shorten(one_line(name), _CELL_CHARACTERS)
+    text = " ".join(word.upper() if word in _ACRONYMS else word for word in name.split("_"))
+    return text if re.match(r"[npt]\b", text) else text[0].upper() + text[1:]
+
+
+def _read_csv(path: Path) -> tuple[str, list[list[Value]], int]:
+    with path.open("rb") as file:
+        data = file.read(OUTPUT_BYTES)
+    table = spreadsheet.rows(io.TextIOWrapper(io.BytesIO(data), spreadsheet.ENCODING, newline=""))
+    rows = [[_FORMULA_GUARD.sub("", cell) for cell in row] for row in islice(table, _WHOLE_ROWS + 2)]
+    total = len(rows) if len(rows) < _WHOLE_ROWS + 2 else re.sub(rb'"[^"]*"', b"", data).count(b"\n")
+    # CSV has no types, so one cell such as 00123 makes text of its whole column.
+    text = {i for row in rows[1:] for i, cell in enumerate(row) if cell and not _NUMBER.fullmatch(cell)}
+    typed: list[list[Value]] = [
+        [float(cell) if number and cell and i not in text else cell for i, cell in enumerate(row)]
+        for number, row in enumerate(rows)
+    ]
+    return path.stem, typed, total - 1
+
+
+def _read_workbook(path: Path) -> list[tuple[str, list[list[Value]], int]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = map(book.get_sheet_by_name, book.sheet_names)
+            return [
+                (
+                    sheet.name,
+                    [list(map(_value, row)) for row in sheet.to_python(nrows=_WHOLE_ROWS + 1)],
+                    sheet.height - 1,
+                )
+                for sheet in sheets
+            ]
+    except CalamineError as error:
+        raise ValueError("it is not a readable workbook") from error
+
+
+def _value(cell: object) -> Value:
+    return cell if isinstance(cell, int | float | str) else str(cell)
+
+
+def _preview(file: str, name: str, rows: list[list[Value]], total: int, units: Units) -> Preview:
+    header, body = [str(cell) for cell in rows[0][:_COLUMNS]], rows[1:]
+    body = body if total <= _WHOLE_ROWS else body[:_FIRST_ROWS]
+    columns = formatted(
+        header, [[row[i] if i < len(row) else None for row in body] for i in range(len(header))], units
+    )
+    cut = [f"first {len(body)} of {wording.counted(total, 'row')}"] if total > len(body) else []
+    cut += [f"first {_COLUMNS} of {len(rows[0]):,} columns"] if len(rows[0]) > _COLUMNS else []
+    cells = [[shorten(one_line(form.text(v)), _CELL_CHARACTERS) for v in values] for form, values in columns]
+    numeric = {
+        i for i, (form, _) in enumerate(columns) if form.kind == "number" or (i and form.kind == "code")
+    }
+    extent = ", ".join(cut).capitalize() if body else "No rows"
+    return Preview(
+        file, label(name), extent, list(map(label, header)), list(zip(*cells, strict=True)), numeric
+    )

@@ -5,11 +5,17 @@ import unicodedata
 from pathlib import Path
 
 from launcher.boundary.text import clean, one_line
-from launcher.render import wording
+from launcher.render import richtext, wording
+from launcher.render.outline import Outline, Part
+from launcher.render.preview import Preview
+from launcher.render.richtext import Text
 from quill.contract.report import Report, Step
 from quill.contract.tables import DataProfile, TableProfile
 
 _BOLD, _DIM, _RED, _YELLOW = 1, 2, 31, 33
+_INLINE = {"strong": (1, 22), "em": (3, 23), "code": (36, 39)}
+"""The codes that turn each style on and off."""
+_TABLE_WIDTH = 110
 _GAP = "  "
 
 
@@ -20,21 +26,53 @@ def report_text(report: Report, colour: bool, show_files: bool = True) -> str:
     def section(title: str, lines: list[str]) -> list[str]:
         return [styled(_BOLD, title), *lines] if lines else []
 
+    def inline(nodes: Text) -> str:
+        written = ""
+        for node in nodes:
+            text = wording.marked(node) + inline(node.children)
+            on, off = _INLINE.get(node.tag, (0, 0))
+            written += f"\x1b[{on}m{text}\x1b[{off}m" if on and colour else text
+        return written
+
+    def bullets(texts: list[Text]) -> list[str]:
+        return [_bullet(richtext.flatten(text, inline)) for text in texts]
+
+    def body(part: Part) -> list[str]:
+        lines = bullets(part.findings)
+        if not part.heading:
+            return section("Findings", lines)
+        lines += [f"{_GAP}Chart: {name}" for name in part.charts]
+        lines += [line for table in outline.previews(part) for line in _preview(table)]
+        return [styled(_BOLD, inline(part.heading)), *lines]
+
+    outline = Outline(report)
     notices = [
         styled(_RED if label == "Failed" else _YELLOW, f"{label}: ") + text
         for label, text in wording.notices(report)
     ]
+    headline = [
+        f"{_GAP}{inline(m.label)}: {styled(_BOLD, inline(m.value))}"
+        + (f" ({inline(m.note)})" if m.note else "")
+        for m in outline.headline
+    ]
+    assumed = [_bullet(one_line(f"{a.value}{wording.ASSUMED}: {a.why}")) for a in outline.assumptions]
     sources = [
         one_line(f"[{number}] {source.title} {source.url}") for number, source in enumerate(report.sources, 1)
     ]
-    files = ["report.html", *report.chart_paths, *report.table_paths] if show_files and report.run_dir else []
+    pages = ["report.html", *(path.name for path in Path(one_line(report.run_dir)).glob("evidence.html"))]
+    files = [*pages, *report.chart_paths, *report.table_paths] if show_files and report.run_dir else []
     return _paragraphs(
         notices,
-        section("Findings", [_bullet(finding) for finding in report.findings]),
+        [styled(_BOLD, inline(outline.title))] if report.title else [],
+        headline,
+        *map(body, outline.parts),
+        section("Recommendations", bullets(outline.recommendations)),
+        section("Assumptions", assumed),
+        section("Definitions", list(map(_bullet, outline.definitions))),
+        section("Caveats", bullets(list(map(outline.text, report.caveats)))),
         section("Sources", [_GAP + source for source in sources]),
-        section("Caveats", [_bullet(caveat) for caveat in report.caveats]),
         section("Files", [_GAP + clean(str(Path(report.run_dir, one_line(name)))) for name in files]),
-        [styled(_DIM, f"Cost: {wording.cost(report)}")],
+        [styled(_DIM, f"{label}: {text}") for label, text in wording.run_facts(report)],
     )
 
 
@@ -61,7 +99,13 @@ def _paragraphs(*blocks: list[str]) -> str:
 
 def _bullet(text: str) -> str:
     # Later lines are indented, so that a finding can't pass for one of the report's own headings.
-    return f"{_GAP}- " + clean(text).strip().replace("\n", f"\n{_GAP}  ")
+    return f"{_GAP}- " + text.replace("\n", f"\n{_GAP}  ")
+
+
+def _preview(table: Preview) -> list[str]:
+    grid = _grid([table.header, *map(list, table.rows)], _TABLE_WIDTH, table.numeric) if table.header else []
+    extent = [_GAP + wording.extent(table.extent, table.file)] if table.extent else []
+    return ["", f"{_GAP}{table.title}", *grid, *extent]
 
 
 def _step(step: Step) -> list[str]:

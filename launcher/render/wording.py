@@ -1,13 +1,20 @@
 """What every form of the report says in the same words."""
 
-import re
+from contextlib import suppress
+from datetime import datetime
 
-from launcher.boundary.text import one_line
-from quill.contract.report import Report, Tokens
+from launcher.boundary.text import clean, one_line
+from launcher.render.richtext import Node, Text
+from quill.contract.report import Figure, Report, Tokens
 from quill.contract.tables import Cell, ColumnProfile, TableProfile
 
 SAMPLE = "This is about Quill's sample data, not yours. To use your own files, pass --data or upload them."
-CITATION = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3})*)\]")
+ASSUMED = "†"
+ASSUMED_KEY = f"{ASSUMED} marks a figure that is assumed, not measured from the data."
+AUTHORSHIP = (
+    "Written by a language model. Quill checked where each figure came from, not that the method was right."
+)
+_FILES_NAMED = 4
 _REPLAYS = {
     "confirmed": "The same code gave the same figures from the same data, with no model.",
     "recomputed": "The stored code was run on new data, with no model.",
@@ -28,6 +35,59 @@ def notices(report: Report) -> list[tuple[str, str]]:
     if report.reused:
         found.append(("Reused", "Stored by an earlier, identical run. Pass --fresh to redo it."))
     return found
+
+
+def reader_notices(report: Report) -> list[tuple[str, str]]:
+    """The same for a form that is forwarded. After its first line, an error may quote code or rows."""
+    error = report.error and report.error.strip().partition("\n")[0]
+    return notices(report.model_copy(update={"error": error, "reused": False}))
+
+
+def byline(report: Report) -> str:
+    """The date, and the files that the report is about."""
+    parts = []
+    with suppress(ValueError):
+        day = datetime.fromisoformat(report.created)
+        parts.append(f"{day.day} {day:%B %Y}")
+    if names := [one_line(file.name) for file in report.inputs if file.kind == "data"]:
+        others = f" and {counted(len(rest), 'other file')}" if (rest := names[_FILES_NAMED:]) else ""
+        parts.append(f"Data: {', '.join(names[:_FILES_NAMED])}{others}")
+    return " · ".join(parts)
+
+
+def origin(figure: Figure) -> str:
+    """Where a figure came from, in words for a reader. The expression that computed it is left out."""
+    if figure.kind == "computed":
+        line = f", line {figure.line}" if figure.line else ""
+        return "Computed from the data" + (f" in step {figure.step}{line}" if figure.step else "")
+    start = "Quoted from" if figure.kind == "quoted" else "Assumed:"
+    return f"{start} {one_line(figure.source)}" if figure.source.strip() else figure.kind.capitalize()
+
+
+def marked(node: Node) -> str:
+    """A node's own text, with the mark if it is an assumed figure."""
+    return node.text + ASSUMED * (node.figure is not None and node.figure.kind == "assumed")
+
+
+def marked_words(nodes: Text) -> str:
+    return "".join(marked(node) + marked_words(node.children) for node in nodes)
+
+
+def definitions(report: Report) -> list[str]:
+    """What the person told the model: their standing notes, and their replies to its questions."""
+    notes = [one_line(line).removeprefix("- ") for line in clean(report.notes).split("\n")]
+    replies = [one_line(f"{asked.question} Reply: {asked.reply}") for asked in report.clarifications]
+    return [*filter(None, notes), *replies]
+
+
+def extent(cut: str, file: str) -> str:
+    return f"{cut}; see {file}."
+
+
+def run_facts(report: Report) -> list[tuple[str, str]]:
+    """What `evidence.html` and the terminal say of the run itself, each as a label and a sentence."""
+    seen = [("The model saw", one_line(report.model_saw))] if report.model_saw else []
+    return [*seen, ("Cost", cost(report))]
 
 
 def counted(number: int, noun: str) -> str:

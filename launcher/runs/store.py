@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from launcher.boundary.inputs import denied
 from launcher.errors import QuillError, UsageError
 from launcher.interrupts import signals_deferred
+from launcher.render.outline import plain_findings
 from quill.contract.report import Report
 
 REPORT = "report.json"
@@ -74,6 +75,7 @@ class RunFolder:
         """Write the report. It takes the top place, unless it failed and a good one is there."""
         from launcher.render.files import write_report  # A stored answer is returned without the templates.
 
+        report = plain_findings(report)
         promoted = report.status != "failed" or self.answer() is None
         report = report.model_copy(
             update={

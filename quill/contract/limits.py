@@ -8,9 +8,11 @@ MB = 1024 * 1024
 OUTPUT_BYTES = 64 * MB
 OUTPUT_FILES = 100
 CHART_SIDE = 4096
-"""Pixels, in either direction. The kernel keeps within this and the next two, and the launcher enforces them."""
+"""Pixels, in either direction. The kernel keeps within this and the next four, and the launcher enforces them."""
 CELL_CHARACTERS = 100_000
 ROW_CHARACTERS = 1_000_000
+WORKBOOK_CELLS = 3_000_000
+WORKBOOK_SHEETS = 100
 
 
 def scratch_for(input_bytes: int) -> int:

@@ -18,8 +18,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from quill.contract import names
+from quill.contract.names import clash_key
 from quill.kernel.charts import drawing
+from quill.kernel.tools.file_names import safe_name, unused_name
 from quill.kernel.tools.saving import store
 
 _SAVEFIG = Figure.savefig
@@ -111,10 +112,10 @@ class Charts:
     def resolve(self, path: str | os.PathLike[str]) -> str:
         """The saved chart that the code means by `path`; `path` itself if there is none."""
         wanted = str(path)
-        return self._asked.get(wanted) or self._existing(names.safe_name(wanted, ".png")) or wanted
+        return self._asked.get(wanted) or self._existing(safe_name(wanted, ".png")) or wanted
 
     def _existing(self, name: str) -> str | None:
-        return next((other for other in self._saved if names.clash_key(other) == names.clash_key(name)), None)
+        return next((other for other in self._saved if clash_key(other) == clash_key(name)), None)
 
     def _waiting(self) -> Figure | None:
         """The one unsaved figure that a call without a figure can mean."""
@@ -146,16 +147,14 @@ class Charts:
         return name
 
     def _has_second_name(self, name: str) -> bool:
-        return any(names.safe_name(asked, ".png") != name for asked, to in self._asked.items() if to == name)
+        return any(safe_name(asked, ".png") != name for asked, to in self._asked.items() if to == name)
 
     def _name_for(self, figure: Figure, wanted: str) -> str:
         if not wanted:
             return next(name for n in count(1) if not self._existing(name := f"chart_{n}.png"))
-        name = self._asked.get(wanted) or names.safe_name(wanted, ".png")
+        name = self._asked.get(wanted) or safe_name(wanted, ".png")
         # Within a step only the same figure may take a name again. In a later step, any figure redraws it.
-        name = names.unused_name(
-            name, [other for other in self._this_step if other != self._file_of.get(figure)]
-        )
+        name = unused_name(name, [other for other in self._this_step if other != self._file_of.get(figure)])
         return self._existing(name) or name
 
     def _write(self, figure: Figure, name: str) -> None:

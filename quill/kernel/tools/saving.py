@@ -1,18 +1,21 @@
 """Writes the model's tables, and keeps the outputs folder within its limits."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from quill.contract import names
 from quill.contract.limits import CELL_CHARACTERS, MB, OUTPUT_BYTES, OUTPUT_FILES, ROW_CHARACTERS
+from quill.kernel.tools.file_names import safe_name, unused_name
+from quill.kernel.tools.sheets import sheet_lines
 
 # Leaves room for the marks and line ends that the launcher adds to a table.
 _USABLE_BYTES = OUTPUT_BYTES * 15 // 16
 _CELLS_AT_ONCE = 50_000
+_EXTENSION = re.compile(r"\.(?:[A-Za-z][A-Za-z0-9]{0,7}|7z)\Z")
 
 
 def store(path: Path, pieces: Iterator[bytes]) -> None:
@@ -53,22 +56,42 @@ class Tables:
         self._names.clear()
 
     def save_table(self, df: Any, name: Any) -> str:
-        """Save a DataFrame or Series as CSV and return the file's name. The same name again replaces it."""
+        """Save a table, or a dict of them as sheets, and return the file's name. The same name replaces it."""
         if isinstance(df, str):
             df, name = name, df
-        if not isinstance(df, pd.DataFrame | pd.Series):
-            raise TypeError(f"save_table(df, name) takes a DataFrame or Series, not {type(df).__name__}.")
-        wanted = str(name).removesuffix(".csv")
-        file = self._names.get(wanted) or names.unused_name(names.safe_name(str(name), ".csv"), self.saved)
-        store(self._folder / file, _csv(_flat(df)))
-        self._names[wanted] = file
+        stem, suffix = _split(str(name), default=".xlsx" if isinstance(df, Mapping) else ".csv")
+        if suffix not in (".csv", ".xlsx"):
+            raise ValueError(f"save_table can't write {suffix} files. End the name in .csv or .xlsx.")
+        if isinstance(df, Mapping) and suffix == ".csv":
+            raise ValueError(
+                "A dict of tables needs a name that ends in .xlsx, and gives one sheet for each."
+            )
+        file = self._names.get(stem + suffix) or unused_name(safe_name(str(name), suffix), self.saved)
+        if suffix == ".csv":
+            store(self._folder / file, _csv(_flat(df)))
+        else:
+            sheets = df if isinstance(df, Mapping) else {Path(file).stem: df}
+            store(self._folder / file, sheet_lines({str(key): _flat(table) for key, table in sheets.items()}))
+        self._names[stem + suffix] = file
         return file
 
+    def resolve(self, name: str) -> str:
+        """The saved table that the code means by `name`; `name` itself if there is none."""
+        meant = ("".join(_split(name, default)) for default in (".csv", ".xlsx"))
+        return next((self._names[wanted] for wanted in meant if wanted in self._names), name)
 
-def _flat(table: "pd.DataFrame | pd.Series[Any]") -> pd.DataFrame:
+
+def _split(name: str, default: str) -> tuple[str, str]:
+    extension = _EXTENSION.search(name)
+    return (name[: extension.start()], extension[0].lower()) if extension else (name, default)
+
+
+def _flat(table: object) -> pd.DataFrame:
     """One header row, with the index as columns unless it only numbers the rows."""
     if isinstance(table, pd.Series):
         table = table.to_frame("value" if table.name is None else table.name)
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(f"save_table(df, name) takes a DataFrame or Series, not {type(table).__name__}.")
     if isinstance(table.columns, pd.MultiIndex):
         table = table.set_axis([" ".join(map(str, parts)).strip() for parts in table.columns], axis="columns")
     return table if _index_numbers_rows(table) else table.reset_index(allow_duplicates=True)

@@ -9,7 +9,6 @@ from launcher.boundary.markup import escape_markdown
 from launcher.boundary.text import one_line
 from launcher.render import analysis, markdown, page
 from launcher.render.files import write_report
-from launcher.render.preview import preview
 from quill.contract.report import Report, Source, Step
 from tests.reports import png, report, report_of
 
@@ -27,8 +26,13 @@ def test_a_failed_report_shows_what_was_tried_and_has_no_analysis(tmp_path):
     write_report(
         report(status="failed", error="Out of steps.", findings=[], evidence=[], script=[]), tmp_path
     )
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["report.html", "report.json", "report.md"]
-    assert "print(total)" in (tmp_path / "report.html").read_text()
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "evidence.html",
+        "report.html",
+        "report.json",
+        "report.md",
+    ]
+    assert "print(total)" in (tmp_path / "evidence.html").read_text()
 
 
 def test_a_folder_that_was_not_finished_has_no_report_json(tmp_path):
@@ -91,15 +95,3 @@ def test_the_page_takes_in_no_file_from_outside_its_folder(tmp_path):
     )
     assert "salary" not in html and "<img" not in html
     assert "/home/me" not in html
-
-
-def test_a_preview_is_bounded_and_says_so(tmp_path):
-    (tmp_path / "t.csv").write_text(("x," * 29 + "x\n") * 41)
-    table = preview(tmp_path / "t.csv")
-    assert (len(table.rows), len(table.rows[0])) == (15, 10)
-    assert table.extent == "first 15 of 40 rows, first 10 of 30 columns"
-
-
-def test_a_preview_aligns_decimals_and_spares_codes_and_tiny_numbers(tmp_path):
-    (tmp_path / "t.csv").write_text("zip,sum,p\n90210,1234.5,0.00002\n10001,200.126,0.5\n")
-    assert preview(tmp_path / "t.csv").rows == [("90210", "1,234.50", "0.00002"), ("10001", "200.13", "0.5")]

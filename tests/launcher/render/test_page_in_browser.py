@@ -39,18 +39,24 @@ def test_hostile_text_stays_text_and_nothing_is_requested(tab, tmp_path):
         report_of(HOSTILE, status="failed", table_paths=["t.csv"], sources=sources, steps=steps),
         tmp_path,
     )
-    assert seen == [(tmp_path / "report.html").as_uri()]
-    assert tab.locator("script, #planted, [onclick]").count() == 0
-    assert tab.locator("a:not([href^='#'])").count() == 1
-    for selector in ["h1", ".findings p", ".caveats li", ".step code", ".output"]:
-        assert tab.locator(selector).text_content() == HOSTILE
-    assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+    pages = {
+        "report.html": [".finding p", "th", "td"],
+        "evidence.html": [".claim > p", ".step code", ".output"],
+    }
+    for name, selectors in pages.items():
+        tab.goto((tmp_path / name).as_uri())
+        assert tab.locator("script, #planted, [onclick]").count() == 0
+        assert tab.locator("a[href*=':']").count() == 1
+        for selector in ["h1", ".caveats li", *selectors]:
+            assert tab.locator(selector).first.text_content() == HOSTILE
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+    assert set(seen) == {(tmp_path / name).as_uri() for name in pages}
 
 
 def test_the_policy_would_stop_a_script_that_got_in(tab, tmp_path):
     write_report(report(), tmp_path)
     path = tmp_path / "report.html"
-    path.write_text(path.read_text().replace("<main>", "<main><script>window.ran = 1</script>"))
+    path.write_text(path.read_text().replace("</main>", "<script>window.ran = 1</script></main>"))
     tab.goto(path.as_uri())
     assert tab.evaluate("window.ran") is None
 
@@ -59,7 +65,8 @@ def test_a_finding_leads_to_its_code_and_its_source(tab, tmp_path):
     (tmp_path / "a.png").write_bytes(png())
     show(tab, report(chart_paths=["a.png"], findings=["North [1], not [7]."], evidence=[[1, 9]]), tmp_path)
     assert tab.evaluate("document.images[0].naturalWidth") == 8
-    tab.locator(".evidence a").click()
-    assert "print(total)\n42" in tab.locator(":target").inner_text()
     tab.locator(".cite").click()
     assert "Survey" in tab.locator(":target").inner_text()
+    tab.get_by_text("See the evidence").click()
+    tab.locator(".evidence a").click()
+    assert "print(total)\n42" in tab.locator(":target").inner_text()

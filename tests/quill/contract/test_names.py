@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from quill.contract.names import clash_key, is_safe, safe_name, unused_name
+from quill.contract.names import clash_key, is_safe
+from quill.kernel.tools.file_names import safe_name, unused_name
 
 
 @pytest.mark.parametrize(
