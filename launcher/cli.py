@@ -1,15 +1,18 @@
 """The command line. It imports a command only when that one is run."""
 
+import argparse
 import errno
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
+from typing import Any
 
-from launcher.commands.usage import parse, take_command
+from launcher.commands.usage import COMMANDS, parse, take_command
 from launcher.config.options import OPTIONS
-from launcher.errors import QuillError
+from launcher.errors import QuillError, UsageError
 from launcher.interrupts import unwind_on_signals
 from quill.contract.start_up import no_plugins
 
@@ -47,12 +50,38 @@ def _run(words: list[str]) -> int:
         name = take_command(words)
         args = parse(name, words)
         options = {key: value for key, value in vars(args).items() if key in OPTIONS and value is not None}
-        return int(import_module(f"launcher.commands.{name or 'ask'}").run(args, options))
+        command = import_module(f"launcher.commands.{name or 'ask'}")
+        with _data_as_files(name or "ask", args, options) as options:
+            return int(command.run(args, options))
     except QuillError as error:
         from launcher.terminal.console import print_error  # It loads pydantic, which `--help` does without.
 
         print_error(error, as_json="--json" in words, one_line=name == "chat")
         return error.exit_status
+
+
+@contextmanager
+def _data_as_files(name: str, args: argparse.Namespace, options: dict[str, Any]) -> Iterator[Any]:
+    """Copy a pipe or a database once for the whole command, so that every question of a batch sees the same data."""
+    from launcher.sources.copies import as_files, is_pipe
+    from launcher.terminal.progress import Display
+
+    if "data" not in COMMANDS[name].options:
+        yield options
+        return
+    if paths := vars(args).get("paths"):
+        options = options | {"data": [*options.get("data", ()), *paths]}
+    piped = any(map(is_pipe, options.get("data", ())))
+    if piped and (name == "mcp" or (name == "chat" and not sys.stderr.isatty())):
+        raise UsageError(f"`{name}` reads its questions from standard input, so --data - can't. Pass a file.")
+    with ExitStack() as copies:
+        with Display(args) as display:
+            chosen = copies.enter_context(as_files(options, display))
+        if piped and sys.stderr.isatty():
+            # The pipe is used up, so questions and approvals come from the terminal.
+            with suppress(OSError), open("/dev/tty") as terminal:  # noqa: PTH123
+                os.dup2(terminal.fileno(), 0)
+        yield chosen
 
 
 def _fill_closed_streams() -> None:

@@ -1,8 +1,13 @@
 """Failures that a person can act on. Each text says what happened and what to do next."""
 
+import re
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from quill.contract.report import Report
+
+
+_DATABASE_ADDRESS = r"(?i)\b((?:postgres|mysql|mariadb)[\w+]*):/+(?:[^:@/\s]*:[^\n]*@\S*|\S*password=\S*)"
 
 
 class QuillError(Exception):
@@ -11,6 +16,10 @@ class QuillError(Exception):
     exit_status = 1
     report: "Report | None" = None
     """The failed run's report, if it got as far as having a folder."""
+
+    def __init__(self, message: str = "") -> None:
+        """A database's address in the wrong place is quoted as a bad argument or path, password and all."""
+        super().__init__(re.sub(_DATABASE_ADDRESS, r"\1://…", message))
 
 
 class UsageError(QuillError):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self, Unpack
 from launcher.boundary.inputs import gather
 from launcher.boundary.person import OnQuestion, Person
 from launcher.boundary.session import SandboxSession, open_session
-from launcher.config.options import Keywords, Location, Locations, Options
+from launcher.config.options import Keywords, Location, Sources
 from launcher.config.settings import resolve
 from launcher.errors import QuillError, UnavailableError, UsageError
 from launcher.events import Event, EventHandler, ignore
@@ -19,6 +19,7 @@ from launcher.runs import signature, store
 from launcher.runs.notes import add_note, read_notes
 from launcher.runs.reporting import report_of
 from launcher.runs.resume import DATA_CHANGED, data_changed, restore, stored_conversation
+from launcher.sources.copies import as_files
 from quill.contract.messages import Ask
 from quill.contract.report import Draft, Report
 from quill.contract.tables import DataProfile
@@ -42,7 +43,7 @@ class Sandbox:
 
     def __init__(
         self,
-        data: Locations | None = (),
+        data: Sources | None = (),
         *,
         on_event: EventHandler = ignore,
         approve: "Callable[[Approval], bool] | None" = None,
@@ -52,7 +53,9 @@ class Sandbox:
         visitor: bool = False,
         **options: Unpack[Keywords],
     ) -> None:
-        chosen: Options = {**options, "data": data}
+        # The copies outlast `close`, after which the conversation may go on.
+        self._copies = ExitStack()
+        chosen = self._copies.enter_context(as_files({**options, "data": data}, on_event))
         self.turns: list[Report] = []
         """The conversation's answers so far."""
         if resume == "":
@@ -73,7 +76,8 @@ class Sandbox:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        with self._copies:
+            self.close()
 
     def close(self) -> None:
         """Remove the sandbox. The run folders stay."""
@@ -238,7 +242,7 @@ class Sandbox:
 
 def ask(
     question: str,
-    data: Locations | None = (),
+    data: Sources | None = (),
     *,
     on_event: EventHandler = ignore,
     approve: "Callable[[Approval], bool] | None" = None,
@@ -251,18 +255,18 @@ def ask(
 
 
 def profile(
-    data: Locations | None = (),
+    data: Sources | None = (),
     *,
     head: int = 3,
     on_event: EventHandler = ignore,
     **options: Unpack[Keywords],
 ) -> DataProfile:
     """Return how the data is read, with `head` rows of each table. No model is needed."""
-    settings = resolve({**options, "data": data})
-    with open_session(
-        settings, gather(settings.data, settings.docs), on_event, team=False, head=head
-    ) as session:
-        return session.profile
+    with as_files({**options, "data": data}, on_event) as chosen:
+        settings = resolve(chosen)
+        inputs = gather(settings.data, settings.docs)
+        with open_session(settings, inputs, on_event, team=False, head=head) as session:
+            return session.profile
 
 
 def _reusable(report: Report) -> bool:

@@ -6,6 +6,7 @@ from launcher.commands.usage import COMMANDS
 from launcher.config.options import Options
 from launcher.errors import UsageError
 from launcher.sandbox import Sandbox
+from launcher.sources.copies import is_address
 from launcher.terminal.console import present
 from launcher.terminal.progress import Display
 
@@ -21,6 +22,8 @@ def run(args: argparse.Namespace, options: Options) -> int:
 
 
 def _refuse_a_mistyped_command(question: str) -> None:
+    if is_address(question) and not question.lower().startswith("http"):
+        raise UsageError("The question is an address. Put --data before it, and the question after it.")
     if question.isalpha() and question.islower():
         from difflib import get_close_matches  # Few questions are one word.
 

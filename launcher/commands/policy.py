@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import get_args
 
@@ -9,7 +10,9 @@ from launcher.boundary.text import clean
 from launcher.config.options import Options
 from launcher.config.rules import rules_in_force
 from launcher.config.settings import resolve
+from launcher.databases.address import Database
 from launcher.errors import UsageError
+from launcher.sources.copies import is_address, listed
 from launcher.terminal.console import emit
 from policy.addresses import parse_url
 from policy.options import GatewayOptions
@@ -24,11 +27,14 @@ def run(args: argparse.Namespace, options: Options) -> int:
     if args.action and not args.url:
         raise UsageError("Name the address: quill-sandbox policy check https://example.org/page")
     gateway = resolve(options, can_ask=True).gateway
-    return check(gateway, args.url, args.method, args.json) if args.action else show(gateway, args.json)
+    if args.action:
+        return check(gateway, args.url, args.method, args.json)
+    databases = [Database.parse(url) for url in filter(is_address, listed(options.get("data")))]
+    return show(gateway, args.json, [database.rule(gateway.policy_file) for database in databases])
 
 
-def show(options: GatewayOptions, as_json: bool) -> int:
-    rules = rules_in_force(options)
+def show(options: GatewayOptions, as_json: bool, databases: Sequence[Rule] = ()) -> int:
+    rules = (*rules_in_force(options), *databases)
     if as_json:
         summary = {
             "file": str(options.policy_file),

@@ -19,9 +19,8 @@ def run(args: argparse.Namespace, options: Options) -> int:
 
     if not 0 <= args.head <= _MOST_ROWS:
         raise UsageError(f"--head takes 0 to {_MOST_ROWS:,} rows.")
-    data = [*(args.data or ()), *args.paths]
     with Display(args) as display:
-        read = profile(head=args.head, on_event=display, **options | {"data": data})
+        read = profile(head=args.head, on_event=display, **options)
     if args.json:
         emit_json(read.model_dump_json(indent=2))
         for error in read.errors:

@@ -17,10 +17,17 @@ from quill.contract.read_options import ReadOptions
 
 Location = str | PathLike[str]
 Locations = Location | Sequence[Location]
+Source = Location | Mapping[str, Any]
+"""A file, a folder, `-`, a database's URL, or pandas and Polars frames by name."""
+Sources = Source | Sequence[Source]
 Backend = Literal["docker", "process", "kubernetes", "e2b"]
 
 
 class DataOptions(ReadOptions, total=False):
+    table: Annotated[
+        str | Sequence[str] | None, "of a database; a name or pattern; repeats (default: all)", "NAME"
+    ]
+    max_copy: Annotated[int | None, "from databases, frames and a pipe (default: 2000)", "MB"]
     docs: Annotated[Locations | None, "documents about the data; repeats", "PATH"]
 
 
@@ -91,7 +98,9 @@ class Keywords(
 
 
 class Options(Keywords, total=False):
-    data: Annotated[Locations | None, "a table, or a folder of them; repeats", "PATH"]
+    data: Annotated[
+        Locations | None, "a file, a folder, - for a pipe, postgresql://… or mysql://…; repeats", "PATH"
+    ]
 
 
 GROUPS: dict[str, list[str]] = {
@@ -156,7 +165,7 @@ def check(options: Mapping[str, Any]) -> None:
         if option.choices and value not in option.choices:
             raise UsageError(f"{option.flag} takes {' or '.join(option.choices)}, not {value!r}.")
         if (
-            name in (*GROUPS["limits"], *GROUPS["budgets"])
+            name in (*GROUPS["limits"], *GROUPS["budgets"], "max_copy")
             and str not in option.types
             and not 0 < value < math.inf
         ):

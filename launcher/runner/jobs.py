@@ -6,16 +6,25 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from launcher.errors import UsageError
+from launcher.sources.copies import is_address
 from quill.contract.base import Frozen
 from quill.contract.read_options import ReadOptions
 
 MOST_BYTES = 64 * 1024 * 1024
 
+
+def _a_path(text: str) -> str:
+    """A file of questions may come from anyone, so it chooses no server."""
+    if is_address(text):
+        raise ValueError("a line names files only; give a database with --data")
+    return text
+
+
 _Paths = Annotated[
-    list[Annotated[str, Field(min_length=1)]],
+    list[Annotated[str, Field(min_length=1), AfterValidator(_a_path)]],
     BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
 ]
 

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Unpack, cast
 
 from launcher.boundary.replay_inputs import replay_inputs
 from launcher.boundary.session import open_session
-from launcher.config.options import Keywords, Location, Locations, Options
+from launcher.config.options import Keywords, Location, Options, Sources
 from launcher.config.settings import Settings, resolve
 from launcher.errors import UsageError
 from launcher.events import Event, EventHandler, ignore
 from launcher.question import require_tables
 from launcher.runs import signature, store
 from launcher.runs.reporting import report_of
+from launcher.sources.copies import as_files
 from quill.contract.limits import MB, Limits
 from quill.contract.messages import Replay
 from quill.contract.report import Draft, InputHash, Report
@@ -28,7 +29,7 @@ _MOST_INHERITED_MEMORY = 2048 * MB
 
 def replay(
     run_dir: Location,
-    data: Locations | None = (),
+    data: Sources | None = (),
     *,
     rewrite: bool = False,
     on_event: EventHandler = ignore,
@@ -38,11 +39,16 @@ def replay(
 
     Nothing leaves the sandbox, unless the data is new and `rewrite` asks the model to word the new figures.
     """
+    with as_files({**options, "data": data}, on_event) as chosen:
+        return _replay(run_dir, chosen, rewrite, on_event)
+
+
+def _replay(run_dir: Location, options: Options, rewrite: bool, on_event: EventHandler) -> Report:
     began = time.monotonic()
     original = store.load_report(Path(run_dir))
     if original.status == "failed" or not original.script:
         raise UsageError(f"{run_dir} holds no answer with code to run. Ask the question again.")
-    settings = replay_settings(original, {**options, "data": data, "max_calls": 1, "web": False})
+    settings = replay_settings(original, {**options, "max_calls": 1, "web": False})
     given = replay_inputs(original, settings.data)
     same_data = _is_same_data(original, given.hashes, settings)
     gateway = _rewriter(original, settings, on_event) if rewrite and not same_data else None

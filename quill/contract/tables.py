@@ -8,7 +8,7 @@ from quill.contract.limits import MB
 MAX_ROW_BYTES = 2 * MB
 TABLE_SUFFIXES = frozenset(
     {".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson"}
-    | {".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".sqlite", ".sqlite3", ".db"}
+    | {".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".sqlite", ".sqlite3", ".db", ".table"}
 )
 """A text format may also end in `.gz`."""
 DATABASE_LOGS = ("-wal", "-journal")

@@ -13,10 +13,12 @@ import duckdb
 
 from quill.contract.limits import MB
 from quill.contract.read_options import ReadOptions
+from quill.contract.table_file import SIGNATURE
 from quill.contract.tables import MAX_ROW_BYTES, Caveat, DataProfile, InputFile, ReadError, TableProfile
 from quill.tables.engine import room_for, stored
 from quill.tables.errors import NoTable, Unreadable
 from quill.tables.formats.readers import GZIP, PARQUET, magic, read_tables
+from quill.tables.formats.table_file import convert_table_file
 from quill.tables.formats.text import unpacked
 from quill.tables.joins import find_joins
 from quill.tables.layout.totals import may_be_category, stored_labels, totals_kept
@@ -91,6 +93,12 @@ class Loader:
         if magic(path).startswith(PARQUET):
             name = self._name(stem, "")
             yield self._profile(file, name, store_parquet(self._db, name, self._target(name), path))
+        elif magic(path).startswith(SIGNATURE):
+            name, typed = self._name(stem, ""), convert_table_file(self._db, path, folder)
+            table = store_parquet(self._db, name, self._target(name), typed.parquet)
+            table = replace(table, notes=typed.notes, column_notes=typed.column_notes | table.column_notes)
+            context = [typed.comment, *(f"{column}: {label}" for column, label in typed.labels.items())]
+            yield self._profile(file, name, table).model_copy(update={"context": list(filter(None, context))})
         elif magic(path):
             tables, notes = read_tables(self._db, file, path, folder, self._options, self._memory)
             for name, table in self._largest_first(list(self._store(stem, tables))):
