@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import sys
 
 import pytest
@@ -42,9 +43,8 @@ def test_piped_data_is_answered_and_replayed(tmp_path, copies):
         done = cli(tmp_path, "--data", "-", "--base-url", model.url, "Total?", stdin="k,n\na,1\nb,2\n")
     assert "It is 3." in done.stdout
     [report] = tmp_path.glob("outputs/*/report.json")
-    assert (
-        "It is 12." in cli(tmp_path, "replay", report.parent, "--data", "-", stdin="k,n\na,5\nb,7\n").stdout
-    )
+    replayed = cli(tmp_path, "replay", report.parent, "--data", "-", "--json", stdin="k,n\na,50\nb,73\n")
+    assert "123" in json.loads(replayed.stdout)["findings"][0]
     assert not list(copies.iterdir())
 
 
