@@ -67,6 +67,10 @@ class TableProfile(Frozen):
     """Its titles, footnotes and descriptions of columns. Never a row of data."""
     header_in_doubt: bool = False
     """The names may hold values: the header looks like data, or was joined from several rows."""
+    totals: int = 0
+    """How many rows were set aside as totals of others. `rows` and `head` leave them out."""
+    form: bool = False
+    """It comes from a sheet that is laid out as a form, and is better read cell by cell."""
 
 
 class ReadError(Frozen):

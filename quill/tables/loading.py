@@ -21,7 +21,6 @@ from quill.tables.formats.readers import GZIP, PARQUET, magic, read_tables
 from quill.tables.formats.table_file import convert_table_file
 from quill.tables.formats.text import unpacked
 from quill.tables.joins import find_joins
-from quill.tables.layout.totals import may_be_category, stored_labels, totals_kept
 from quill.tables.names import as_identifier, file_stems, unused
 from quill.tables.profiling import profile_table
 from quill.tables.progress import reporting
@@ -134,10 +133,7 @@ class Loader:
             if table.careful is None or isinstance(error, duckdb.OutOfMemoryException):
                 raise
             return None
-        labels = stored_labels(self._db, stored(name)) if table.careful else {}
-        if not all(may_be_category(label, rows) for label, rows in labels.items()):
-            return None
-        return replace(result, notes=result.notes + totals_kept(labels))
+        return result
 
     def _target(self, name: str) -> Path:
         return self._scratch.absolute() / f"table-{hashlib.sha256(name.encode()).hexdigest()[:16]}.parquet"
@@ -157,6 +153,7 @@ class Loader:
         entries += [(replace(n, text=f"{listed(c, 4, 60)}: {n.text}"), c) for n, c in columns_by_note.items()]
         return profile_table(self._db, stored(name), name, self._head, table.units).model_copy(
             update={
+                **table.facts,
                 "file": file.name,
                 "notes": [note.text for note, _ in entries],
                 "caveats": [

@@ -1,12 +1,13 @@
 """A table whose layout is settled and whose cells are still text: what every format is read into."""
 
 import csv
-from collections.abc import Callable, Iterable, Iterator
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from quill.contract.limits import MB
 from quill.contract.tables import MAX_ROW_BYTES
@@ -32,6 +33,20 @@ class Note:
     """It can change an answer, so it belongs in the caveats of a report that used the table or column."""
 
 
+class Style(NamedTuple):
+    """What a row's looks say of its place in the table."""
+
+    bold: bool = False
+    indent: int = 0
+    sums: bool = False
+    """It has formulas that add up their own columns."""
+    spans: bool = False
+    """It has a cell that is merged across columns."""
+    hidden: bool = False
+    apart: bool = False
+    """It is below the table, after an empty row."""
+
+
 @dataclass(frozen=True)
 class RawTable:
     names: list[str]
@@ -48,6 +63,17 @@ class RawTable:
     """Columns whose fractions were stored as numbers, so that their point is a decimal point."""
     careful: Callable[[], Iterator["RawTable"]] | None = None
     """Reads the file again row by row, should `source` prove less regular than its two ends."""
+    styles: Mapping[int, Style] = field(default_factory=dict)
+    """By row, where one has any. A negative row counts from the end."""
+    units: Mapping[int, str] = field(default_factory=dict)
+    """The currency that a column's cell format shows."""
+    partition: int | None = None
+    """The column that names each row's file, in a family of files."""
+    context: list[str] = field(default_factory=list)
+    """The titles, descriptions and footnotes around it."""
+    header_in_doubt: bool = False
+    form: bool = False
+    """Its cells are laid out as a form, and rows and columns are a poor reading of them."""
 
     @property
     def row_bytes(self) -> int:
@@ -69,6 +95,10 @@ def csv_source(path: Path, width: int, dialect: str) -> str:
 def path_literal(path: Path) -> str:
     """DuckDB takes a path as a glob, so `sales[1].csv` would name `sales1.csv`."""
     return literal("".join(f"[{c}]" if c in "*?[" else c for c in str(path.absolute())))
+
+
+def staging_path(folder: Path) -> Path:
+    return folder / f"rows-{uuid.uuid4().hex}.csv"
 
 
 @contextmanager

@@ -1,61 +1,55 @@
 """Store a table as a Parquet file behind a view, typed from every cell of each column.
 
 Types are decided on a sample. The one pass that converts the table also keeps each cell that contradicts its
-column's verdict; if there are any, they join the sample, and only a changed conversion costs another pass.
+column's verdict; if there are any, they join the sample, and only a changed conversion costs another pass. A word
+among numbers or dates changes nothing if its row proves to be a total or a heading.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from quill.contract.limits import MB
 from quill.contract.read_options import ReadOptions
 from quill.tables.cells.columns import Plan, plan_column, plan_columns, sort_values
 from quill.tables.cells.readings import CELL, MISSING_WORDS, kept_as_text
-from quill.tables.engine import column_type, stored
+from quill.tables.engine import column_type
+from quill.tables.formats.parquet import read_origin
+from quill.tables.layout.rows import filled, kind
 from quill.tables.names import column_names
-from quill.tables.quoting import counted, identifier, listed, literal
-from quill.tables.raw import Note, RawTable, path_literal
+from quill.tables.quoting import counted, listed, literal
+from quill.tables.raw import Note, RawTable
+from quill.tables.typed import TypedTable, parquet, row_set, stray_words, write_parquet
+from quill.tables.views import StoredTable, create_views, read_structure, with_totals
 
-_MISFITS = identifier(" misfits")
-"""No column's name starts with a space."""
+__all__ = ["StoredTable", "store_parquet", "store_text", "with_totals"]
+
 _MAX_PASSES = 6
-_GROUP_BYTES = 16 * MB
-
-
-@dataclass(frozen=True)
-class StoredTable:
-    notes: list[Note]
-    column_notes: dict[str, tuple[Note, ...]]
-    units: dict[str, str | None]
-
-
-def _write(db: DuckDBPyConnection, query: str, target: Path, row_bytes: int) -> str:
-    """Parquet is a quarter quicker to write than DuckDB's own format. A row group is held in memory whole."""
-    rows = max(2048, min(122_880, _GROUP_BYTES // row_bytes))
-    db.execute(f"COPY ({query}) TO {literal(target)} (FORMAT parquet, ROW_GROUP_SIZE {rows})")
-    return _parquet(target)
-
-
-def _parquet(path: Path) -> str:
-    return f"read_parquet({path_literal(path)}, hive_partitioning=false)"
+_LABEL_COLUMNS = 4
 
 
 def store_text(
     db: DuckDBPyConnection, name: str, target: Path, table: RawTable, options: ReadOptions
 ) -> StoredTable:
     names, notes = column_names(table.names)
-    seen = [[row[i] for row in table.sample] for i in range(len(names))]
+    seen = _sampled(table)
     columns = [sort_values(column, cells) for column, cells in zip(names, seen, strict=True)]
     plans = plan_columns(columns, table, options)
     given_up: dict[int, Plan] = {}
     passes = 0
     while True:
-        written = _write(db, _conversion(table.source, names, plans), target, table.row_bytes)
+        write_parquet(db, _conversion(table.source, plans), target, table.row_bytes)
         passes += 1
-        misfits = _misfits(db, written)
+        types = [plan.reading.type for plan in plans]
+        figures = {
+            i: p.reading.figure.replace(CELL, f"c{i}") for i, p in enumerate(plans) if i and p.reading.figure
+        }
+        typed = TypedTable(db, target, names, types, table.row_bytes, table.styles, table.partition, figures)
+        misfits, structure = _misfits(typed), None
+        if any(stray_words(f":{cell}") for cells in misfits.values() for cell in cells):
+            structure = read_structure(typed)
+            misfits = _misfits(typed, structure.aside) if structure.aside else misfits
         if not misfits:
             break
         for i, cells in misfits.items():
@@ -76,27 +70,42 @@ def store_text(
         empty = [i for i in empty if len(names) - i == len(empty) - empty.index(i)]
     if inner := [i + 1 for i in empty if any(table.names[i:]) and any(table.names[:i])]:
         notes.append(Note(f"{counted(len(inner), 'empty column')} with no name left out"))
-    hidden = ", ".join([_MISFITS, *(identifier(names[i]) for i in empty[: len(names) - 1])])
-    db.execute(f"CREATE VIEW {stored(name)} AS SELECT * EXCLUDE ({hidden}) FROM {written}")
     if any(table.names) and (
         blank := [n for i, n in enumerate(names) if not table.names[i] and i not in empty]
     ):
         notes.append(Note(f"{listed(blank)} had no name in the file"))
-    kept = {names[i]: plan.reading for i, plan in enumerate(plans) if i not in empty}
+    result = create_views(name, structure or read_structure(typed), empty[: len(names) - 1])
+    kept = {i: plan.reading for i, plan in enumerate(plans) if i not in empty}
     return StoredTable(
-        table.notes + notes, {n: r.notes for n, r in kept.items()}, {n: r.unit for n, r in kept.items()}
+        table.notes + result.notes + notes,
+        {names[i]: r.notes + result.column_notes.get(names[i], ()) for i, r in kept.items()},
+        {names[i]: r.unit or (table.units.get(i) if r.type != "text" else None) for i, r in kept.items()},
+        result.facts
+        | {"context": table.context, "header_in_doubt": table.header_in_doubt, "form": table.form},
     )
+
+
+def _sampled(table: RawTable) -> list[list[str]]:
+    """Each column's cells, less the odd words among numbers or dates that may label a total or a heading."""
+    seen = [list(cells) for cells in zip(*table.sample, strict=True)] or [[] for _ in table.names]
+    lone = {i for row in table.sample if filled(row) == 1 for i, cell in enumerate(row) if cell}
+    for i in lone.union(range(_LABEL_COLUMNS)) if len(seen) > 1 else ():
+        kinds = list(map(kind, seen[i][:40])) if i < len(seen) else []
+        if 0 < len(kinds) - kinds.count("text") - kinds.count("blank") >= kinds.count("text"):
+            words = {cell for cell in set(seen[i]) if kind(cell) == "text" and stray_words(f":{cell}")}
+            seen[i] = [cell for cell in seen[i] if cell not in words]
+    return seen
 
 
 def _sql(plan: Plan) -> tuple[str, str | None]:
     return plan.cleaned, plan.reading.parse
 
 
-def _conversion(source: str, names: list[str], plans: list[Plan]) -> str:
+def _conversion(source: str, plans: list[Plan]) -> str:
     cleaned, parsed, values, tests = [], [], [], {}
-    for i, (name, plan) in enumerate(zip(names, plans, strict=True)):
+    for i, plan in enumerate(plans):
         cleaned.append(f"{plan.cleaned.replace(CELL, f'c{i}')} AS s{i}")
-        values.append(f"{'s' if plan.reading.type == 'text' else 'p'}{i} AS {identifier(name)}")
+        values.append(f"{'s' if plan.reading.type == 'text' else 'p'}{i} AS c{i}")
         doubts = []
         if plan.reading.parse:
             parsed.append(f"{plan.reading.parse.replace(CELL, f's{i}')} AS p{i}")
@@ -111,7 +120,7 @@ def _conversion(source: str, names: list[str], plans: list[Plan]) -> str:
         f"CASE WHEN {_any(list(tests.values()))} THEN concat_ws(chr(0), {found}) END" if tests else "NULL"
     )
     return (
-        f"SELECT {', '.join(values)}, ({misfits})::VARCHAR AS {_MISFITS} "
+        f"SELECT {', '.join(values)}, ({misfits})::VARCHAR AS misfits "
         f"FROM (SELECT {', '.join(['*', *parsed])} FROM (SELECT *, {', '.join(cleaned)} FROM {source}))"
     )
 
@@ -122,19 +131,24 @@ def _any(tests: list[str]) -> str:
     return f"({_any(tests[:half])} OR {_any(tests[half:])})" if half else tests[0]
 
 
-def _misfits(db: DuckDBPyConnection, written: str) -> dict[int, list[str]]:
+def _misfits(table: TypedTable, aside: set[int] | None = None) -> dict[int, list[str]]:
     """For each column, every missing-value word among its misfits, and a spread of the others."""
-    if db.execute(f"SELECT count({_MISFITS}) FROM {written}").fetchall() == [(0,)]:
+    if not table.fetch("1", "WHERE misfits IS NOT NULL LIMIT 1"):
         return {}
-    words = ", ".join(map(literal, sorted(MISSING_WORDS)))
-    rows = db.execute(
+    words, listing = ", ".join(map(literal, sorted(MISSING_WORDS))), table.path.with_suffix(".rows")
+    is_label = (
+        f"n IN {row_set(table.db, aside, listing)} AND regexp_matches(cell, '\\pL')" if aside else "false"
+    )
+    rows = table.db.execute(
         f"""SELECT min(misfit) FROM (
-                SELECT misfit, substr(misfit, instr(misfit, ':') + 1) AS cell
-                FROM (SELECT unnest(string_split({_MISFITS}, chr(0))) AS misfit FROM {written}))
+                SELECT n, misfit, substr(misfit, instr(misfit, ':') + 1) AS cell
+                FROM (SELECT n, unnest(string_split(misfits, chr(0))) AS misfit FROM {table.source}))
+            WHERE NOT ({is_label})
             GROUP BY split_part(misfit, ':', 1),
                 if(lower(trim(cell)) IN ({words}), trim(cell), (hash(cell) % 64)::VARCHAR)
             ORDER BY 1"""
     ).fetchall()
+    listing.unlink(missing_ok=True)
     misfits = defaultdict(list)
     for (misfit,) in rows:
         index, _, cell = misfit.partition(":")
@@ -144,26 +158,21 @@ def _misfits(db: DuckDBPyConnection, written: str) -> dict[int, list[str]]:
 
 def store_parquet(db: DuckDBPyConnection, name: str, target: Path, path: Path) -> StoredTable:
     """Parquet states its types, so only those that have no counterpart here are changed."""
-    source = _parquet(path)
+    source, origin = parquet(path), read_origin(db, path)
     relation = db.sql(f"FROM {source}")
-    names, notes = column_names(relation.columns)
-    values, column_notes = [], {}
-    for position, (column, kind) in enumerate(zip(names, relation.types, strict=True), 1):
-        value = f"#{position}"
-        if kind.id in ("list", "array", "struct", "map", "union"):
-            value = f"to_json({value})::VARCHAR"
-            column_notes[column] = (Note("nested values kept as JSON text"),)
-        elif kind.id == "timestamp with time zone":
-            value += "::TIMESTAMP"
-            column_notes[column] = (Note("times are in UTC"),)
-        elif column_type(kind) == "text":
-            value += "::VARCHAR"
-        elif kind.id in ("float", "double"):
-            value = f"nullif({value}::DOUBLE, 'NaN'::DOUBLE)"
-        elif column_type(kind) == "integer" and kind.id not in ("ubigint", "hugeint", "uhugeint"):
-            value += "::BIGINT"
-        values.append(f"{value} AS {identifier(column)}")
+    columns = [
+        (origin.name(column), *origin.value(column, kind, f"#{position}"), column in origin.index)
+        for position, (column, kind) in enumerate(zip(relation.columns, relation.types, strict=True), 1)
+    ]
+    if origin.counter:
+        column, start, step = origin.counter
+        columns.append((column, f"{start} + {step} * (row_number() OVER () - 1)", None, True))
+    columns.sort(key=lambda column: not column[3])
+    names, notes = column_names([column[0] for column in columns])
+    values = ", ".join(f"{column[1]} AS c{i}" for i, column in enumerate(columns))
     row_bytes = sum(200 if column_type(kind) == "text" else 16 for kind in relation.types)
-    written = _write(db, f"SELECT {', '.join(values)} FROM {source}", target, row_bytes)
-    db.execute(f"CREATE VIEW {stored(name)} AS FROM {written}")
-    return StoredTable(notes, dict(column_notes), {})
+    write_parquet(db, f"SELECT {values}, NULL::VARCHAR AS misfits FROM {source}", target, row_bytes)
+    types = list(map(column_type, db.sql(f"FROM {parquet(target)}").types[:-1]))
+    result = create_views(name, read_structure(TypedTable(db, target, names, types, row_bytes, {})))
+    changes = {name: (column[2],) for name, column in zip(names, columns, strict=True) if column[2]}
+    return replace(result, notes=notes + result.notes, column_notes=changes | result.column_notes)

@@ -128,5 +128,7 @@ def _read_text(values: list[str]) -> Reading:
             return kept_as_text("it looks like codes, not amounts")
         if len(odd) * 2 <= len(tried):
             odd = odd or [value for value in values if parse(value) is None]
-            return kept_as_text(f"mostly {kind}, but also {listed(odd[:3])}")
+            return kept_as_text(
+                f"mostly {kind}, but also {listed(odd[:3])}", dropped="," * (kind == "numbers")
+            )
     return Reading("text")

@@ -26,7 +26,7 @@ _MONTH_NAMES = (
     "nov november novembre noviembre novembro",
     "dec december dezember dez décembre déc diciembre dic dicembre dezembro",
 )
-_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 _WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)"
 _FIELD = r"([0-9]{1,4}(?:st|nd|rd|th)?|[^\W\d_]{3,10})"
 _BETWEEN = r"( de |[-/.,] {0,2}|\., | {1,2}|[年月])"
@@ -94,14 +94,14 @@ def parse_date(text: str) -> Moment | None:
     fields = dict(zip(roles, (first, second, third), strict=True))
     month_name = fields.pop("b", "").lower()
     digits = {role: field.rstrip("stndrh") for role, field in fields.items()}
-    if (month_name and month_name not in _MONTHS) or any(len(v) > 2 for r, v in digits.items() if r != "Y"):
+    if (month_name and month_name not in MONTHS) or any(len(v) > 2 for r, v in digits.items() if r != "Y"):
         return None
     values = {role: int(field) for role, field in digits.items()}
     year, doubtful = values.get("Y", values.get("y", 0)), "\1" in roles
     if doubtful:
         as_dmy, as_mdy = _exists(year, values["\2"], values["\1"]), _exists(year, values["\1"], values["\2"])
     else:
-        as_dmy = as_mdy = _exists(year, _MONTHS.get(month_name) or values["m"], values["d"])
+        as_dmy = as_mdy = _exists(year, MONTHS.get(month_name) or values["m"], values["d"])
     valid: dict[Order, bool] = {"dmy": as_dmy, "mdy": as_mdy}
     if not (as_dmy or as_mdy) or (hour and (int(hour) > (12 if half else 23) or int(minute) > 59)):
         return None
@@ -198,7 +198,7 @@ def _conversion(
         text = rf"regexp_replace(regexp_replace({text}, '^{_WEEKDAY}', ''), '([0-9])(st|nd|rd|th)', '\1')"
         names = sorted({moment.month_name for moment in moments} - {""})
         for name in names:
-            if name != (short := _MONTH_NAMES[_MONTHS[name] - 1][:3]):
+            if name != (short := _MONTH_NAMES[MONTHS[name] - 1][:3]):
                 text = rf"regexp_replace({text}, '(?i)(^|\PL){name}(\PL)', '\1{short}\2')"
     stand_ins = str.maketrans("\1\2", "md" if order == "mdy" else "dm")
     if _are_offsets(zones):

@@ -159,6 +159,7 @@ def read_numbers(numbers: Sequence[Number], settled: Mark | None, implied: Mark 
         f"{shown(doubtful.text)} is {doubtful.value('point'):g} with --decimal point "
         f"or {doubtful.value('comma'):g} with --decimal comma",
         guarded(_dressed(f"(?:{_EITHER}|{_WHOLE})", escaped(unit))),
+        dropped=".,",
     )
 
 

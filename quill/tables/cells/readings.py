@@ -34,6 +34,8 @@ class Reading:
     """
     notes: tuple[Note, ...] = ()
     unit: str | None = None
+    figure: str | None = None
+    """For text that is mostly numbers, SQL that gives a cell's likely value, by which totals can still be found."""
 
 
 def guarded(pattern: str, value: str = CELL, shortcut: str | None = None) -> str:
@@ -46,5 +48,8 @@ def escaped(text: str) -> str:
     return re.sub(r"[.^$*+?()\[\]{}|\\]", r"\\\g<0>", text)
 
 
-def kept_as_text(reason: str, parse: str | None = None) -> Reading:
-    return Reading("text", parse, (Note(f"kept as text: {reason}", matters=True),))
+def kept_as_text(reason: str, parse: str | None = None, *, dropped: str = "") -> Reading:
+    """For numbers, `dropped` is the marks that may stand between their digits."""
+    bare = f"regexp_replace({CELL}, '[{dropped} $€£]', '', 'g')"
+    figure = f"TRY_CAST({bare} AS DOUBLE)" if dropped else None
+    return Reading("text", parse, (Note(f"kept as text: {reason}", matters=True),), figure=figure)

@@ -13,8 +13,8 @@ from quill.tables.errors import NoTable
 from quill.tables.formats.dialect import Dialect, Rows, sniff
 from quill.tables.formats.direct import read_directly
 from quill.tables.formats.lines import text_lines
-from quill.tables.layout.body import read_grid
 from quill.tables.layout.rows import HEAD_ROWS
+from quill.tables.layout.tables import read_grid
 from quill.tables.quoting import counted
 from quill.tables.raw import Mark, Note, RawTable
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from quill.tables.errors import NoTable
 from quill.tables.formats.text import chunks
 from quill.tables.quoting import listed
-from quill.tables.raw import Note, RawTable, restage, staged_rows, staged_table, staging
+from quill.tables.raw import Note, RawTable, restage, staged_rows, staged_table, staging, staging_path
 
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -22,7 +22,7 @@ def spelt(value: object) -> object:
 
 def stage_records(names: Collection[str], rows: Iterable[Sequence[object]], folder: Path) -> RawTable:
     """`names` may grow while the rows are read, since the last record may bring a new column."""
-    path = folder / "rows.csv"
+    path = staging_path(folder)
     kinds: set[tuple[int, type]] = set()
     widths, last = set(), None
     with staging(path) as write:

@@ -14,7 +14,7 @@ from quill.contract.limits import MB
 from quill.contract.read_options import HasHeader
 from quill.tables.errors import NoTable, Unreadable
 from quill.tables.formats.text import MAX_UNPACKED, check_expansion
-from quill.tables.layout.body import read_grid
+from quill.tables.layout.tables import read_grid
 from quill.tables.raw import Note, RawTable, staged_rows
 
 _OWN_MEMORY = 120 * MB

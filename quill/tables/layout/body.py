@@ -2,21 +2,24 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
 
-from quill.contract.read_options import HasHeader
+from quill.tables.aggregates.labels import has_total_label
 from quill.tables.errors import Unreadable
-from quill.tables.layout.header import Header, find_header
-from quill.tables.layout.rows import COMMENT, HEAD_ROWS, filled, heads, is_labels, kind, trimmed
-from quill.tables.layout.totals import label_at, remove_totals
+from quill.tables.layout.header import Header
+from quill.tables.layout.looks import Looks
+from quill.tables.layout.rows import COMMENT, filled, heads, is_labels, kind, trimmed
 from quill.tables.quoting import counted, listed
-from quill.tables.raw import MAX_TABLES_IN_FILE, Note, RawTable, Row, staged_table, staging
+from quill.tables.raw import Note, RawTable, Row, Style
 
 Numbered = tuple[int, Row]
 
+INDENT = ("  ", "\xa0", "\u3000")
+"""How an indented label starts. One plain space is more often a slip."""
 _MAX_HELD = 300
+_MAX_FOOTNOTES = 12
 _REMARK = re.compile(
     r"(?i)(?:(?:data )?sources?|notes?|footnotes?|quelle|fuente|fonte|hinweis) ?\d* ?(?:[:.–-]|$)|[*†©]|#+ "
     r"|[-_=]{3}|\(?\d{1,2}\) |\[\w+\] |(?:generated|exported|printed|last updated)(?::| on| by| at| \d)"
@@ -28,7 +31,6 @@ _REPORTS = {
     "footnote": ("{rows} below the table set aside: {text}", False),
     "summary": ("{rows} below the table set aside: {text}", True),
     "remark": ("{rows} of comment inside the table set aside ({where}): {text}", True),
-    "heading": ("{rows} with only a label kept, perhaps headings ({where}): {text}", True),
     "short": ("{rows} with too few fields filled out with missing values ({where})", True),
     "long": ("{rows} with too many fields kept, any extra text joined to the last column ({where})", True),
     "damaged": ("{rows} with fields that don't line up with the header left out ({where}): {text}", True),
@@ -38,7 +40,12 @@ _REPORTS = {
 class Body:
     """Streams one table's rows to `write`, holding back only those that may yet prove to be footnotes."""
 
-    def __init__(self, header: Header, write: Callable[[Row], object], separator: str) -> None:
+    def __init__(
+        self, header: Header, write: Callable[[Row], object], separator: str, looks: Looks | None = None
+    ) -> None:
+        self._looks = looks or Looks()
+        self._styles: dict[int, Style] = {}
+        self._footnotes: list[str] = []
         self._header, self._write, self._separator = header, write, separator
         self._width, self._names = len(header.names), set(header.names) - {""}
         self._held: list[Numbered] = []
@@ -46,7 +53,8 @@ class Body:
         self._examples: dict[str, list[Numbered]] = defaultdict(list)
         self._more_blanks = 0
         self.rows = 0
-        self.last: Row = []
+        self.merged_rows = 0
+        """How many have several values, and one merged across columns, as a form's rows do."""
 
     def take(self, rows: Iterator[Numbered]) -> list[Numbered]:
         """Read to the table's end, and return the rows read that belong to the next table."""
@@ -59,7 +67,7 @@ class Body:
             number, row = item
             regular = len(row) == width and row.count("") <= most_blank
             if regular and not self._held and row[0].strip() not in first_names:
-                self._keep(row)
+                self._keep(number, row)
                 continue
             cells = trimmed(row)
             if not cells and self._held and not trimmed(self._held[-1][1]):
@@ -129,9 +137,15 @@ class Body:
     def _fits(self, row: Row) -> bool:
         return all(kind(row[i]) != "text" for i in self._header.typed if i < len(row))
 
-    def _keep(self, row: Row) -> None:
+    def _keep(self, number: int, row: Row) -> None:
         self._write(row)
-        self.last = row
+        if number in self._looks.rows or (row[0].startswith(INDENT) and 0 not in self._header.typed):
+            style = self._looks.style(number, row)
+            spaces = len(row[0]) - len(row[0].lstrip()) if row[0].startswith(INDENT) and row[0].strip() else 0
+            self._styles[self.rows] = style._replace(indent=3 * style.indent + spaces)
+            self.merged_rows += (
+                style.spans and filled(row) > 1 and self._looks.crosses(number, self._header.names)
+            )
         self.rows += 1
 
     def _place(self, number: int, row: Row) -> None:
@@ -140,7 +154,7 @@ class Body:
             overflows = len(cells) > width
             usual = self._header.ragged and len(row) < width
             misplaced = not self._fits(row) or (overflows and width - 1 in self._header.typed)
-            if misplaced and not usual and label_at(row) is None:
+            if misplaced and not usual and filled(cells) > 1 and not has_total_label(row):
                 self._record("damaged", number, cells)
                 return
             self._record("short" if len(row) < width else "long", number, cells)
@@ -148,26 +162,19 @@ class Body:
                 row = [*row[: width - 1], self._separator.join(row[width - 1 : len(cells)])]
         elif len(row) < len(trimmed(self._header.names)):
             self._record("short", number, cells)
-        self._keep(row[:width] + [""] * (width - len(row)))
+        self._keep(number, row[:width] + [""] * (width - len(row)))
 
-    def _release(self, *, last: bool = False) -> None:
+    def _release(self) -> None:
         """The held rows have proved to be inside the table."""
         for number, row in self._held:
             cells = trimmed(row)
             if not cells:
                 self._record("blank", number, cells)
-            elif COMMENT.match(cells[0]) or (filled(cells) == 1 and not self._fits(cells)):
+            elif COMMENT.match(cells[0]):
                 self._record("remark", number, cells)
             else:
-                if (
-                    not last
-                    and len(cells) == 1
-                    and self._header.usual_filled > 2
-                    and kind(cells[0]) == "text"
-                ):
-                    self._record("heading", number, cells)
                 self._place(number, row)
-        if "blank" in self._counts and not last:
+        if "blank" in self._counts:
             self._counts["blank"] += self._more_blanks
         self._held, self._more_blanks = [], 0
 
@@ -184,13 +191,36 @@ class Body:
             if (i > first and not keyed) or prose or _REMARK.match(text) or not self._fits(cells):
                 break
             first = i + 1
-        self._held = self._held[:first]
-        self._release(last=True)
+        self._held, self._more_blanks = self._held[:first], 0
+        self._release()
         for number, cells in held[first:]:
-            if cells:
+            if has_total_label(cells) and len(cells) <= self._width and self._has_figure(cells):
+                self._keep(number, cells + [""] * (self._width - len(cells)))
+                self._styles[self.rows - 1] = self._styles.get(self.rows - 1, Style())._replace(apart=True)
+            elif cells:
+                if filled(cells) == 1 and kind(cells[-1]) == "text":
+                    self._footnotes.append(cells[-1])
                 figures = any(kind(cell) == "number" for cell in cells[1:] or cells)
                 plain = not held[first][1] or _REMARK.match(next(filter(None, held[first][1])))
                 self._record("footnote" if plain and not figures else "summary", number, cells)
+
+    def _has_figure(self, cells: Row) -> bool:
+        figures = [i for i, cell in enumerate(cells) if kind(cell) in ("number", "year")]
+        return bool(figures) and self._header.typed.issuperset(figures) and self._fits(["", *cells[1:]])
+
+    def add_blank_rows(self, count: int) -> None:
+        """Count empty rows that another reader passed over."""
+        self._counts["blank"] += count
+
+    @property
+    def only_footnotes(self) -> bool:
+        """Whether every row was regular, empty or below the table."""
+        return self._counts.keys() <= {"blank", "footnote", "summary"}
+
+    def described(self, table: RawTable) -> RawTable:
+        """The table with its rows' styles, and the text around it."""
+        context = self._header.context + self._footnotes[:_MAX_FOOTNOTES]
+        return replace(table, styles=self._styles, context=context, header_in_doubt=self._header.in_doubt)
 
     def _record(self, event: str, number: int, cells: Row) -> None:
         self._counts[event] += 1
@@ -205,39 +235,11 @@ class Body:
                 f"{self._examples['damaged'][0][0]}. Export it again with quotes around text."
             )
         notes = []
-        for event, count in self._counts.items():
-            template, matters = _REPORTS[event]
+        for event, (template, matters) in _REPORTS.items():
+            if not (count := self._counts[event]):
+                continue
             examples = self._examples[event]
             where = "row " + ", ".join(str(number) for number, _ in examples) + "…" * (count > len(examples))
             text = listed((" ".join(filter(None, cells)) for _, cells in examples), limit=80)
             notes.append(Note(template.format(rows=counted(count, "row"), where=where, text=text), matters))
         return notes
-
-
-def read_grid(
-    grid: Iterable[Row], folder: Path, said: HasHeader | None, separator: str = " "
-) -> Iterator[RawTable]:
-    """Yield each table in a file's or a sheet's rows. Each must be stored before the next is asked for."""
-    rest: Iterator[Numbered] = enumerate(grid, 1)
-    unread: list[Numbered] = []
-    path = folder / "rows.csv"
-    for index in range(MAX_TABLES_IN_FILE + 1):
-        rows = chain(waiting := iter(unread), rest)
-        first = next((item for item in rows if trimmed(item[1])), None)
-        if first is None:
-            return
-        head = [first, *islice(rows, HEAD_ROWS)]
-        header = find_header([row for _, row in head], None if index else said)
-        below = iter(head[header.end :])
-        with staging(path) as write:
-            body = Body(header, write, separator)
-            unread = [*body.take(chain(below, rows)), *below, *waiting]
-        notes = header.notes + body.notes() + remove_totals(path, header.typed, body.last)
-        if index:
-            notes.append(
-                Note(f"one of several tables in the file or sheet; it starts at row {first[0]}", matters=True)
-            )
-        elif unread:
-            notes.append(Note(f"ends before row {unread[0][0]}, where another table starts", matters=True))
-        yield staged_table(path, header.names, notes)
-    raise Unreadable(f"it seems to hold over {MAX_TABLES_IN_FILE} tables. Save the one that you need alone.")

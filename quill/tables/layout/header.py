@@ -8,6 +8,8 @@ from itertools import groupby
 
 from quill.contract.read_options import HasHeader
 from quill.tables.layout.exports import known_header
+from quill.tables.layout.looks import Spans
+from quill.tables.layout.metadata import metadata_rows
 from quill.tables.layout.rows import (
     ROWS_COMPARED,
     ascending,
@@ -24,7 +26,7 @@ from quill.tables.layout.titles import table_start
 from quill.tables.quoting import counted, listed
 from quill.tables.raw import Note, Row
 
-_MAX_HEADER_ROWS = 4
+_MAX_HEADER_ROWS = 6
 _IF_DATA = ": if it is data, pass --header no"
 
 
@@ -43,20 +45,23 @@ class Header:
     ragged: bool
     """Short rows are usual here, so they are no sign of damage."""
     notes: list[Note]
+    context: list[str]
+    """The titles above it and the descriptions under it."""
+    in_doubt: bool
 
 
 def _has_gaps(row: Row, width: int) -> bool:
     return len(set(row[1:]) - {""}) < width - 1
 
 
-def _groups(upper: Row, lower: Row) -> bool:
-    """Whether a row just above the header gives names to groups of its columns."""
+def _groups(upper: Row, lower: Row, stub: int) -> bool:
+    """Whether a row just above the header gives names to groups of its columns. `stub` is the first."""
     if not upper or len(upper) > len(lower) or upper[0].endswith(":") or upper[0].startswith("#"):
         return False
     repeats = len(set(lower) - {""}) < filled(lower)
     if filled(upper) == 1:
-        return not upper[0] and bool(lower[0]) and lower[len(upper) - 1] != "" and len(upper) < len(lower)
-    return repeats or not upper[0] or not lower[0]
+        return stub < len(upper) - 1 < len(lower) - 1 and lower[len(upper) - 1] != "" and len(upper[-1]) < 60
+    return repeats or not at(upper, stub) or not at(lower, stub)
 
 
 def _continues(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
@@ -85,25 +90,21 @@ def _continues(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     return bool(words) and len(over) == len(words) and (units or len(set(words)) > 1)
 
 
-def _joined(rows: Sequence[Row], width: int, *, fixed: bool) -> tuple[list[str], list[Note]]:
-    first, distinct = rows[0], [row for i, row in enumerate(rows) if row not in rows[:i]]
-    note = Note(f"column names joined from {len(rows)} header rows")
-    wordy = any(len(cell) > 40 for row in rows[1:] for cell in row)
-    if len(rows) > 1 and (fixed or (wordy and len(set(first) - {""}) == width)):
-        pairs = [(name, text) for name, text in zip(first, rows[1], strict=False) if text]
-        pairs = [(name, text) for name, text in pairs if len(text) > 25] or pairs
-        note = Note(f"descriptions under the header set aside: {listed(map(': '.join, pairs), 12, 90)}")
-        return [at(first, i) for i in range(width)], [note]
+def _joined(rows: Sequence[Row], width: int, spans: Sequence[list[tuple[int, int]]]) -> list[str]:
+    """A name holds as far as its cell is merged or, in a row with no merges, until the next one."""
     parts: list[list[str]] = [[] for _ in range(width)]
-    for depth, row in enumerate(distinct):
+    for depth, row in enumerate(rows):
         group = ""
+        merged = {i: at(row, first) for first, last in spans[depth] for i in range(first, last + 1)}
         for i in range(width):
-            starts_anew = any(at(upper, i) for upper in distinct[:depth])
-            spans = any(at(lower, i) for lower in distinct[depth + 1 :]) and not starts_anew
-            group = at(row, i) or (group if spans else "")
+            starts_anew = any(at(upper, i) for upper in rows[:depth])
+            under = any(at(lower, i) for lower in rows[depth + 1 :])
+            group = at(row, i) or (
+                "" if not under else merged.get(i, "") if merged else "" if starts_anew else group
+            )
             if group not in ("", "-", *parts[i]):
                 parts[i].append(group)
-    return [" ".join(part) for part in parts], [note] if len(rows) > 1 else []
+    return [" ".join(part) for part in parts]
 
 
 def _span(rows: Sequence[Row], head: Sequence[Row], said: HasHeader | None) -> range:
@@ -120,13 +121,31 @@ def _span(rows: Sequence[Row], head: Sequence[Row], said: HasHeader | None) -> r
         )
     ):
         end += 1
-        while start and end - start < _MAX_HEADER_ROWS and _groups(rows[start - 1], rows[end - 1]):
-            start -= 1
-        while end < min(len(rows), start + _MAX_HEADER_ROWS) and _continues(
-            rows[start:end], rows[end], rows[end + 1 :]
+        stub = min(next(i for i, cell in enumerate(row) if cell) for row in rows[start : start + 9] if row)
+        lower = max(rows[start : start + 2], key=len)
+        while start and end - start < _MAX_HEADER_ROWS:
+            above = start - 1 if rows[start - 1] or start < 2 or at(rows[start - 2], stub) else start - 2
+            if not _groups(rows[above], rows[end - 1] + [""] * (len(lower) - len(rows[end - 1])), stub):
+                break
+            start = above
+        while end < min(len(rows) - 1, start + _MAX_HEADER_ROWS) and not _is_complete(
+            rows[start:end], rows[end:]
         ):
-            end += 1
+            below = end if rows[end] or at(rows[end + 1], stub) else end + 1
+            if not _continues(
+                [row[stub:] for row in rows[start:end] if row],
+                rows[below][stub:],
+                [r[stub:] for r in rows[below + 1 :]],
+            ):
+                break
+            end = below + 1
     return range(start, end)
+
+
+def _is_complete(header: Sequence[Row], below: Sequence[Row]) -> bool:
+    """Whether each column has a name of its own, and what follows only describes them."""
+    names = [name for name in _joined(header, len(header[-1]), [[]] * len(header))[1:] if name]
+    return len(set(names)) == len(names) >= len(below[0]) - 1 and metadata_rows(below) > 0
 
 
 def _is_proven(row: Row, below: Sequence[Row]) -> bool:
@@ -162,7 +181,22 @@ def _doubt(names: Row, below: Sequence[Row]) -> list[Note]:
     return []
 
 
-def find_header(head: Sequence[Row], said: HasHeader | None) -> Header:
+def _are_descriptions(header: Sequence[Row]) -> bool:
+    """Whether the header's first row names every column, and the others explain them at length."""
+    wordy = any(len(cell) > 40 for row in header[1:] for cell in row)
+    return wordy and len(set(header[0]) - {""}) == max(map(len, header))
+
+
+def _descriptions(names: Row, rows: Sequence[Row]) -> list[str]:
+    """What a row says of every column alike, or else of each."""
+    alike = [row for row in rows if len(row) > 2 and len(set(row[1:])) == 1]
+    first = next((row for row in rows if row not in alike and len(row) > 1), [])
+    pairs = [(name, text) for name, text in zip(names, first, strict=False) if text]
+    pairs = [(name, text) for name, text in pairs if len(text) > 25] or pairs
+    return [": ".join(pair) for pair in [*((row[0], row[1]) for row in alike), *pairs]]
+
+
+def find_header(head: Sequence[Row], said: HasHeader | None, spans: Spans | None = None) -> Header:
     """`head` is the first rows of a file or sheet, of which one at least is not blank."""
     rows = [trimmed(row) for row in head]
     known = known_header(rows)
@@ -172,6 +206,13 @@ def find_header(head: Sequence[Row], said: HasHeader | None) -> Header:
     if start < end < len(rows) and re.fullmatch(r"[-=+: ]*[-=]{3}[-=+: ]*", "".join(rows[end])):
         rows[end] = []
         end += 1
+
+    described = rows[start + 1 : end] if known or _are_descriptions(rows[start:last]) else []
+    if described:
+        last = start + 1
+    elif start < end:
+        described = rows[end : end + metadata_rows(rows[end:])]
+        end += len(described)
 
     notes = []
     if titles := [" ".join(filter(None, row)) for row in rows[:start] if row]:
@@ -187,7 +228,9 @@ def find_header(head: Sequence[Row], said: HasHeader | None) -> Header:
     fields = max(lengths, key=lambda length: (lengths[length], length == named))
     width = max(fields, named)
     block = [row for row in rows[start:last] if row]
-    names, joined = _joined(block, width, fixed=bool(known)) if block else ([""] * width, [])
+    distinct = [i for i in range(start, last) if rows[i] and rows[i] not in rows[start:i]]
+    names = _joined([rows[i] for i in distinct], width, [(spans or {}).get(i, []) for i in distinct])
+    doubts = []
     if end == start:
         advice = "" if said else ": if the first row is their names, pass --header yes"
         notes.append(Note(f"no header row, so the columns are numbered{advice}", matters=not said))
@@ -199,8 +242,17 @@ def find_header(head: Sequence[Row], said: HasHeader | None) -> Header:
             Note(f"the header has {named} fields and the rows {fields}: check the names", matters=True)
         )
     elif not said and not known:
-        notes += _doubt(names, [rows[i] for i in body if rows[i] not in block])
+        notes += (doubts := _doubt(names, [rows[i] for i in body if rows[i] not in block]))
+    if len(block) > 1:
+        notes.append(Note(f"column names joined from {len(block)} header rows"))
+    descriptions = _descriptions(names, [row for row in described if row])
+    if descriptions:
+        notes.append(Note(f"descriptions under the header set aside: {listed(descriptions, 12, 90)}"))
     ragged = sum(len(head[i]) < width for i in solid) > max(2, len(solid) / 4)
     counts = sorted(filled(rows[i]) for i in solid)
     typed = frozenset(kinds_below([rows[i] for i in body if len(head[i]) == fields]))
-    return Header(names, block, end, fields, typed, counts[len(counts) // 2], ragged, notes + joined)
+    context = [
+        " ".join(filter(None, row)) for row in rows[:start] if row and (filled(row) < 3 or is_labels(row))
+    ]
+    usual, doubt = counts[len(counts) // 2], bool(doubts) or len(distinct) > 1
+    return Header(names, block, end, fields, typed, usual, ragged, notes, context + descriptions, doubt)

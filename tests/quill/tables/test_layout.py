@@ -47,19 +47,9 @@ def test_dialects_give_the_same_table(read, text):
     assert shape(read(text)) == PLAIN
 
 
-@pytest.mark.parametrize(
-    ("text", "rows"),
-    [
-        ("company,amount\nShell,10\nBP,20\nTotal,25\n", 3),
-        (
-            "year,sex,n\n2020,Male,1\n2020,Female,2\n2020,Total,3\n2021,Male,2\n2021,Female,2\n2021,Total,4\n",
-            6,
-        ),
-    ],
-)
-def test_a_total_that_is_not_proven_stays_with_a_caveat(read, text, rows):
-    table = read(text)
-    assert table.rows == rows
+def test_a_total_that_is_not_proven_stays_with_a_caveat(read):
+    table = read("company,amount\nShell,10\nBP,20\nTotal,25\n")
+    assert table.rows == 3
     assert "may be totals" in table.caveats[0].text
 
 

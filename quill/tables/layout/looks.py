@@ -1,0 +1,93 @@
+"""What a sheet shows beyond the text of its cells. Rows count from 1, and columns from 0."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from quill.tables.quoting import counted, listed
+from quill.tables.raw import Note, RawTable, Row, Style
+
+Spans = Mapping[int, list[tuple[int, int]]]
+"""For each row, the first and last column of each cell that is merged across."""
+_FORM_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Looks:
+    """The columns are the sheet's own; `left` and `right` bound the part of it that is being read."""
+
+    left: int = 0
+    right: int = 1 << 20
+    bold: Mapping[int, list[int]] = field(default_factory=dict)
+    sums: Mapping[int, list[int]] = field(default_factory=dict)
+    indents: Mapping[int, list[tuple[int, int]]] = field(default_factory=dict)
+    merges: Spans = field(default_factory=dict)
+    hidden_rows: Collection[int] = frozenset()
+    hidden_columns: Collection[int] = frozenset()
+    native: Collection[int] = frozenset()
+    """The columns with a fraction that was stored as a number."""
+    currencies: Mapping[int, str] = field(default_factory=dict)
+    column_notes: Mapping[int, Note] = field(default_factory=dict)
+
+    @cached_property
+    def rows(self) -> set[int]:
+        """Those that may have a style."""
+        return {*self.bold, *self.sums, *self.indents, *self.merges, *self.hidden_rows}
+
+    def between(self, start: int, end: int) -> "Looks":
+        return replace(self, left=self.left + start, right=self.left + end)
+
+    def spans(self, first: int, count: int) -> Spans:
+        """Of `count` rows, numbered from 0."""
+        return {
+            n: found for n in range(count) if first + n in self.merges and (found := self._spans(first + n))
+        }
+
+    def _spans(self, number: int) -> list[tuple[int, int]]:
+        inside = (span for span in self.merges.get(number, ()) if self.left <= span[0] < self.right)
+        return [(first - self.left, last - self.left) for first, last in inside]
+
+    def crosses(self, number: int, names: Row) -> bool:
+        """Whether a merged cell of the row lies under two of the header's names, or the header has few."""
+        named = [i for i, name in enumerate(names) if name and (not i or name != names[i - 1])]
+        crossed = (sum(first <= i <= last for i in named) for first, last in self._spans(number))
+        return any(count != 1 for count in crossed)
+
+    def style(self, number: int, row: Row) -> Style:
+        """A row is bold if its first value is, or all of the others are."""
+        own = [self.left + i for i, cell in enumerate(row[: self.right - self.left]) if cell]
+        bold = self.bold.get(number, ())
+        return Style(
+            bold=bool(own) and (own[0] in bold or all(i in bold for i in own[1:] or own)),
+            indent=next((level for i, level in self.indents.get(number, ()) if i in own[:2]), 0),
+            sums=any(i in own for i in self.sums.get(number, ())),
+            spans=bool(self._spans(number)),
+            hidden=number in self.hidden_rows,
+        )
+
+    def applied(self, table: RawTable, merged_rows: int) -> RawTable:
+        """Add what is known of the table's columns. `merged_rows` counts its rows that look like a form's."""
+        names = dict(enumerate(table.names, self.left))
+        notes = [
+            replace(note, text=f"{listed([names[i]])}: {note.text}")
+            for i, note in self.column_notes.items()
+            if i in names
+        ]
+        if hidden := sum(style.hidden for style in table.styles.values()):
+            text = (
+                f"{counted(hidden, 'hidden or filtered row')} kept, so sums may differ from those on screen"
+            )
+            notes.append(Note(text, matters=True))
+        if unseen := [names[i] for i in sorted(self.hidden_columns) if names.get(i)]:
+            notes.append(Note(f"{counted(len(unseen), 'hidden column')} kept: {listed(unseen)}"))
+        form = merged_rows > 1 and merged_rows >= _FORM_SHARE * len(table.sample)
+        if form:
+            notes.append(Note("the sheet is laid out as a form, so its rows and columns are a guess", True))
+        return replace(
+            table,
+            notes=table.notes + notes,
+            native=frozenset(i - self.left for i in self.native if i in names),
+            units={i - self.left: unit for i, unit in self.currencies.items() if i in names},
+            form=form,
+            header_in_doubt=table.header_in_doubt or form,
+        )

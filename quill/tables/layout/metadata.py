@@ -1,0 +1,43 @@
+"""Rows between a header and its data that describe the columns: units, frequencies, series codes."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+from quill.tables.aggregates.labels import label_of
+from quill.tables.aggregates.periods import period_of
+from quill.tables.layout.rows import at, kind
+from quill.tables.raw import Row
+
+_MAX_ROWS = 30
+_ATTRIBUTE = re.compile(
+    r"(?i)(?:[\w ]+ )?(?:units?|code|identifier|id|frequency|source|type|scale|multiplier|currency|description)\W*"
+    r"|unit of measure(?:ment)?\W*|einheit|unité|unidad"
+)
+
+
+def _is_key(cell: str) -> bool:
+    return kind(cell) in ("date", "year", "number") or period_of(cell) is not None
+
+
+def metadata_rows(below: Sequence[Row]) -> int:
+    """How many of the rows under a header are metadata.
+
+    Each is named in the first column, where the data has dates or numbers, and some have words over figures.
+    """
+    named = list(
+        takewhile(lambda row: bool(row) and not (_is_key(row[0]) or label_of(row[0])), below[:_MAX_ROWS])
+    )
+    body = [row for row in below[len(named) :] if row][:10]
+    if len(body) < 2 or sum(_is_key(row[0]) for row in body) * 5 < len(body) * 4:
+        named = list(takewhile(lambda row: bool(row and _ATTRIBUTE.fullmatch(row[0])), below[:_MAX_ROWS]))
+        body = [row for row in below[len(named) :] if row][:10]
+    while named and len(named[-1]) < 2 and named[-1][0].lower() not in ("date", "time"):
+        named.pop()
+    figures = (
+        [i for i in range(1, len(body[0])) if all(kind(at(row, i)) != "text" for row in body)] if body else []
+    )
+    wordy = [row for row in named if sum(kind(at(row, i)) == "text" for i in figures) * 2 > len(figures)]
+    known = any(_ATTRIBUTE.fullmatch(row[0]) for row in wordy)
+    several = sum(bool(row[0]) for row in named) > 1
+    return len(named) if wordy and (known or several) else 0

@@ -1,0 +1,108 @@
+"""Find each table in the rows of a file or sheet: one below another, or side by side."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from itertools import chain, islice, pairwise
+from pathlib import Path
+
+from quill.contract.read_options import HasHeader
+from quill.tables.errors import Unreadable
+from quill.tables.layout.blocks import side_by_side
+from quill.tables.layout.body import Body, Numbered
+from quill.tables.layout.header import find_header
+from quill.tables.layout.looks import Looks
+from quill.tables.layout.rows import HEAD_ROWS, at, trimmed
+from quill.tables.raw import (
+    MAX_TABLES_IN_FILE,
+    Note,
+    RawTable,
+    Row,
+    staged_rows,
+    staged_table,
+    staging,
+    staging_path,
+)
+
+
+def read_grid(
+    grid: Iterable[Row],
+    folder: Path,
+    said: HasHeader | None,
+    separator: str = " ",
+    looks: Looks | None = None,
+) -> Iterator[RawTable]:
+    """`said` is about the first table's header."""
+    tables = _Reader(folder, separator).tables(enumerate(grid, 1), looks or Looks(), said)
+    for count, table in enumerate(tables):
+        if count == MAX_TABLES_IN_FILE:
+            raise Unreadable(f"it seems to hold over {count} tables. Save the one that you need alone.")
+        yield table
+
+
+@dataclass
+class _Reader:
+    folder: Path
+    separator: str
+    found: int = 0
+
+    def tables(self, rest: Iterator[Numbered], looks: Looks, said: HasHeader | None) -> Iterator[RawTable]:
+        unread: list[Numbered] = []
+        while True:
+            rows = chain(waiting := iter(unread), rest)
+            first = next((item for item in rows if trimmed(item[1])), None)
+            if first is None:
+                return
+            head = [first, *islice(rows, HEAD_ROWS)]
+            cells = [row for _, row in head]
+            if starts := side_by_side(cells):
+                unread = yield from self._blocks(head, rows, starts, looks, said)
+                unread += waiting
+            else:
+                header = find_header(cells, said, looks.spans(first[0], len(head)))
+                below = iter(head[header.end :])
+                with staging(path := staging_path(self.folder)) as write:
+                    body = Body(header, write, self.separator, looks)
+                    unread = [*body.take(chain(below, rows)), *below, *waiting]
+                notes = header.notes + body.notes()
+                if self.found:
+                    notes.append(
+                        Note(f"one of several tables in the file or sheet; it starts at row {first[0]}", True)
+                    )
+                elif unread:
+                    notes.append(Note(f"ends before row {unread[0][0]}, where another table starts", True))
+                self.found += 1
+                table = staged_table(path, header.names, notes)
+                yield looks.applied(body.described(table), body.merged_rows)
+            said = None
+
+    def _blocks(
+        self,
+        head: list[Numbered],
+        rows: Iterator[Numbered],
+        starts: list[int],
+        looks: Looks,
+        said: HasHeader | None,
+    ) -> Generator[RawTable, None, list[Numbered]]:
+        """Read each side by itself, down to a row that crosses a gap. Return the rows read from there on."""
+        edges = list(pairwise([0, *starts, max(len(row) for _, row in head)]))
+        paths = [staging_path(self.folder) for _ in edges]
+        unread: list[Numbered] = []
+        with ExitStack() as stack:
+            writers = [stack.enter_context(staging(path)) for path in paths]
+            for index, (number, row) in enumerate(chain(head, rows)):
+                if index >= len(head) and any(at(row, start - 1).strip() for start in starts):
+                    unread = [(number, row)]
+                    break
+                for write, (start, end) in zip(writers, edges, strict=True):
+                    write(row[start:end] + [""] * (end - max(len(row), start)))
+        for path, (start, end) in zip(paths, edges, strict=True):
+            for table in self.tables(
+                enumerate(staged_rows(path), head[0][0]), looks.between(start, end), said
+            ):
+                note = Note(
+                    f"one of {len(edges)} tables side by side; it starts at column {looks.left + start + 1}"
+                )
+                yield replace(table, notes=[*table.notes, note])
+            path.unlink()
+        return unread

@@ -1,0 +1,86 @@
+"""Give a typed table its name: a view of its data, and a second one that has its totals too."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from duckdb import DuckDBPyConnection
+
+from quill.tables.aggregates.columns import total_columns
+from quill.tables.aggregates.finding import Aggregates, find_aggregates
+from quill.tables.cells.fill_values import fill_values
+from quill.tables.engine import stored
+from quill.tables.layout.outline import read_outline
+from quill.tables.names import unused
+from quill.tables.quoting import identifier, literal
+from quill.tables.raw import Note
+from quill.tables.typed import TypedTable, row_set, stray_words
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    notes: list[Note]
+    column_notes: dict[str, tuple[Note, ...]]
+    units: dict[str, str | None]
+    facts: dict[str, object] = field(default_factory=dict)
+    """Further fields of the table's profile."""
+
+
+@dataclass(frozen=True)
+class Structure:
+    """Which of a typed table's rows are data."""
+
+    table: TypedTable
+    headings: Collection[int]
+    aggregates: Aggregates
+    notes: list[Note]
+    column_notes: dict[int, Note]
+
+    @property
+    def aside(self) -> set[int]:
+        return {*self.headings, *self.aggregates.labels}
+
+
+def read_structure(table: TypedTable) -> Structure:
+    table, fills = fill_values(table)
+    outline = read_outline(table)
+    aggregates = find_aggregates(outline.table, outline.headings)
+    notes = aggregates.notes + outline.notes + total_columns(outline.table)
+    return Structure(outline.table, outline.headings, aggregates, notes, fills)
+
+
+def create_views(name: str, structure: Structure, left_out: Collection[int] = ()) -> StoredTable:
+    """`left_out` is the columns that neither view shows."""
+    table, totals = structure.table, structure.aggregates.labels
+    db, taken = table.db, {name.lower() for name in table.names}
+    values = [f"c{i} AS {identifier(name)}" for i, name in enumerate(table.names) if i not in left_out]
+    values += [
+        f"{sql} AS {identifier(unused(name, taken))}" for name, sql in structure.aggregates.added.items()
+    ]
+    aside = structure.aside
+    where = f"WHERE n NOT IN {row_set(db, aside, table.path.with_suffix('.aside.parquet'))}" if aside else ""
+    db.execute(f"CREATE VIEW {stored(name)} AS SELECT {', '.join(values)} FROM {table.source} {where}")
+    if totals:
+        is_total = f"n IN {row_set(db, totals, table.path.with_suffix('.totals.parquet'))}"
+        if any(
+            stray_words(m)
+            for (m,) in table.fetch("misfits", f"WHERE misfits IS NOT NULL AND {is_total} LIMIT 99")
+        ):
+            word = r"nullif(trim(regexp_extract(misfits, ':([^\x00]*\pL[^\x00]*)', 1)), '')"
+            values.append(f"if({is_total}, {word}, NULL) AS {identifier(unused('total_label', taken))}")
+        values.append(f"{is_total} AS {identifier(unused('is_total', taken))}")
+        query = f"SELECT {', '.join(values)} FROM {table.source}"
+        query += f" WHERE {is_total} OR {where.removeprefix('WHERE ')}" if structure.headings else ""
+        # A comment stays with its view when that is renamed.
+        db.execute(f"COMMENT ON VIEW {stored(name)} IS {literal(query)}")
+    column_notes = {table.names[i]: (note,) for i, note in structure.column_notes.items()}
+    return StoredTable(structure.notes, dict(column_notes), {}, {"totals": len(totals)})
+
+
+def with_totals(db: DuckDBPyConnection, name: str) -> str:
+    """A relation with every row of a stored table, and `is_total`."""
+    own = f"database_name = 'stored' AND view_name = {literal(name)}"
+    found = db.execute(f"SELECT comment FROM duckdb_views() WHERE {own} AND comment IS NOT NULL").fetchall()
+    if found:
+        return f"({found[0][0]})"
+    flag = unused("is_total", {column.lower() for column in db.sql(f"FROM {stored(name)}").columns})
+    return f"(SELECT *, false AS {flag} FROM {stored(name)})"
