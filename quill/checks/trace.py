@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from quill.contract.base import Frozen
+from quill.contract.refusals import GuardCode
 
 
 class Fact(NamedTuple):
@@ -34,6 +35,7 @@ class Fact(NamedTuple):
     detail: str = ""
     column: str = ""
     """The one column or key of the value that this fact is about, if it is not about the whole."""
+    guard: GuardCode | None = None
 
 
 def of_kind(facts: Iterable[Fact], *kinds: str) -> list[Fact]:
@@ -90,6 +92,11 @@ class Trace(Frozen):
     def warnings(self) -> list[str]:
         """The guards' warnings, in words for the model."""
         return [f"{fact.value} {fact.detail}" for fact in of_kind(self.events, "warning", "unmatched")]
+
+    @property
+    def guards(self) -> list[tuple[GuardCode, int]]:
+        """The code and line of each warning. They hold nothing from the data."""
+        return [(fact.guard, fact.line) for fact in self.events if fact.guard]
 
     @property
     def unmatched(self) -> list[Fact]:

@@ -1,4 +1,4 @@
-"""The closed list of reasons for which an answer is sent back to the model."""
+"""The closed lists of reasons for which an answer is sent back, or a step gets a warning."""
 
 from typing import Literal
 
@@ -17,4 +17,15 @@ RefusalCode = Literal[
     "unknown_chart",
     "blank_chart",
     "typed_chart",
+]
+
+GuardCode = Literal[
+    "unmatched_filter",  # It looked for a text that no row has.
+    "empty_filter",
+    "too_few_rows",
+    "multiplied_rows",
+    "lost_rows",
+    "overcounted_sum",
+    "lost_change",
+    "text_dtype",
 ]

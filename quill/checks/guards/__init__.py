@@ -6,13 +6,14 @@ from functools import wraps
 from typing import Any
 
 from quill.checks.trace import Fact
+from quill.contract.refusals import GuardCode
 
 Warn = Callable[[Fact], None]
 
 
-def warning(for_reader: str, advice: str) -> Fact:
+def warning(code: GuardCode, for_reader: str, advice: str) -> Fact:
     """The report's reader is told only the first part. The advice may quote values from the data."""
-    return Fact("warning", for_reader, detail=advice)
+    return Fact("warning", for_reader, detail=advice, guard=code)
 
 
 @contextmanager

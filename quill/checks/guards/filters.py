@@ -27,12 +27,11 @@ def unmatched(condition: str, wanted: object, values: "pd.Series[Any]") -> Fact:
     """Return the warning for a condition that no row meets, with the nearest real values as its advice."""
     said = f"No row matches {condition}."
     if not (isinstance(wanted, str) and wanted.strip() and values.dtype.kind == "O"):
-        return warning(said, f"Its values run from {values.min()} to {values.max()}.")
+        return warning("empty_filter", said, f"Its values run from {values.min()} to {values.max()}.")
     real = {str(value).casefold().strip(): value for value in values.dropna().unique()[:_MOST_VALUES]}
     near = difflib.get_close_matches(wanted.casefold().strip("% "), real, 5, 0.6) or list(real)[:5]
-    return Fact(
-        "unmatched", said, detail=f"The nearest values are {', '.join(repr(real[key]) for key in near)}."
-    )
+    advice = f"The nearest values are {', '.join(repr(real[key]) for key in near)}."
+    return warning("unmatched_filter", said, advice)._replace(kind="unmatched")
 
 
 def watch_filters(
@@ -96,7 +95,9 @@ def watch_filters(
     def selected(result: Any, source: Any, mask: Any, *_: Any, **__: Any) -> None:
         if len(mask) and (frame := caller()):
             both = warning(
-                f"No row meets the filter on line {frame.f_lineno}.", "Test its conditions one by one."
+                "empty_filter",
+                f"No row meets the filter on line {frame.f_lineno}.",
+                "Test its conditions one by one.",
             )
             miss = None if pd.Series(mask).any() else last_miss.pop() if last_miss else lambda: both
             report((frame.f_code, frame.f_lasti), miss)
@@ -123,7 +124,11 @@ def watch_filters(
 
 
 def too_few(wanted: int, rows: int) -> Fact:
-    return warning(f"The code asks for the top {wanted}, but there are only {rows}.", "Say so, and add none.")
+    return warning(
+        "too_few_rows",
+        f"The code asks for the top {wanted}, but there are only {rows}.",
+        "Say so, and add none.",
+    )
 
 
 def filter_mistakes(

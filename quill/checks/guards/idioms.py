@@ -26,7 +26,7 @@ def idiom_mistakes(nodes: list[ast.AST], namespace: Mapping[str, object]) -> Ite
                 fix = f"Write {root(part)}.loc[rows, column] = value."
             case ast.Compare() | ast.Call() if _tests_for_object(node):
                 said = f"`{ast.unparse(node)}` does not find text columns, whose dtype is str."
-                yield node, warning(said, "Use pd.api.types.is_string_dtype(column).")
+                yield node, warning("text_dtype", said, "Use pd.api.types.is_string_dtype(column).")
                 continue
             case _:
                 continue
@@ -41,7 +41,7 @@ def idiom_mistakes(nodes: list[ast.AST], namespace: Mapping[str, object]) -> Ite
             case _:
                 continue
         said = f"`{ast.unparse(node)}` changed only a copy, so {root(part)} is as it was."
-        yield node, warning(said, fix)._replace(column=column)
+        yield node, warning("lost_change", said, fix)._replace(column=column)
 
 
 def _tests_for_object(node: ast.Compare | ast.Call) -> bool:

@@ -64,6 +64,7 @@ def _mistakes(query: Node, stored: set[str], sql: Callable[[str], Any]) -> Itera
         matched = (counts if links == where else count(links))[2 * main + 1]
         if lost := int(sql(alone(tables[main], "count(*)")).iloc[0, 0]) - matched:
             yield warning(
+                "lost_rows",
                 f"{named} leaves out the rows of {names[main]} that have no match: {lost:,} in the whole table.",
                 "If they should count, use LEFT JOIN.",
             )

@@ -26,6 +26,7 @@ def watch_merges(warn: Warn) -> AbstractContextManager[None]:
 
 def multiplied(join: str, sizes: str) -> Fact:
     return warning(
+        "multiplied_rows",
         f"{join} multiplied rows: {sizes}, because the key repeats in both tables, so its totals are too high.",
         "Make the key unique in one table first, or aggregate before joining.",
     )
@@ -33,6 +34,7 @@ def multiplied(join: str, sizes: str) -> Fact:
 
 def overcounted(column: str) -> Fact:
     return warning(
+        "overcounted_sum",
         f"The sum of {column} counts a value once for each row that it was joined to, since the join multiplied rows.",
         "If each should count once, sum it in its own table, or aggregate the other before joining.",
     )
@@ -59,6 +61,7 @@ def _merge_mistake(merge: Any, rows: int) -> Fact | None:
     facts, other = (right, left) if left.is_unique and not right.is_unique else (left, right)
     if lost := int((~facts.isin(other)).sum()):
         return warning(
+            "lost_rows",
             f"A merge on {key} dropped {lost:,} of {len(facts):,} rows, whose key is not in the other table.",
             'If they should count, use how="left" with their table on the left.',
         )

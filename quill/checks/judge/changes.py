@@ -15,6 +15,7 @@ from quill.contract.report import Draft, Figure, QuillReport, Step
 
 _UNIT = re.compile(r"(?<=\d)(?:[ \u00a0\u202f]?%|[kKMB]\b)")
 _TOKEN = re.compile(rf"{MARK.pattern}|[-−]?\d+(?:[.,]\d+)*(?:{_UNIT.pattern})?|[^\W\d]+|\S")
+_VALUE = re.compile(r"[^\s.,;:](?:.*[^\s.,;:])?", re.DOTALL)
 _LONGEST_LINE = 100
 _LONGEST_VALUE = 6
 """In words."""
@@ -81,9 +82,10 @@ def _values(old: str | None, parts: list[Part]) -> Iterator[tuple[str, str]]:
             part.is_computed and len(part.text.split()) > _LONGEST_VALUE
         ):  # A table or a list, with many values.
             now += [(a, b, "" if re.search(r"\d", key) else key) for a, b, key in _tokens(text, start, end)]
-        elif part.is_computed:
-            unit = _UNIT.match(text, end)
-            now.append((start, unit.end() if unit else end, ""))
+        elif value := part.is_computed and _VALUE.search(text, start, end):
+            unit = _UNIT.match(text, value.end())
+            now += [*_tokens(text, start, value.start()), (value.start(), (unit or value).end(), "")]
+            now += _tokens(text, now[-1][1], end)
         else:
             now += _tokens(text, max(start, now[-1][1] if now else 0), end)
         start = end

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import count, takewhile
 from typing import Literal, NamedTuple
 
 from quill.checks.judge.quotes import Place, Quotes, is_coded_in, states
@@ -138,6 +139,9 @@ def shown_numbers(output: str) -> Iterator[Number]:
 
 
 def _typed_values(facts: frozenset[Fact]) -> list[float]:
-    """Return the typed numbers in a value. Among data, 0 and 1 are only flags, fillers and counters."""
+    """Return the typed numbers in a value. Among data, 0 and 1 are flags or counters, and 1, 2, 3… are ranks."""
     values = dict.fromkeys(float(fact.value) for fact in of_kind(facts, "value", "operand"))
-    return [value for value in values if value not in (0, 1) or not has_data(facts)]
+    if has_data(facts):
+        for neutral in (0, *takewhile(values.__contains__, count(1))):
+            values.pop(neutral, None)
+    return list(values)

@@ -8,6 +8,7 @@ import pytest
 import launcher
 from launcher.runs.replay import replay_settings
 from quill.contract.limits import MB, Limits
+from quill.contract.report import Report
 from tests.running import ask, cli, defaults, table
 from tests.scripted import ScriptedModel, code
 
@@ -192,3 +193,44 @@ def test_a_report_cannot_choose_a_file_whose_content_it_does_not_know(original, 
         replay(forged, tmp_path)
     assert not (tmp_path / "replays").exists()
     assert replay(forged, tmp_path, data=private).replay == "recomputed"
+
+
+def rewritten(original, folder, reply, data=FEBRUARY):
+    with ScriptedModel([reply]) as model:
+        flags = ["--rewrite", "--json", "--base-url", model.url, "--data", table(folder, "january.csv", data)]
+        done = cli(folder, "replay", original.run_dir, *flags)
+    return Report.model_validate_json(done.stdout), model
+
+
+def test_rewrite_words_the_new_figures_in_one_call_and_can_be_confirmed(original, tmp_path):
+    report, model = rewritten(original, tmp_path, code('final_answer(f"{by.idxmax()} leads with 2,900.")'))
+    assert (report.findings, report.usage.model_calls) == (["South leads with 2,900."], 1)
+    assert "1,545 → 2,900" in model.prompt()
+    assert (report.figures[0][0].kind, len(report.chart_paths), len(report.table_paths)) == ("quoted", 1, 1)
+    assert replay(report, tmp_path).replay == "confirmed"
+
+
+def test_a_rewrite_that_keeps_an_old_figure_is_dropped(original, tmp_path):
+    report, _ = rewritten(original, tmp_path, "South leads with 1,545.")
+    assert report.findings[0].endswith("1,545 → 2,900.")
+    assert ("did not pass" in report.caveats[0], "1,545" in report.steps[-1].error) == (True, True)
+
+
+def test_rewrite_spends_nothing_on_the_same_data(original, tmp_path):
+    report, model = rewritten(original, tmp_path, "Unused.", data=JANUARY)
+    assert (report.replay, model.requests) == ("confirmed", [])
+
+
+def test_words_in_any_language_and_any_template_stay_the_old_datas(tmp_path):
+    answer = """
+share = load_dataset("january").groupby("region").revenue.sum().pipe(lambda by: by["North"] / by.sum())
+final_answer([f"Une région détient la majorité, avec {share * 100:.1f} %.".replace(".", ",", 1),
+              "Tiene la mayoría, con el {:.0%}.".format(share)])
+"""
+    report, _ = ask(tmp_path, [code(answer)], data=table(tmp_path, "january.csv", JANUARY))
+    for month, rows in (("february", FEBRUARY), ("march", FEBRUARY + "North,0\n")):
+        report = replay(report, tmp_path, data=table(tmp_path, f"{month}.csv", rows))
+        assert report.findings == [
+            "Said of the earlier data: “Une région détient la majorité, avec 68,8 %.” Now: 68,8 % → 3,3 %.",
+            "Said of the earlier data: “Tiene la mayoría, con el 69%.” Now: 69% → 3%.",
+        ]

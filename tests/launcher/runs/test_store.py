@@ -4,6 +4,7 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,14 @@ def test_a_failed_run_is_not_reused(options, model):
 def test_a_run_that_read_the_clock_is_not_reused(options, model):
     model.replies = lambda _: code(f"today = pd.Timestamp.now()\n{SUM}")
     assert [launcher.ask("Total?", **options).reused for _ in range(2)] == [False, False]
+
+
+def test_no_answer_is_reused_on_a_later_day(options):
+    stored = Path(launcher.ask("Total?", **options).run_dir, "report.json")
+    assert launcher.ask("Total?", **options).reused
+    yesterday = (datetime.now(UTC) - timedelta(days=1)).isoformat()
+    stored.write_text(json.dumps(json.loads(stored.read_text()) | {"created": yesterday}))
+    assert not launcher.ask("Total?", **options).reused
 
 
 @pytest.mark.parametrize(

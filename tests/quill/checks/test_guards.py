@@ -111,7 +111,7 @@ def test_an_answer_on_a_filter_that_matched_nothing_goes_back_once_with_the_real
     code = f"DF; total = {total}\nfinal_answer(f'It is {{total}}.')"
     first = talk.ask(code)
     assert (first.codes, "'North'" in first.refusals[0]) == (["unmatched_filter"], True)
-    assert [fact.line for fact in talk.record.entries[-1].trace.unmatched] == [2]
+    assert talk.record.entries[-1].trace.guards == [("unmatched_filter", 2)]
     again = talk.ask(code)
     assert (again.refusals, "'north'" in again.caveats[0]) == ([], True)
 

@@ -1,3 +1,5 @@
+import pytest
+
 from quill.checks.judge.record import Record
 from quill.contract.report import Step
 
@@ -30,8 +32,17 @@ def test_a_chart_of_a_refused_answer_is_superseded(talk):
     assert (verdict.chart_paths, numbers(verdict)) == (["b.png"], [2])
 
 
-def test_reading_the_clock_is_noticed(talk):
-    assert talk.ask("DF; final_answer((pd.Timestamp.now() - df.day.max()).days)").read_clock
+@pytest.mark.parametrize(
+    "now",
+    [
+        "pd.Timestamp.now()",
+        "pd.Timestamp('today')",
+        "np.datetime64('now')",
+        "sql('SELECT current_date').iat[0, 0]",
+    ],
+)
+def test_reading_the_clock_is_noticed(talk, now):
+    assert talk.ask(f"DF; final_answer((pd.Timestamp({now}) - df.day.max()).days)").read_clock
     assert not talk.ask("DF; final_answer(len(df))").read_clock
 
 
