@@ -16,6 +16,8 @@ SIMULATED = "Simulated: it rests on random numbers that the code drew, and not o
 UNDECLARED = "A number in the code, supplied by the model and not by the data, the question or a source."
 _LARGE = 10_000
 """A typed operand this large stands for data. A smaller one may be a rate or a conversion, and is shown as assumed."""
+_NEGLIGIBLE = 1e-5
+"""As is the small number that keeps a divisor from being zero."""
 _ROW_NUMBER = re.compile(r"^(\d+)(?= )", re.MULTILINE)
 _RANDOM = Refusal(
     "random_figure",
@@ -142,6 +144,9 @@ def _typed_values(facts: frozenset[Fact]) -> list[float]:
     """Return the typed numbers in a value. Among data, 0 and 1 are flags or counters, and 1, 2, 3… are ranks."""
     values = dict.fromkeys(float(fact.value) for fact in of_kind(facts, "value", "operand"))
     if has_data(facts):
-        for neutral in (0, *takewhile(values.__contains__, count(1))):
+        for neutral in (
+            *(value for value in values if value < _NEGLIGIBLE),
+            *takewhile(values.__contains__, count(1)),
+        ):
             values.pop(neutral, None)
     return list(values)

@@ -46,6 +46,7 @@ _COUNT = _names(
 _SETTINGS_ONLY = _names("ppf isf interval Timedelta timedelta DateOffset Timestamp to_datetime date datetime")
 _RESAMPLE = _names("choice choices permutation shuffle sample integers")
 _CLOCK = _names("now today utcnow")
+_PARSE_DATES = _names("Timestamp to_datetime datetime64")
 _ONE_A_KEY = _names("drop_duplicates unique first last max min mean median sum agg aggregate")
 _PLOT = re.compile(r"barh?|line|area|pie|scatter|hist|imshow|heatmap|\w*plot")
 _FIRST_IS_PLOTTED = _names("pie hist boxplot violinplot imshow heatmap")
@@ -204,7 +205,7 @@ class Expressions(ABC):
             ends = union(given[arg] for arg in node.args[:2])
             return frozenset(fact._replace(detail="range") if fact.kind == "value" else fact for fact in ends)
         if name in ("len", "size"):
-            return deciding(whole_only(owner | first))
+            return whole_only(owner) | deciding(whole_only(first))
         if name == "sql":
             return self._query(node, first)
         if name in ("query", "eval"):
@@ -219,7 +220,7 @@ class Expressions(ABC):
         draws_rows = name in ("integers", "randint") and any(has_data(given[arg]) for arg in node.args[1:2])
         if draws_rows or (name in _RESAMPLE and has_data(first)):
             owner = frozenset(fact for fact in owner if fact.kind != "random")
-        if name in self.sources or name in _CLOCK:
+        if name in self.sources or name in _CLOCK or (name in _PARSE_DATES and _CLOCK & words):
             owner |= {Fact("data")}
         if name == "rvs":
             owner |= {Fact("random")}
@@ -270,7 +271,11 @@ class Expressions(ABC):
             if name in ("assign", "dict") and keyword:
                 self.columns.add(keyword)
                 owner |= in_column(facts, keyword)
-            elif name in _KEEP_COLUMNS or (is_own_class and not on_data):
+            elif (
+                name in _KEEP_COLUMNS
+                or keyword in ("fill_value", "default")
+                or (is_own_class and not on_data)
+            ):
                 owner |= facts
             elif keyword not in ("key", "axis") and (
                 carries or has_data(facts) or not (on_data or is_setting or keyword)

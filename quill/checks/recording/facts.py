@@ -21,7 +21,10 @@ def union(sets: Iterable[Facts]) -> Facts:
 def steering(facts: Facts, counts: bool = False) -> Facts:
     """Return the facts of a value that picks or orders rows, and so puts none of its typed numbers in the result."""
     return frozenset(
-        fact._replace(kind="count" if counts and fact.kind == "value" else "threshold", column="")
+        fact._replace(
+            kind="count" if counts and fact.kind == "value" and fact.value.isdecimal() else "threshold",
+            column="",
+        )
         if fact.kind in _TYPED
         else fact._replace(column="")
         for fact in facts

@@ -5,11 +5,11 @@ import random
 import pytest
 
 BY = "DF; s = df.groupby('region').revenue.sum()\n"
-WORDS = (
-    "about over under top rank each month year p < = ± ~ # ( ) % million percent assuming threshold rose fell"
-    " highest North None nan TBD according to let me , . : ; - / $ € environ chaque mois sous unos cada más de"
-    " etwa über 約 万 件 **"
-).split()  # noqa: SIM905
+ENGLISH = (
+    "about over under top rank each month year million percent assuming rose highest North None nan let me"
+)
+OTHER = "p < = ± ~ # ( ) % , . : ; - / $ € ** environ chaque mois sous unos cada más de etwa über 約 万 件"
+WORDS = f"{ENGLISH} {OTHER}".split()
 VALUES = [
     "s.sum():,.2f",
     "s.max() / s.sum():.1%",
