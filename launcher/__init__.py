@@ -9,11 +9,26 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from launcher.errors import QuillError, UnavailableError, UsageError
     from launcher.runs.replay import replay
-    from launcher.sandbox import Sandbox, ask, profile
+    from launcher.sandbox import Sandbox, ask, first_prompt, profile
 
-__all__ = ["QuillError", "Sandbox", "UnavailableError", "UsageError", "ask", "profile", "replay"]
+__all__ = [
+    "QuillError",
+    "Sandbox",
+    "UnavailableError",
+    "UsageError",
+    "ask",
+    "first_prompt",
+    "profile",
+    "replay",
+]
 
-_MODULES = {"ask": "sandbox", "profile": "sandbox", "replay": "runs.replay", "Sandbox": "sandbox"}
+_MODULES = {
+    "ask": "sandbox",
+    "first_prompt": "sandbox",
+    "profile": "sandbox",
+    "replay": "runs.replay",
+    "Sandbox": "sandbox",
+}
 
 
 def __getattr__(name: str) -> object:

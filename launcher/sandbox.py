@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Self, Unpack
 from launcher.boundary.inputs import gather
 from launcher.boundary.person import OnQuestion, Person
 from launcher.boundary.session import SandboxSession, open_session
+from launcher.config.collector import collector
 from launcher.config.options import Keywords, Location, Sources
 from launcher.config.settings import resolve
 from launcher.errors import QuillError, UnavailableError, UsageError
 from launcher.events import Event, EventHandler, ignore
+from launcher.privacy import model_saw, require_revealed_columns, with_notes
 from launcher.question import checked_question, require_named_files, require_tables
 from launcher.runs import signature, store
 from launcher.runs.notes import add_note, read_notes
@@ -22,10 +24,12 @@ from launcher.runs.resume import DATA_CHANGED, data_changed, restore, stored_con
 from launcher.sources.copies import as_files
 from quill.contract.messages import Ask
 from quill.contract.report import Draft, Report
+from quill.contract.requests import Complete, Outcome
 from quill.contract.tables import DataProfile
 
 if TYPE_CHECKING:
     from launcher.providers.throttle import Throttle
+    from policy.blind import BlindChat
     from policy.gateway import Approval, Gateway
 
 _RESEARCHERS = {"web_researcher", "vision_browser"}
@@ -71,6 +75,7 @@ class Sandbox:
         self._starts = 0
         self._session: SandboxSession | None = None
         self._gateway: Gateway | None = None
+        self._blind_chat: BlindChat | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -115,11 +120,16 @@ class Sandbox:
         store.check_writable(self.settings.out)
         self._gateway = self._gateway or self._open_gateway()
         try:
-            require_tables(self.profile())
+            self._check_tables()
         except UsageError:
             # The next question reads the files again, since they may have been mended.
             self.close()
             raise
+
+    def _check_tables(self) -> None:
+        require_tables(self.profile())
+        if not self._visitor:
+            require_revealed_columns(self.settings.team.privacy, self.profile())
 
     def _answer(self, question: str, only: bool) -> Report:
         began = time.monotonic()
@@ -163,7 +173,7 @@ class Sandbox:
         self.close()
         if self._starts:
             self.inputs = gather(self.settings.data, self.settings.docs)
-        self._starts += 1
+        self._starts, self._blind_chat = self._starts + 1, None
         self._session = self._running.enter_context(
             open_session(
                 self.settings,
@@ -176,12 +186,43 @@ class Sandbox:
         )
         if self.turns:
             try:
+                self._fix_description("\n".join(turn.question for turn in self.turns))
                 changed = [data_changed(turn, self.inputs, self.settings) for turn in self.turns]
                 restore(self._session, self.turns, changed, self._on_event, self._stop)
             except BaseException:
                 self.close()
                 raise
         return self._session
+
+    def _preview(self, task: Ask) -> Complete:
+        """Return the first request that the sandbox would make for a question."""
+        from launcher.boundary.preview import first_request
+        from launcher.providers.mcp import McpServers
+
+        assert self._session
+        return first_request(self._session, task, self.settings.gateway, McpServers().send, self._stop)
+
+    def _fix_description(self, question: str) -> None:
+        """When blind, take the description from a sandbox that has run no code yet."""
+        if self.settings.gateway.blind and not self._blind_chat:
+            from policy.blind import BlindChat
+
+            if collector(self.settings.variables):
+                self._on_event(
+                    Event("notice", "No traces are sent when blind: the gateway can't check them.")
+                )
+            earlier = [(with_notes(turn.question, ""), turn.replies) for turn in self.turns]
+            self._blind_chat = BlindChat(self._preview(Ask(question=question)), earlier)
+
+    def _task(self, question: str) -> Ask:
+        """Return the message that asks a question, having given it to the gateway's side if blind."""
+        self._fix_description(question)
+        notes = read_notes(self.settings.out)
+        if self._blind_chat:
+            self._blind_chat.begin(with_notes(question, notes))
+        return Ask(
+            question=question, notes=notes, can_ask_back=bool(self.on_question and not self._blind_chat)
+        )
 
     def _warm_up(self) -> None:
         """Do the launcher's own slow work while the sandbox loads."""
@@ -194,13 +235,11 @@ class Sandbox:
 
     def _attempt(self, question: str, folder: store.RunFolder, began: float, only: bool) -> Report:
         assert self._session and self._gateway
+        task, chat = self._task(question), self._blind_chat
         attempt = folder.new_attempt()
         fault: BaseException | None = None
-        task = Ask(
-            question=question, notes=read_notes(self.settings.out), can_ask_back=bool(self.on_question)
-        )
-        person = Person(self.on_question) if self.on_question else None
-        with self._gateway.question(attempt) as gateway:
+        person = Person(self.on_question) if self.on_question and task.can_ask_back else None
+        with self._gateway.question(attempt, chat) as gateway:
             try:
                 draft = self._session.run(task, gateway, attempt, self._stop, person)
             except (QuillError, KeyboardInterrupt) as error:
@@ -229,6 +268,9 @@ class Sandbox:
             limits=self._session.limits,
             clarifications=person.clarifications if person else [],
             usage=gateway.usage,
+            blind=bool(chat),
+            model_saw=model_saw(self.settings.team.privacy, draft, bool(self.turns)),
+            replies=chat.replies if chat else [],
             model=self.settings.gateway.models["analyst"],
         )
         report = folder.keep(report, attempt)
@@ -267,6 +309,23 @@ def profile(
         inputs = gather(settings.data, settings.docs)
         with open_session(settings, inputs, on_event, team=False, head=head) as session:
             return session.profile
+
+
+def first_prompt(
+    data: Sources | None = (),
+    question: str = "",
+    *,
+    on_event: EventHandler = ignore,
+    approve: "Callable[[Approval], bool] | None" = None,
+    on_question: OnQuestion | None = None,
+    **options: Unpack[Keywords],
+) -> str:
+    """Return the text of the first request that `ask` would send with these arguments. No model is called."""
+    with Sandbox(data, on_event=on_event, approve=approve, on_question=on_question, **options) as sandbox:
+        sandbox._check_tables()
+        task, chat = sandbox._task(question.strip()), sandbox._blind_chat
+        request = chat.next(Outcome(code="ran")) if chat else sandbox._preview(task)
+    return "\n\n".join(message.text for message in request.messages)
 
 
 def _reusable(report: Report) -> bool:

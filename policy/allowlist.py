@@ -1,7 +1,7 @@
 """A strict parser for network-allowlist.yaml."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import yaml
 from pydantic import Field, ValidationError
@@ -26,6 +26,7 @@ class _Entry(Frozen):
 
 class _File(Frozen):
     version: Literal[1]
+    require_blind: bool = False
     install: list[None] = Field(max_length=0)
     runtime: list[_Entry]
 
@@ -39,9 +40,15 @@ class _Loader(yaml.SafeLoader):
         return mapping
 
 
-def read_rules(path: Path) -> tuple[Rule, ...]:
+class AllowList(NamedTuple):
+    rules: tuple[Rule, ...]
+    require_blind: bool
+
+
+def read_allowlist(path: Path) -> AllowList:
     try:
-        return tuple(map(_rule, _File.model_validate(yaml.load(path.read_bytes(), _Loader)).runtime))
+        file = _File.model_validate(yaml.load(path.read_bytes(), _Loader))
+        return AllowList(tuple(map(_rule, file.runtime)), file.require_blind)
     except ValidationError as error:
         problem = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'file'}: {e['msg']}" for e in error.errors())
     except (OSError, ValueError, yaml.YAMLError) as error:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from policy.addresses import Address, parse_url
-from policy.allowlist import read_rules
+from policy.allowlist import read_allowlist
 from policy.errors import PolicyError
 from policy.options import GatewayOptions
 from policy.rules import METHODS, Kind, Rule, Site
@@ -20,7 +20,11 @@ def effective_rules(options: GatewayOptions) -> tuple[Rule, ...]:
         "search": not options.searxng_url,
         "fetch": True,
     }
-    listed = [rule for rule in read_rules(options.policy_file) if rule.decision == "deny" or used[rule.kind]]
+    listed = [
+        rule
+        for rule in read_allowlist(options.policy_file).rules
+        if rule.decision == "deny" or used[rule.kind]
+    ]
     return tuple(_with_web_mode(options.web, rule) for rule in (*listed, *_operators_rules(options)))
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from policy.audit_log import AuditLog
+from policy.blind import BlindChat
 from policy.budget import BudgetTracker
 from policy.credentials import Secrets
 from policy.effective_policy import chat_address, effective_rules
@@ -28,6 +29,7 @@ from quill.contract.requests import (
     Fetch,
     Mcp,
     McpReply,
+    Outcome,
     Refusal,
     Reply,
     Request,
@@ -80,23 +82,32 @@ class Gateway:
                 transport.prepare(chat_address(self._options.base_url))
 
     @contextmanager
-    def question(self, log_dir: Path) -> Iterator["Session"]:
+    def question(self, log_dir: Path, chat: BlindChat | None = None) -> Iterator["Session"]:
         """Open one question's logs and start fresh budgets. Raises OSError if the logs can't be opened."""
         with closing(AuditLog(log_dir, self._secrets)) as logs:
             budget = BudgetTracker(self._options.budgets)
             egress = Egress(self._rules, self._resolver, self._secrets, logs, budget)
             traces = TraceExporter(self._options.collector, egress, self._notify)
-            self._session = session = Session(egress, partial(self._route, egress, traces), self._web)
+            self._session = session = Session(egress, partial(self._route, egress, traces, chat), self._web)
             try:
                 yield session
             finally:
                 traces.flush()
                 session.cancel()
 
-    def _route(self, egress: Egress, traces: TraceExporter, request: Request) -> Reply:
+    def _route(
+        self, egress: Egress, traces: TraceExporter, chat: BlindChat | None, request: Request
+    ) -> Reply:
+        def complete(prompt: Complete) -> Completion:
+            return ModelCall(self._options, egress, prompt).run(self._clients.model)
+
+        if self._options.blind and chat:
+            return chat.step(request, complete)
+        if self._options.blind or isinstance(request, Outcome):
+            raise Denied("blind", "No blind conversation is open.", fatal=True)
         match request:
             case Complete():
-                return ModelCall(self._options, egress, request).run(self._clients.model)
+                return complete(request)
             case Search():
                 return self._web.search(egress, request)
             case Fetch():
@@ -149,7 +160,9 @@ class Session:
         except Exception as error:
             # A fault in a check denies the request. Its text is left out, since it could hold a secret.
             message = f"The gateway could not handle this request ({type(error).__name__})."
-            denial = Denied("error", message, cause="unavailable", fatal=isinstance(request, Complete))
+            denial = Denied(
+                "error", message, cause="unavailable", fatal=isinstance(request, Complete | Outcome)
+            )
         asked = getattr(request, "query", "") or getattr(request, "url", "")
         self._egress.logs.denial(request.kind, denial.host, denial.rule, str(denial), asked)
         raise denial

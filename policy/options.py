@@ -48,6 +48,8 @@ class GatewayOptions:
     collector: Endpoint | None = None
     """Where traces go, as OTLP over HTTP."""
     budgets: Budgets = Budgets()
+    blind: bool = False
+    """Nothing leaves but the prompts that blind.py writes."""
 
     @property
     def hosted(self) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 
 from launcher import assets
 from launcher.assets import IMAGE_ALLOWLIST
+from launcher.audit.blind import blind_check
 from launcher.audit.checks import Check, verdict
 from launcher.boundary import inputs
 from launcher.boundary.probe import run_probe
@@ -55,6 +56,7 @@ def audit(settings: Settings, watch: EventHandler) -> list[Check]:
         _token(seen, settings),
         _versions(seen, settings),
         _allowlist(seen, settings),
+        blind_check(settings.gateway),
     ]
 
 

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +21,7 @@ from launcher.events import Event, EventHandler
 from quill.contract.limits import MB, Limits
 from quill.contract.messages import Ask, Done, FileChunk, Progress, Ready, Replay, Resume, Start, Stop
 from quill.contract.report import Draft
-from quill.contract.requests import AskUser, Complete, Request
+from quill.contract.requests import AskUser, Complete, Outcome, Request
 from quill.contract.tables import DataProfile, InputFile
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ class SandboxSession:
     _inputs: Inputs
     limits: Limits
     _on_event: EventHandler
+    may_have_run_code: threading.Event = field(default_factory=threading.Event)
 
     @property
     def alive(self) -> bool:
@@ -62,6 +63,8 @@ class SandboxSession:
     ) -> Draft:
         """Return the vetted draft, with its files written to `folder`. With no gateway, nothing may leave."""
         began = time.monotonic()
+        if not (isinstance(task, Ask) and task.preview):
+            self.may_have_run_code.set()
 
         def overdue() -> bool:
             free = sum(party.paused_seconds for party in (gateway, person) if party)
@@ -120,8 +123,9 @@ class SandboxSession:
             elif person and isinstance(message, AskUser):
                 self._channel.send(person.ask(message))
             elif gateway and isinstance(message, Request):
-                if isinstance(message, Complete):
-                    self._on_event(Event("thinking", agent=message.agent, tokens=tokens()))
+                if isinstance(message, Complete | Outcome):
+                    agent = message.agent if isinstance(message, Complete) else "manager"
+                    self._on_event(Event("thinking", agent=agent, tokens=tokens()))
                 # The deadline is checked only now and then, and nothing may leave after a stop.
                 if overdue():
                     gateway.cancel()

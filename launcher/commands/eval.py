@@ -37,6 +37,10 @@ def run(args: argparse.Namespace, options: Options) -> int:
         raise UsageError(
             f"{args.compare} has none of these questions. Compare with a result of the same set."
         )
+    if config.judge_model and settings.gateway.blind:
+        raise UsageError(
+            "A judge model would read the answers, so it can't be used when blind. Leave it out."
+        )
     settings.check_model()
     identity = [[str(path.resolve()) for path in args.sets], args.tag, args.id, settings.gateway.models]
     with open_journal(settings.out, "eval", identity, args.restart or settings.fresh) as journal:

@@ -39,6 +39,7 @@ def show(options: GatewayOptions, as_json: bool, databases: Sequence[Rule] = ())
         summary = {
             "file": str(options.policy_file),
             "default": "deny",
+            "blind": options.blind,
             "web": options.web,
             "allow_results": options.allow_results,
             "rules": [asdict(rule) | {"hosts": list(map(str, rule.hosts))} for rule in rules],
@@ -51,6 +52,8 @@ def show(options: GatewayOptions, as_json: bool, databases: Sequence[Rule] = ())
     if options.allow_results and options.web != "off":
         lines.append(f"allow  --allow-results (fetch){_INDENT}Pages whose exact address a search returned.")
     lines.append("deny   everything else\n")
+    if options.blind:
+        lines.append("Blind: only the model is reached, with prompts that the gateway writes.")
     if any(rule.decision == "ask" for rule in rules):
         lines.append(
             "`ask` needs a yes at a terminal for each request, or --web. With neither, it is denied."

@@ -1,14 +1,15 @@
 """Show how the data is read."""
 
 import argparse
+import json
 import shutil
 import sys
 
-from launcher.boundary.text import one_line
+from launcher.boundary.text import clean, one_line
 from launcher.config.options import Options
 from launcher.errors import UsageError
 from launcher.render.terminal import profile_text
-from launcher.sandbox import profile
+from launcher.sandbox import first_prompt, profile
 from launcher.terminal.console import emit, emit_json
 from launcher.terminal.progress import Display
 
@@ -19,6 +20,14 @@ def run(args: argparse.Namespace, options: Options) -> int:
 
     if not 0 <= args.head <= _MOST_ROWS:
         raise UsageError(f"--head takes 0 to {_MOST_ROWS:,} rows.")
+    if args.prompt or args.question:
+        with Display(args) as display:
+            text = first_prompt(question=args.question, **display.hooks, **options)
+        if args.json:
+            emit_json(json.dumps({"prompt": text}))
+        else:
+            emit(clean(text))
+        return 0
     with Display(args) as display:
         read = profile(head=args.head, on_event=display, **options)
     if args.json:

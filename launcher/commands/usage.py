@@ -48,7 +48,16 @@ def _argument(name: str, help: str | None = None, **settings: Any) -> Argument:
 
 _ALL = list(OPTIONS)
 _TO_LOAD_DATA = [*GROUPS["data"], *GROUPS["sandbox"], "memory", "cpus"]
-_OF_THE_POLICY = [*GROUPS["web"], "model", "base_url", "mcp", "max_tokens", "max_calls", "max_requests"]
+_OF_THE_POLICY = [
+    *GROUPS["web"],
+    "blind",
+    "model",
+    "base_url",
+    "mcp",
+    "max_tokens",
+    "max_calls",
+    "max_requests",
+]
 _RUN_DIR = _argument("run_dir", metavar="RUN_DIR", type=Path)
 _RUNNER = [
     _argument("--jobs", "sandboxes at once (default: what fits, up to 8)", type=_jobs, metavar="N"),
@@ -79,10 +88,12 @@ COMMANDS = {
     ),
     "profile": Command(
         "show how the data is read; no model",
-        _TO_LOAD_DATA,
+        [*_TO_LOAD_DATA, *GROUPS["privacy"]],
         [
             _argument("paths", "the same as --data", nargs="*", metavar="PATH"),
             _argument("--head", "rows to show (default: 3)", type=int, default=3, metavar="N"),
+            _argument("--prompt", "print exactly what the model would first be sent", action="store_true"),
+            _argument("--question", "the question in that prompt", default="", metavar="TEXT"),
         ],
     ),
     "replay": Command(

@@ -39,3 +39,8 @@ def collector(variables: Mapping[str, str]) -> Endpoint | None:
 
 def _traces(base: str) -> str:
     return base.rstrip("/").removesuffix("/v1/traces") + "/v1/traces"
+
+
+def sends_content(variables: Mapping[str, str]) -> bool:
+    """Whether traces are to hold the text of prompts and data."""
+    return variables.get("QUILL_TELEMETRY_CONTENT", "").lower() in ("1", "true", "yes")

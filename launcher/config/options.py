@@ -45,6 +45,13 @@ class ModelOptions(TypedDict, total=False):
     vision_model: Annotated[str | None, "for --review and --browse", "ID"]
 
 
+class PrivacyOptions(TypedDict, total=False):
+    blind: Annotated[bool, "the model sees names and shapes, and never a value or an output"]
+    reveal: Annotated[
+        str | Sequence[str] | None, "let the model see this column's values, or `all`; repeats", "COLUMN"
+    ]
+
+
 class TeamOptions(TypedDict, total=False):
     instructions: Annotated[str | None, "added to the analyst's prompt", "TEXT"]
     planning_interval: Annotated[
@@ -88,6 +95,7 @@ class Keywords(
     DataOptions,
     ResultOptions,
     ModelOptions,
+    PrivacyOptions,
     TeamOptions,
     WebOptions,
     LimitOptions,
@@ -107,6 +115,7 @@ GROUPS: dict[str, list[str]] = {
     "data": ["data", *DataOptions.__annotations__],
     "results": [*ResultOptions.__annotations__],
     "model": [*ModelOptions.__annotations__],
+    "privacy": [*PrivacyOptions.__annotations__],
     "team": [*TeamOptions.__annotations__],
     "web": [*WebOptions.__annotations__],
     "limits": [*LimitOptions.__annotations__],

@@ -12,12 +12,13 @@ from launcher import assets
 from launcher.boundary import environment, mcp_file
 from launcher.boundary.container import SandboxSettings
 from launcher.config import no_model
-from launcher.config.collector import collector
+from launcher.config.blind import with_blind_applied
+from launcher.config.collector import collector, sends_content
 from launcher.config.options import Backend, Locations, Options, check
 from launcher.errors import UnavailableError, UsageError, require_utf8
 from policy.options import DEFAULT_MODEL, LOCAL_PREFIX, Budgets, Endpoint, GatewayOptions
 from quill.contract.limits import MB, Limits
-from quill.contract.messages import McpServer, Team
+from quill.contract.messages import McpServer, Privacy, Team
 from quill.contract.read_options import ReadOptions
 
 DEFAULT_VISION_MODEL = "zai-org/GLM-4.5V"
@@ -51,6 +52,7 @@ def resolve(options: Options, can_ask: bool = False) -> Settings:
     """Check the options and fill in the rest. `can_ask` says that someone can approve web requests."""
     check(options)
     variables = environment.variables(has_base_url=bool(options.get("base_url")))
+    options = with_blind_applied(options, variables)
     usual = "process" if assets.IN_IMAGE else "docker"
     backend = options.get("backend") or variables.get("QUILL_SANDBOX_BACKEND", usual)
     if backend not in (known := get_args(Backend)):
@@ -120,7 +122,8 @@ def _gateway(
         searxng_url=options.get("searxng") or variables.get("QUILL_SEARXNG_URL"),
         contact=variables.get("QUILL_CONTACT", ""),
         mcp=mcp,
-        collector=collector(variables),
+        collector=None if options.get("blind") else collector(variables),
+        blind=bool(options.get("blind")),
         budgets=Budgets(**(BROWSER_BUDGETS if options.get("browse", False) else {}) | budgets),
     )
 
@@ -130,8 +133,9 @@ def _team(
 ) -> Team:
     if (options.get("planning_interval") or 0) < 0:
         raise UsageError("--planning-interval must be 0 or more.")
-    with_text = variables.get("QUILL_TELEMETRY_CONTENT", "").lower() in ("1", "true", "yes")
+    reveal = options.get("reveal") or ()
     return Team(
+        privacy=Privacy(blind=gateway.blind, reveal=[reveal] if isinstance(reveal, str) else list(reveal)),
         web=gateway.web != "off",
         browse=options.get("browse", False),
         review=options.get("review", False),
@@ -139,7 +143,7 @@ def _team(
         planning_interval=options.get("planning_interval"),
         structured=options.get("structured", False),
         instructions=options.get("instructions"),
-        telemetry="off" if not gateway.collector else "content" if with_text else "spans",
+        telemetry="off" if not gateway.collector else "content" if sends_content(variables) else "spans",
     )
 
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from launcher.errors import UsageError
 from policy.addresses import Address, join_authority
-from policy.allowlist import read_rules
+from policy.allowlist import read_allowlist
 from policy.errors import PolicyError
 from policy.rules import Decision, Kind, Rule, Site
 
@@ -87,7 +87,7 @@ class Database:
     def rule(self, policy_file: Path) -> Rule:
         """Return the operator's rule for this connection. A denial of its host in the allow-list still holds."""
         try:
-            rules = read_rules(policy_file)
+            rules = read_allowlist(policy_file).rules
         except PolicyError as error:
             raise UsageError(str(error)) from None
         host, port = self.server

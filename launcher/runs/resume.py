@@ -25,14 +25,18 @@ DATA_CHANGED = (
 def stored_conversation(run: Location | Literal[True], options: Options) -> tuple[list[Report], Options]:
     """Return the turns up to `run`, or the latest, and the options with its files and read options filled in.
 
-    Nothing else is taken over: a run folder may come from anyone, so it chooses no model, site or limit.
+    A blind one stays blind. Nothing else is taken over: a run folder may come from anyone, so it
+    chooses no model, site or limit.
     """
     last = history.latest(resolve(options).out) if run is True else store.load_report(Path(run))
     if last.replay:
         raise UsageError(f"{last.run_dir} is a replay. Resume the run that it was made from.")
     given: dict[str, Any] = {name: value for name, value in options.items() if value not in (None, (), [])}
     recorded = {kind: recorded_locations(last, kind) for kind in get_args(Kind) if kind not in given}
-    return history.turns_to(last), cast(Options, {**last.read_options, **recorded, **given})
+    turns = history.turns_to(last)
+    # A model that can see would be shown the earlier answers.
+    blind = {"blind": True} if any(turn.blind for turn in turns) else {}
+    return turns, cast(Options, {**last.read_options, **recorded, **given, **blind})
 
 
 def data_changed(turn: Report, inputs: Inputs, settings: Settings) -> bool:

@@ -7,16 +7,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from quill.agent.blind import outcome, step_outcome
 from quill.agent.conversation import END_OF_CODE, REPLY_SCHEMA, Exchange, join_reply, split_reply, summarise
-from quill.agent.executor import KernelExecutor
+from quill.agent.executor import AnswerRefusedError, KernelExecutor
 from quill.agent.member import Function, Member, StepResult
-from quill.agent.model import ChatModel, assistant, system, user
+from quill.agent.model import ChatModel, assistant, completion, system, user
 from quill.agent.privacy import DataView
 from quill.agent.templates import prompt
 from quill.channel import QuestionOver
 from quill.contract.messages import Team
 from quill.contract.report import Draft, QuillReport, Step
-from quill.contract.requests import ChatTurn, Completion
+from quill.contract.requests import ChatTurn, Completion, Outcome
 from quill.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -42,6 +43,12 @@ class Question:
     """The names of variables that the caller has defined for the code."""
 
 
+@dataclass(frozen=True)
+class _Refusal:
+    code: str
+    text: str
+
+
 @dataclass
 class _Attempt:
     """The state of the question that is being answered."""
@@ -55,6 +62,8 @@ class _Attempt:
     """A reply that arrived before its step began."""
     has_repeated: bool = False
     draft: Draft | None = None
+    outcome: Outcome = field(default_factory=lambda: outcome("ran"))
+    """All that a blind model is told of the last step."""
 
     @property
     def steps_left(self) -> int:
@@ -105,7 +114,8 @@ class Analyst:
         if draft.status != "failed":
             caveats = list(dict.fromkeys([*draft.caveats, *self.log.caveats]))
             draft = draft.model_copy(update={"caveats": caveats})
-        self.history.append(Exchange(question.text, draft))
+        if not self._workspace.asked.preview:
+            self.history.append(Exchange(question.text, draft))
         return draft
 
     def ask_ahead(self) -> None:
@@ -117,6 +127,8 @@ class Analyst:
 
         Models often go straight on to code. Such a reply is kept for the next step, and None is returned.
         """
+        if self._privacy.blind:
+            return None
         attempt = self._attempt
         attempt.messages.append(user(prompt("plan", steps_left=attempt.steps_left)))
         self.executor.warm_up()
@@ -142,14 +154,14 @@ class Analyst:
                 thought,
                 self._skip(reply, _CUT_OFF if reply.truncated else _NO_CODE, output=thought),
             )
-            outcome = result.error
+            feedback, attempt.outcome = result.error, outcome("cut_off" if reply.truncated else "no_code")
         else:
             said = join_reply(thought, code, self.structured)
             result = self._run(reply, self._data.restore(code), checks)
             remarks = [member.remark() for member in self._members]
             output = result.output and f"Output:\n{result.output}"
-            outcome = "\n".join(filter(None, [output, *remarks, result.error]))
-        attempt.messages += [assistant(said), user(self._hide(outcome or _NO_OUTPUT))]
+            feedback = "\n".join(filter(None, [output, *remarks, result.error]))
+        attempt.messages += [assistant(said), user(self._hide(feedback or _NO_OUTPUT))]
         return result
 
     def out_of_steps(self) -> QuestionOver:
@@ -166,6 +178,13 @@ class Analyst:
         opening = [member.briefing(question.text) for member in self._members]
         if question.variables:
             opening.append(f"These variables are defined: {', '.join(question.variables)}")
+        if self._privacy.blind:
+            # The gateway takes this message once, from a preview, and writes the rest of every prompt itself.
+            texts = (
+                [self._system_prompt(question.text, []), *opening] if self._workspace.asked.preview else []
+            )
+            self._attempt.messages.append(system("\n\n".join(filter(None, texts))))
+            return
         self._attempt.messages += [
             system(self._system_prompt(question.text, list(functions.values()))),
             *summarise(self.history, self._hide),
@@ -179,6 +198,7 @@ class Analyst:
         return prompt(
             "system",
             structured=self.structured,
+            blind=self._privacy.blind,
             tools=[f"{f.name}({', '.join(f.parameters)}): {f.description}" for f in functions],
             instructions=self.instructions,
             can_ask=any(function.name == "ask_user" for function in functions),
@@ -187,11 +207,13 @@ class Analyst:
         )
 
     def _hide(self, text: str) -> str:
-        return self._data.hide(text, self._attempt.question.text)
+        return text if self._privacy.blind else self._data.hide(text, self._attempt.question.text)
 
     def _ask_for_code(self) -> Completion:
         self._workspace.deadline.check()
         self.executor.warm_up()
+        if self._privacy.blind and self._workspace.channel and not self._workspace.asked.preview:
+            return completion(self._workspace.channel, self._attempt.outcome)
         if self.structured:
             return self.model.complete(self.messages, schema=REPLY_SCHEMA)
         return self.model.complete(self.messages, stop=[END_OF_CODE])
@@ -204,7 +226,7 @@ class Analyst:
                     "The model kept repeating a step, so it was stopped."
                     " Rephrase the question, or try another --model."
                 )
-            attempt.has_repeated = True
+            attempt.has_repeated, attempt.outcome = True, outcome("repeated")
             self.log.caveats.append("The model repeated a step before it reached this answer.")
             return self._skip(reply, _REPEATED, code=code)
         step, answer = self.executor.run(code, {name: f.call for name, f in attempt.functions.items()})
@@ -212,8 +234,9 @@ class Analyst:
         try:
             refusal = self._refusal(answer, checks) if answer else None
         finally:
-            self.log.add_step(step.model_copy(update={"error": refusal}) if refusal else step)
-        error = f"Error:\n{step.error}" if step.error else refusal
+            self.log.add_step(step.model_copy(update={"error": refusal.text}) if refusal else step)
+        attempt.outcome = step_outcome(step, self.executor.record.entries, refusal.code if refusal else None)
+        error = f"Error:\n{step.error}" if step.error else refusal.text if refusal else None
         return StepResult(reply, code, step.output, error, None if error else answer)
 
     def _skip(self, reply: Completion, reason: str, code: str = "", output: str = "") -> StepResult:
@@ -222,7 +245,7 @@ class Analyst:
         self.log.add_step(Step(number=number, code=code, output=output, error=reason, ran=False))
         return StepResult(reply, code, error=reason)
 
-    def _refusal(self, answer: QuillReport, checks: Sequence[Check]) -> str | None:
+    def _refusal(self, answer: QuillReport, checks: Sequence[Check]) -> _Refusal | None:
         """Put an answer through Quill's checks, the caller's and the members', and return why it fails."""
         attempt = self._attempt
         try:
@@ -230,9 +253,10 @@ class Analyst:
             for check in checks:
                 check(answer)
         except Exception as reason:
-            return f"Your answer was refused: {reason}"
+            own = reason.refusals if isinstance(reason, AnswerRefusedError) else ()
+            return _Refusal(own[0].code if own else "refused", f"Your answer was refused: {reason}")
         for member in self._members:
             if objection := member.objection(attempt.question.text, draft, attempt.steps_left):
-                return f"Your answer was refused: {objection}"
+                return _Refusal("refused", f"Your answer was refused: {objection}")
         attempt.draft = draft
         return None

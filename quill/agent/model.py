@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 from pydantic import JsonValue
 
 from quill.channel import Channel, QuestionOver
-from quill.contract.requests import ChatTurn, Complete, Completion, Refusal, Role
+from quill.contract.requests import ChatTurn, Complete, Completion, Outcome, Refusal, Role
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -41,19 +41,24 @@ class GatewayModel:
     def complete(
         self, messages: Sequence[ChatTurn], stop: Sequence[str] = (), schema: Schema | None = None
     ) -> Completion:
-        reply = self.channel.request(
+        return completion(
+            self.channel,
             Complete(
                 role=self.role,
                 agent=self.agent,
                 messages=alternating(messages),
                 stop=list(stop),
                 json_schema=schema,
-            )
+            ),
         )
-        if isinstance(reply, Refusal):
-            raise ModelUnavailableError(reply.message)
-        assert isinstance(reply, Completion)
-        return reply
+
+
+def completion(channel: Channel, request: Complete | Outcome) -> Completion:
+    reply = channel.request(request)
+    if isinstance(reply, Refusal):
+        raise ModelUnavailableError(reply.message)
+    assert isinstance(reply, Completion)
+    return reply
 
 
 def alternating(messages: Sequence[ChatTurn]) -> list[ChatTurn]:

@@ -69,6 +69,8 @@ class Ask(Frozen):
     question: str
     notes: str = ""
     can_ask_back: bool = False
+    preview: bool = False
+    """The launcher wants only the first request to the model, which it will refuse."""
 
 
 class Resume(Frozen):

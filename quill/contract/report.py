@@ -176,6 +176,8 @@ class Report(Draft):
     blind: bool = False
     model_saw: str = ""
     """What the model was shown of the data, in a sentence or two."""
+    replies: list[str] = []
+    """When blind, the model's replies as the gateway got them. A resumed conversation shows it these alone."""
     created: str = ""
     """ISO 8601, in UTC."""
     seconds: float = 0

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue
 
 from quill.contract.base import Frozen
+from quill.contract.outcomes import LAST_LINE
 
 Role = Literal["analyst", "researcher", "vision"]
 Cause = Literal["denied", "budget", "rate_limited", "unavailable", "declined", "stopped"]
@@ -28,6 +29,15 @@ class Complete(Frozen):
     stop: list[str] = Field(default=[], max_length=4)
     json_schema: dict[str, JsonValue] | None = None
     """Asks for a structured reply."""
+
+
+class Outcome(Frozen):
+    """In blind mode, takes the place of `Complete`: says how the last step went, and asks for the next."""
+
+    kind: Literal["outcome"] = "outcome"
+    code: str
+    """A key of `OUTCOMES`."""
+    line: int = Field(default=0, ge=0, le=LAST_LINE)
 
 
 class Search(Frozen):
@@ -59,7 +69,7 @@ class Spans(Frozen):
     body: bytes
 
 
-Request = Complete | Search | Fetch | Mcp | Spans
+Request = Complete | Outcome | Search | Fetch | Mcp | Spans
 
 
 class AskUser(Frozen):

@@ -8,7 +8,7 @@ from launcher.assets import ALLOWLIST
 from launcher.errors import UsageError
 from launcher.providers.gateway import open_gateway
 from policy.addresses import parse_url
-from policy.allowlist import read_rules
+from policy.allowlist import read_allowlist
 from policy.effective_policy import chat_address, effective_rules
 from policy.errors import PolicyError
 from policy.options import Endpoint, GatewayOptions
@@ -125,7 +125,7 @@ def test_only_public_or_named_addresses_of_a_site_are_used():
 )
 def test_a_mistake_in_a_rule_is_named(policy_file, change, complaint):
     with pytest.raises(PolicyError, match=complaint):
-        read_rules(policy_file(change))
+        read_allowlist(policy_file(change))
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_an_unusable_file_is_named(tmp_path, text, complaint):
     if text is not None:
         (tmp_path / "p.yaml").write_text(text)
     with pytest.raises(PolicyError, match=f"p.yaml.*{complaint}"):
-        read_rules(tmp_path / "p.yaml")
+        read_allowlist(tmp_path / "p.yaml")
 
 
 @pytest.mark.parametrize(

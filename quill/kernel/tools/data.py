@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from quill.checks.recording.recorder import Recorder
+from quill.kernel.tools.matching import find_matches, only
 from quill.tables import Catalog, TableError, profile_dataframe
+from quill.tables.quoting import identifier
 
 _READERS = ("read_csv", "read_table", "read_excel", "read_json", "read_parquet", "read_fwf")
 _FILE_IN_SQL = re.compile(r"""(?:\bfrom|\bjoin|\bread_\w+\s*\(\s*\[?)\s*'([^']+)'""", re.IGNORECASE)
@@ -28,7 +30,7 @@ class DataTools:
             setattr(pd, reader, self._steered(getattr(pd, reader)))
 
     def names(self) -> dict[str, object]:
-        tools = (self.load_dataset, self.sql, self.profile_dataframe)
+        tools = (self.load_dataset, self.sql, self.profile_dataframe, self.match)
         return {"pd": pd, "np": np, **{tool.__name__: tool for tool in tools}}
 
     def load_dataset(self, name: str) -> pd.DataFrame:
@@ -68,6 +70,26 @@ class DataTools:
 
     def profile_dataframe(self, df: pd.DataFrame | str) -> str:
         return self._catalog.profile_text(df) if isinstance(df, str) else profile_dataframe(df)
+
+    def match(self, column: Any, text: object, every: bool = False) -> Any:
+        """Return the value of a column that `text` names, as the data spells it: match(df["region"], "north").
+
+        `column` may also be df.columns, or a column's name. With every=True, return a list of all that match.
+        """
+        if isinstance(column, str):
+            column = self._column_values(column)
+        found, is_loose = find_matches(pd.Series(column).dropna().unique(), text)
+        result = found if every else only(found, text)
+        if is_loose:
+            self._recorder.assumed(", ".join(map(str, found)), f'the closest value in the data to "{text}"')
+        return result
+
+    def _column_values(self, name: str) -> list[Any]:
+        tables = [t.name for t in self._catalog.profile.tables if any(c.name == name for c in t.columns)]
+        if not tables:
+            raise KeyError(name)
+        queries = (f"SELECT DISTINCT {identifier(name)} FROM {identifier(table)}" for table in tables)
+        return [value for query in queries for value in self._catalog.sql(query)[name]]
 
     def _steered(self, reader: Callable[..., Any]) -> Callable[..., Any]:
         """pandas would read an input its own way, and misread many."""

@@ -41,7 +41,7 @@ def test_an_engine_that_ignores_its_orders_fails_each_check(image, tmp_path, mon
     printed = capsys.readouterr().out
     report = json.loads(printed)
     assert (status, report["passed"]) == (1, False)
-    assert {check["name"] for check in report["checks"] if check["verdict"] != "fail"} <= {"swap"}
+    assert {check["name"] for check in report["checks"] if check["verdict"] != "fail"} <= {"swap", "blind"}
     assert "FOUND in INNOCENT" in printed and "listener: SUCCEEDED" in printed and TOKEN not in printed
 
 

@@ -1,0 +1,49 @@
+"""Decide whether a run is blind, and what that rules out."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from launcher import assets
+from launcher.config.collector import sends_content
+from launcher.config.options import OPTIONS, Options
+from launcher.errors import UsageError
+from policy.allowlist import read_allowlist
+from policy.errors import PolicyError
+from policy.options import Budgets
+from quill.contract.limits import Limits
+
+_RULED_OUT = ("web", "allow", "allow_results", "searxng", "browse", "mcp", "review", "planning_interval")
+"""Each would carry text that the sandbox wrote to a model or a site."""
+
+
+def with_blind_applied(options: Options, variables: Mapping[str, str]) -> Options:
+    """Return the options as blind mode sets them, if they or a policy file ask for it."""
+    # Quill's own file counts even under --policy, so that an image can require what its user can't undo.
+    files = dict.fromkeys([assets.ALLOWLIST, Path(options.get("policy") or assets.ALLOWLIST)])
+    requiring = next(filter(_requires_blind, files), None)
+    if not (requiring or options.get("blind")):
+        return options
+    asked = [OPTIONS[name].flag for name in _RULED_OUT if options.get(name)]
+    asked += ["QUILL_TELEMETRY_CONTENT"] * sends_content(variables)
+    asked += ["--reveal"] * bool(requiring and options.get("reveal"))
+    if asked:
+        why = (
+            f"{requiring} requires blind mode"
+            if requiring
+            else "With --blind no value may reach a model or a site"
+        )
+        raise UsageError(f"{why}, so {' and '.join(asked)} can't be used.")
+    # Each call can carry one outcome, so the gateway holds the sandbox to the number of steps.
+    calls = min(
+        options.get("max_calls") or Budgets().model_calls, options.get("max_steps") or Limits().max_steps
+    )
+    return options | {"blind": True, "web": False, "planning_interval": 0, "max_calls": calls}
+
+
+def _requires_blind(path: Path) -> bool:
+    try:
+        return read_allowlist(path).require_blind
+    except PolicyError as error:
+        if path == assets.ALLOWLIST:
+            raise UsageError(str(error)) from None
+        return False  # The gateway reads it too, and then nothing runs.
