@@ -4,14 +4,25 @@ import json
 import shlex
 
 from launcher.boundary.markup import escape_markdown
-from launcher.boundary.text import clean, escape_hidden, one_line
-from launcher.render import wording
+from launcher.boundary.text import escape_hidden, one_line
+from launcher.render import richtext, wording
+from launcher.render.outline import Outline
 from quill.contract.report import Report, Step
 
 _WHERE_IT_RUNS = (
     "A language model wrote this code. It needs the sandbox, which gives it load_dataset, sql,",
     "save_chart and the rest. To run it there, with no model (add --data FILE for new data):",
 )
+_INTRODUCTION = """\
+# {title}
+
+**This notebook runs code that a language model wrote, outside Quill's sandbox, with your files and your network.**
+Read it first. To run it inside the sandbox instead: `quill-sandbox replay RUN_DIR`.
+
+To run it here, put the data files beside it, install Quill from its source folder, and choose Run all:
+
+    %pip install "/path/to/quill-sandbox[team]"
+"""
 
 
 def exists(report: Report) -> bool:
@@ -28,14 +39,17 @@ def script(report: Report) -> str:
 
 
 def notebook(report: Report) -> str:
+    title = escape_markdown(richtext.words(Outline(report).title))
     introduction = [
-        "# The code behind a Quill report",
-        *map(escape_markdown, _about(report)),
-        escape_markdown(" ".join(_WHERE_IT_RUNS)),
-        f"    {_command(report)}",
+        _INTRODUCTION.format(title=title),
+        *(f"- {escape_markdown(line)}" for line in _about(report)),
     ]
-    opening: dict[str, object] = {"cell_type": "markdown", "source": "\n\n".join(introduction)}
-    cells = [opening, *map(_cell, report.script)]
+    opening: dict[str, object] = {"cell_type": "markdown", "source": "\n".join(introduction)}
+    cells = [
+        opening,
+        _cell(_set_up(report)),
+        *(_cell(f"# Step {s.number}\n{_code(s)}", s.error) for s in report.script),
+    ]
     document = {
         "cells": [{"id": f"cell-{index}", "metadata": {}, **cell} for index, cell in enumerate(cells)],
         "metadata": {
@@ -66,11 +80,29 @@ def _code(step: Step) -> str:
     return escape_hidden(step.code).strip("\n")
 
 
-def _cell(step: Step) -> dict[str, object]:
-    printed = {"output_type": "stream", "name": "stdout", "text": clean(step.output)}
+def _set_up(report: Report) -> str:
+    """The code that gives the steps their functions. Outside text enters it only as Python literals."""
+    arguments: dict[str, object] = {
+        "data_folder": ".",
+        "files": {file.name: file.sha256 for file in report.inputs if file.kind == "data"},
+        "read_options": {name: value for name, value in report.read_options.items() if value is not None},
+        "tool_results": [result.model_dump() for step in report.script for result in step.tool_results],
+    }
+    imports = ["from quill.notebook import start"]
+    lines = [f"    {name}={value!r}," for name, value in arguments.items() if value]
+    if any(name.endswith(".xlsx") for name in report.table_paths):
+        imports.insert(0, "from launcher.boundary import workbook")
+        lines.append("    write_workbook=workbook.rewrite,")
+    return "\n".join([*imports, "", "start(", "    globals(),", *lines, ")"])
+
+
+def _cell(source: str, error: str | None = None) -> dict[str, object]:
+    """A cell has no stored output, which could hold rows. Jupyter runs on past one that is tagged to fail."""
+    metadata = {"tags": ["raises-exception"]} if error else {}
     return {
         "cell_type": "code",
-        "execution_count": max(step.number, 0),
-        "source": _code(step),
-        "outputs": [printed] if step.output else [],
+        "execution_count": None,
+        "metadata": metadata,
+        "source": source,
+        "outputs": [],
     }

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from pydantic_core import to_jsonable_python
 
-from quill.contract.report import QuillReport, Source
+from quill.contract.report import QuillReport
 from quill.contract.start_up import importing
 from quill.kernel.feedback import imports, tracebacks
 from quill.kernel.feedback.output import BoundedOutput
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from quill.kernel.charts.figures import Charts
     from quill.kernel.tools.saving import Tables
 
-_DRAWS = re.compile(r"plt|plot|chart|hist|fig")
+_DRAWS = re.compile(r"plt|plot|chart|hist|fig|sns|seaborn")
 """Every way to matplotlib spells one of these, and a step without them need not wait for its import."""
 
 
@@ -42,8 +42,7 @@ class Interpreter:
         self._namespace: dict[str, Any] = {
             "__name__": "__main__",
             "__show__": _show,
-            "QuillReport": answers.report,
-            "Source": Source,
+            **answers.NAMES,
             "final_answer": self._final_answer,
         }
         self._warm_ups: list[Callable[[], object]] = [lambda: self._recorder, self._load_charts, _warm_charts]
@@ -131,13 +130,14 @@ class Interpreter:
             self._namespace.update(plt=plt, save_chart=self._charts.save_chart)
 
     def _with_saved_names(self, answer: QuillReport | None) -> QuillReport | None:
-        if not (answer and self._charts):
-            return answer
-        return answer.model_copy(update={"chart_paths": list(map(self._charts.resolve, answer.chart_paths))})
+        chart = self._charts.resolve if self._charts else str
+        return answer and answers.with_saved_names(answer, chart, self._tables.resolve)
 
     def _final_answer(self, *given: object, **fields: Any) -> NoReturn:
         self._recorder.saw_answer()
-        self._answer = answers.from_call(given, fields)
+        answer = answers.from_call(given, fields)
+        self._tables.check([path for section in answer.sections for path in section.table_paths])
+        self._answer = answer
         raise _Answered
 
     def _call_tool(self, tool: str, /, *args: object, **kwargs: object) -> object:

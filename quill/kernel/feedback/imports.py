@@ -3,7 +3,17 @@
 import ast
 from collections.abc import Collection
 
-DATA_STACK = ("pandas", "numpy", "matplotlib", "scipy", "sklearn", "statsmodels", "dateutil", "mpl_toolkits")
+DATA_STACK = (
+    "pandas",
+    "numpy",
+    "matplotlib",
+    "seaborn",
+    "scipy",
+    "sklearn",
+    "statsmodels",
+    "dateutil",
+    "mpl_toolkits",
+)
 STANDARD = (
     *("bisect", "calendar", "collections", "copy", "dataclasses", "datetime", "decimal", "difflib", "enum"),
     *("fractions", "functools", "heapq", "io", "itertools", "json", "math", "numbers", "operator", "pprint"),
@@ -12,7 +22,6 @@ STANDARD = (
 )
 ALLOWED = (*DATA_STACK, *STANDARD)
 _INSTEAD = {
-    "seaborn": "Use plt.",
     "plotly": "Use plt.",
     "duckdb": "Use sql(query).",
     "sqlite3": "Use sql(query).",
@@ -38,7 +47,7 @@ def _vetted(statement: ast.stmt, needed: set[str]) -> ast.stmt:
         if package in ALLOWED:
             kept.append(alias)
         elif alias.name == "*" or (alias.asname or alias.name.partition(".")[0]) in needed:
-            advice = _INSTEAD.get(package) or f"You may import {', '.join(DATA_STACK[:6])} and basic modules."
+            advice = _INSTEAD.get(package) or f"You may import {', '.join(DATA_STACK[:7])} and basic modules."
             raise ImportError(f"{package} can't be imported here. {advice}")
     statement.names = kept
     return statement if kept else ast.copy_location(ast.Pass(), statement)

@@ -56,7 +56,10 @@ class Tables:
         self._names.clear()
 
     def save_table(self, df: Any, name: Any) -> str:
-        """Save a table, or a dict of them as sheets, and return the file's name. The same name replaces it."""
+        """Save a DataFrame for the user as name.csv or name.xlsx, and return the file's name.
+
+        A dict of DataFrames gives a workbook with a sheet for each. The same name again replaces the file.
+        """
         if isinstance(df, str):
             df, name = name, df
         stem, suffix = _split(str(name), default=".xlsx" if isinstance(df, Mapping) else ".csv")
@@ -77,8 +80,24 @@ class Tables:
 
     def resolve(self, name: str) -> str:
         """The saved table that the code means by `name`; `name` itself if there is none."""
+        if name in self.saved:
+            return name
         meant = ("".join(_split(name, default)) for default in (".csv", ".xlsx"))
         return next((self._names[wanted] for wanted in meant if wanted in self._names), name)
+
+    def check(self, named: list[str]) -> None:
+        """Raise `ValueError` if an answer would promise a table that the reader will not get."""
+        for name in named:
+            if self.resolve(name) not in self.saved:
+                raise ValueError(
+                    f"No table {name!r} was saved for this question. Use what save_table() returns."
+                )
+        if strays := [path for path in self._folder.glob("*.xlsx") if path.name not in self.saved]:
+            for path in strays:
+                path.unlink()
+            raise ValueError(
+                f"Only save_table's files reach the user. Use save_table(df, {strays[0].name!r})."
+            )
 
 
 def _split(name: str, default: str) -> tuple[str, str]:

@@ -53,10 +53,13 @@ def test_the_analysis_holds_the_script_and_the_hashes():
     script, notebook = analysis.script(report()), nbformat.reads(analysis.notebook(report()), 4)
     nbformat.validate(notebook)
     assert ast.unparse(ast.parse(script)) == "total = 40 + 2\nprint(total)\ndone = True"
-    assert [cell.source for cell in notebook.cells[1:]] == [step.code for step in report().script]
+    assert [cell.source for cell in notebook.cells[2:]] == [
+        f"# Step {s.number}\n{s.code}" for s in report().script
+    ]
     for text in (script, notebook.cells[0].source):
         assert "ab" * 32 in text
-        assert "quill-sandbox replay outputs/quill-1" in text
+    assert "quill-sandbox replay outputs/quill-1" in script
+    assert "outside Quill's sandbox" in notebook.cells[0].source
 
 
 @pytest.mark.parametrize("text", ["a\nb()", "a\rb()", "a\0", '"""\nb()', "coding: utf-7 +AAo-b()"])

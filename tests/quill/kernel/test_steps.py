@@ -100,8 +100,8 @@ def test_text_that_json_cannot_carry_costs_nothing(observe):
 
 
 def test_an_unlisted_import_is_refused_before_anything_runs(observe):
-    told = observe("print('ran')\nimport seaborn as sns\nsns.set()")
-    assert "seaborn can't be imported here. Use plt." in told
+    told = observe("print('ran')\nimport plotly.express as px\npx.bar()")
+    assert "plotly can't be imported here. Use plt." in told
     assert "ran" not in told
 
 
