@@ -8,8 +8,6 @@ from pathlib import Path
 from statistics import median
 from types import SimpleNamespace
 
-import pandas as pd
-
 from benchmarks.timing import print_table
 from launcher import assets
 from quill.checks.judge.record import Record
@@ -35,9 +33,8 @@ STEPS = {
 
 
 def catalog_of(copies, folder):
-    pd.concat([pd.read_csv(assets.ROOT / "data/sales.csv")] * copies).to_csv(
-        folder / "sales.csv", index=False
-    )
+    header, *lines = (assets.ROOT / "data/sales.csv").read_text().splitlines(keepends=True)
+    (folder / "sales.csv").write_text(header + "".join(lines) * copies)
     (folder / "regions.csv").write_text("region,manager\nNA,Ada\nEMEA,Bo\nAPAC,Cy\n")
     files = [InputFile(name=path.name, path=str(path)) for path in folder.glob("*.csv")]
     return Catalog.load(files, folder / "scratch", {}, memory=2 << 30, threads=1)
