@@ -20,7 +20,8 @@ from tests.browsing import Person, serving
 from tests.engine import build
 from tests.scripted import ScriptedModel
 
-INTERFACES = ("Script", "`docker run`", "Python", "Web page", "`profile`")
+INTERFACES = ("Script", "`docker run`", "Python", "Web page", "Open page", "`profile`")
+TYPING_SECONDS = 3
 
 
 def shapes(folder):
@@ -45,12 +46,20 @@ def questions(image, url, out, files, page, browser):
         yield (title, "Python"), timed(answered, in_python, QUESTION)
         with browser.new_context() as context:
             yield (title, "Web page"), timed(upload_and_ask, Person(context, page.url), file)
+            person = Person(context, page.url)
+            upload(person, file)
+            time.sleep(TYPING_SECONDS)
+            yield (title, "Open page"), timed(person.ask, QUESTION)
         yield (title, "`profile`"), timed(run, SCRIPT, "profile", file)
 
 
-def upload_and_ask(person, file):
-    person.tab.locator("input[type=file]").set_input_files(file)
+def upload(person, file):
+    person.tab.locator("#chooser").set_input_files(file)
     person.reading()
+
+
+def upload_and_ask(person, file):
+    upload(person, file)
     person.ask(QUESTION)
 
 

@@ -12,7 +12,7 @@ from launcher.errors import UnavailableError, UsageError
 
 MODULES = {
     "local": ("ml_dtypes", "onnx", "onnxruntime", "psutil", "safetensors", "tokenizers"),
-    "ui": ("gradio",),
+    "ui": ("starlette", "uvicorn"),
     "kubernetes": ("kubernetes",),
     "e2b": ("e2b",),
     "postgresql": ("psycopg",),

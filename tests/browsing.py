@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.running import command, environment
 
+PASSWORD = "correct horse & battery"
 PATIENCE_SECONDS = 90
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
@@ -26,7 +27,7 @@ class Served:
 
 @contextmanager
 def serving(folder, *arguments, **variables):
-    (folder / "tmp").mkdir()
+    (folder / "tmp").mkdir(exist_ok=True)
     with (
         (folder / "stderr").open("w") as errors,
         subprocess.Popen(
@@ -58,21 +59,29 @@ class Person:
     def __init__(self, context, url, password=None):
         self.tab = context.new_page()
         self.tab.set_default_timeout(PATIENCE_SECONDS * 1000)
-        self.requests = []
+        self.requests, self.faults = [], []
+        self.tab.on("pageerror", lambda error: self.faults.append(error))
         self.tab.on("request", lambda request: self.requests.append(request.url))
         self.tab.goto(url)
         if password:
             self.tab.get_by_label("Password").fill(password)
             self.click("Log in")
         self.notice = self.tab.locator("#notice")
-        expect(self.tab.locator("#welcome")).to_be_visible()
+        expect(self.tab.locator("#blind")).to_be_visible()
 
     def click(self, name):
         self.tab.get_by_role("button", name=name, exact=True).click()
 
+    def reopen(self, title):
+        """Choose a past conversation from the list, which on a phone is behind a button."""
+        if self.tab.locator("#bar").is_visible():
+            self.click("Conversations")
+        self.tab.locator("#conversations a", has_text=title).click()
+        expect(self.tab.locator(".question").first).to_have_text(title)
+
     def upload(self, *files):
         """Each is a path, or a name and its text."""
-        self.tab.locator("input[type=file]").set_input_files(
+        self.tab.locator("#chooser").set_input_files(
             [
                 {"name": name, "mimeType": "application/octet-stream", "buffer": content}
                 for name, content in (
@@ -89,7 +98,7 @@ class Person:
 
     def send(self, question):
         self._answers = self.tab.locator(".answer").count()
-        self.tab.locator("#question textarea").fill(question)
+        self.tab.locator("#question").fill(question)
         self.click("Ask")
 
     def answer(self):

@@ -13,13 +13,13 @@ from launcher.ui.visits.visitors import Visitors
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
+    extras.require("ui")
     config = PageConfig.of(options, args.max_sandboxes, args.max_upload, args.idle)
     with (
-        listening(args.host, args.port, config.settings.variables) as address,
+        listening(args.host, args.port, config.settings.variables, args.personal) as address,
         uploads_folder() as folder,
         Visitors(config, folder) as visitors,
     ):
-        extras.require("ui")
         if config.settings.backend == "process":
             prove_isolation(config, folder)
         if config.no_model:

@@ -124,20 +124,21 @@ COMMANDS = {
                 metavar="ADDRESS",
             ),
             _argument(
-                "--max-sandboxes", "at once (default: 4)", type=positive_integer, default=4, metavar="N"
+                "--max-sandboxes", "at once (default: as many as fit)", type=positive_integer, metavar="N"
             ),
+            _argument("--personal", "show your own work to whoever logs in", action="store_true"),
             _argument(
                 "--max-upload", "a visitor (default: 500)", type=positive_integer, default=500, metavar="MB"
             ),
             _argument(
                 "--idle",
-                "until a visitor is removed (default: 30)",
+                "until a sandbox, or a visitor, is removed (default: 30)",
                 type=_positive_number,
                 default=30,
                 metavar="MINUTES",
             ),
         ],
-        "--data is offered in place of the sample. Run folders are kept only if --out is given.",
+        "Your work is kept in --out. With a password, each browser is a visitor, who sees only their own.",
     ),
     "eval": Command(
         "measure how often the answers are right",

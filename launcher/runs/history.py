@@ -23,10 +23,16 @@ def past_runs(
         except UsageError as error:
             on_damaged(error)
             continue
-        text = " ".join([report.question, *report.findings, *report.caveats, report.run_dir]).casefold()
-        if all(word.casefold() in text for word in words):
+        if holds(report, words):
             found.append(report)
     return found
+
+
+def holds(report: Report, words: Sequence[str]) -> bool:
+    """Tell whether the question, the answer or the run folder's name has each of the words."""
+    name = report.turn or Path(report.run_dir).name
+    text = " ".join([report.question, *report.findings, *report.caveats, name]).casefold()
+    return all(word.casefold() in text for word in words)
 
 
 def conversations(out: Path) -> list[list[Report]]:
@@ -51,9 +57,17 @@ def latest(out: Path) -> Report:
 
 def turns_to(last: Report) -> list[Report]:
     """Return the turns of a conversation that are still beside this one, and then itself."""
-    place = Path(last.run_dir)
-    out = place.parents[2] if place.parent.name == "attempts" else place.parent
-    return [*(report for turn in last.earlier_turns for report in _with_id(out, turn)), last]
+    return [*(report for turn in last.earlier_turns for report in _with_id(_out_of(last), turn)), last]
+
+
+def current(report: Report) -> Report:
+    """Return an answer from where it is now: an identical run moves it into `attempts/`."""
+    return next(_with_id(_out_of(report), report.turn), report)
+
+
+def _out_of(report: Report) -> Path:
+    place = Path(report.run_dir)
+    return place.parents[2] if place.parent.name == "attempts" else place.parent
 
 
 def _with_id(out: Path, turn: str) -> Iterator[Report]:

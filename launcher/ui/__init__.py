@@ -1,1 +1,1 @@
-"""The web page: a Gradio app on the trusted side, with one `Sandbox` for each visitor."""
+"""The web page: a Starlette app on the trusted side, with one `Sandbox` for each conversation."""

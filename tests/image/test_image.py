@@ -137,7 +137,7 @@ def test_seccomp_and_time_zones_work(inside):
     ("target", "uid", "command"),
     [
         ("browser", 65534, "chromium-headless-shell --version"),
-        ("space", 1000, f"{PYTHON} -c 'import gradio'"),
+        ("space", 1000, f"{PYTHON} -c 'import launcher.ui.server'"),
     ],
 )
 def test_other_targets_add_their_own_lock(engine, target, uid, command):

@@ -31,7 +31,7 @@ def main():
     if sys.argv[1] == "ui":
         from launcher.extras import require
         require("ui")
-        import gradio
+        import starlette
     print(sys.argv[1:], sys.stdin.read())
     return 2
 """
@@ -58,8 +58,10 @@ def checkout(tmp_path, monkeypatch):
         (root / name).write_text(text)
     entry_point = "[console_scripts]\nquill-sandbox = launcher.cli:main\n"
     files = {"tiny.pth": str(root), "tiny-1.dist-info/entry_points.txt": entry_point}
-    write_wheel(root / "wheels", "tiny", "Provides-Extra: ui\nRequires-Dist: gradio; extra == 'ui'\n", files)
-    write_wheel(root / "wheels", "gradio", "", {"gradio.py": ""})
+    write_wheel(
+        root / "wheels", "tiny", "Provides-Extra: ui\nRequires-Dist: starlette; extra == 'ui'\n", files
+    )
+    write_wheel(root / "wheels", "starlette", "", {"starlette.py": ""})
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", (root / "wheels").as_uri())
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
@@ -96,8 +98,8 @@ def test_script_installs_once_for_each_change_and_extras_on_demand(checkout):
 
 def test_another_install_is_never_changed_and_gets_the_pip_command(monkeypatch):
     monkeypatch.setattr(sys, "prefix", "/somewhere/else")
-    monkeypatch.setitem(sys.modules, "gradio", None)
-    with pytest.raises(UsageError, match=r"-m pip install .*'gradio>="):
+    monkeypatch.setitem(sys.modules, "starlette", None)
+    with pytest.raises(UsageError, match=r"-m pip install .*'starlette>="):
         extras.require("ui")
 
 

@@ -17,6 +17,8 @@ class Address:
     password: str | None = field(repr=False)
     on_space: bool
     """Hugging Face shows a Space in a frame, which no other site may do."""
+    personal: bool
+    """Whoever may open the page is the operator."""
 
 
 def is_loopback(host: str) -> bool:
@@ -28,7 +30,7 @@ def is_loopback(host: str) -> bool:
 
 
 @contextmanager
-def listening(host: str, port: int, variables: Mapping[str, str]) -> Iterator[Address]:
+def listening(host: str, port: int, variables: Mapping[str, str], personal: bool) -> Iterator[Address]:
     password = password_in(variables)
     if not (password or is_loopback(host)):
         raise UsageError(
@@ -44,6 +46,5 @@ def listening(host: str, port: int, variables: Mapping[str, str]) -> Iterator[Ad
             f"Can't listen on {name}:{port}: {reason}. Choose another --port or --host."
         ) from None
     with listener:
-        yield Address(
-            listener, f"http://{name}:{listener.getsockname()[1]}", password, "SPACE_ID" in variables
-        )
+        url = f"http://{name}:{listener.getsockname()[1]}"
+        yield Address(listener, url, password, "SPACE_ID" in variables, personal)

@@ -1,6 +1,7 @@
 """What the operator set for every visitor."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Self
 
 from launcher.boundary import inputs
@@ -8,7 +9,9 @@ from launcher.config.options import Options
 from launcher.config.rules import rules_in_force
 from launcher.config.settings import Settings, resolve
 from launcher.errors import UnavailableError
+from launcher.image.capacity import sandboxes_that_fit
 from launcher.providers.throttle import Throttle
+from launcher.ui.visits.slots import Slots
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,25 @@ class PageConfig:
     idle_minutes: float
     no_model: str | None
     """Why no question can be answered. The page still shows how files are read."""
+    slots: Slots
     throttle: Throttle = field(default_factory=Throttle)
     """The visitors share one key, so they back off together."""
 
+    @property
+    def keeps_runs(self) -> bool:
+        """Whether visitors' run folders outlast their visits."""
+        return "out" in self.options
+
+    @property
+    def always_blind(self) -> bool:
+        return self.settings.gateway.blind
+
+    def locations(self, kind: inputs.Kind) -> list[Path]:
+        """Return --data or --docs as a report records them."""
+        return [path.absolute() for path in (self.settings.data if kind == "data" else self.settings.docs)]
+
     @classmethod
-    def of(cls, options: Options, sandboxes: int, upload_megabytes: int, idle_minutes: float) -> Self:
+    def of(cls, options: Options, sandboxes: int | None, upload_megabytes: int, idle_minutes: float) -> Self:
         """Bad options are the operator's to mend, so they are raised here and not shown to a visitor."""
         settings = resolve(options, can_ask=True)
         rules_in_force(settings.gateway)
@@ -37,4 +54,5 @@ class PageConfig:
         except UnavailableError as error:
             no_model = str(error)
         offered = inputs.gather(settings.data, settings.docs)
-        return cls(options, settings, offered, sandboxes, upload_megabytes, idle_minutes, no_model)
+        count = sandboxes or sandboxes_that_fit(settings.backend, settings.limits)
+        return cls(options, settings, offered, count, upload_megabytes, idle_minutes, no_model, Slots(count))

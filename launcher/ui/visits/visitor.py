@@ -1,252 +1,156 @@
-"""One visitor's folder, sandbox and conversation."""
+"""One person's conversations, uploads and notes."""
 
-import logging
-import secrets
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
-from launcher.boundary.session import STOPPED
-from launcher.config.options import Options
-from launcher.errors import QuillError, UsageError
-from launcher.events import Event
-from launcher.sandbox import Sandbox
+from launcher.errors import UsageError
+from launcher.runs import history, notes
+from launcher.ui.visits.conversation import Conversation
 from launcher.ui.visits.page_config import PageConfig
-from launcher.ui.visits.timeline import Entry, Reading, Request, Turn
+from launcher.ui.visits.sources import Sources
+from launcher.ui.visits.timeline import address_of, new_id
 from launcher.ui.visits.uploads import Uploads
-from policy.gateway import Approval
-
-NO_DATA = "There is no table to ask about yet. Add a file first."
-_FAULT = "Quill itself failed, and the server's log has the details. Ask again, or add the files again."
+from quill.contract.report import Report
 
 
 class Visitor:
-    """Any thread may call these, and only `close` waits. The sandbox belongs to one worker thread."""
+    """Nothing is written until a file is added or a question asked. Any thread may call these."""
 
-    def __init__(self, config: PageConfig, parent: Path) -> None:
-        self._config = config
-        self.folder = parent / f"visitor-{secrets.token_hex(8)}"
-        self.folder.mkdir()
-        self.uploads = Uploads(self.folder, config.upload_megabytes)
-        self.entries: list[Entry] = []
-        self.uses_offered = False
-        self._changes = 0
+    def __init__(self, config: PageConfig, temporary: Path | None) -> None:
+        """The owner's work is kept in the output folder, and anyone else's below `temporary`."""
+        self.id, self.config, self.is_owner = new_id(), config, temporary is None
+        name, out = f"visitor-{self.id}", config.settings.out
+        self._folder = temporary / name if temporary else out.resolve()
+        self.out = out if self.is_owner else out / name if config.keeps_runs else self._folder / "runs"
+        self.uploads = Uploads(self._folder / "uploads", config.upload_megabytes, shared=not self.is_owner)
+        self.draft = self._new_draft(blind=False)
+        """The conversation that has no question yet."""
+        self._asked: list[Conversation] = []
+        self._dropped: list[Conversation] = []
         self._touched = time.monotonic()
         self._lock = threading.RLock()
-        self._worker = ThreadPoolExecutor(1, "visitor")
-        self._sandbox: Sandbox | None = None
-        self._running: Entry | None = None
-        self._closed = self._unread = False
 
     @property
-    def turn(self) -> Turn | None:
-        """The question that is being answered."""
-        return next((e for e in self.entries[-1:] if isinstance(e, Turn) and not e.done), None)
-
-    @property
-    def busy(self) -> bool:
-        return any(not entry.done for entry in self.entries)
+    def conversations(self) -> list[Conversation]:
+        """Those with a question, the one that was last added to first."""
+        once = {conversation.address: conversation for conversation in reversed(self._asked)}
+        return sorted(once.values(), key=lambda conversation: conversation.turns[-1].asked, reverse=True)
 
     @property
     def idle_seconds(self) -> float:
-        """Waiting for an approval counts, since nothing else would end that wait."""
-        turn = self.turn
-        return 0 if self.busy and not (turn and turn.request) else time.monotonic() - self._touched
-
-    @property
-    def has_data(self) -> bool:
-        return self.uses_offered or bool(self.uploads.paths("data"))
-
-    @property
-    def version(self) -> str:
-        """Differs whenever the page would, the running clock included."""
-        return f"{self._changes}.{[entry.seconds for entry in self.entries if not entry.done]}"
+        return min(time.monotonic() - self._touched, *(c.idle_seconds for c in (self.draft, *self._asked)))
 
     def touch(self) -> None:
         self._touched = time.monotonic()
-        self._changes += 1
 
-    def check_free(self) -> None:
-        if self._closed:
-            raise UsageError(NO_DATA)
-        if self.turn:
-            raise UsageError("A question is being answered. Wait for it, or stop it first.")
+    def find(self, address: str) -> Conversation | None:
+        """A page that is behind knows a conversation by one of its earlier answers."""
+        if not address:
+            return self.draft
+        exact = (c for c in self._asked if address in (c.address, c.id))
+        within = (c for c in self.conversations if address in map(address_of, c.reports))
+        return next(exact, None) or next(within, None)
 
-    @contextmanager
-    def receiving(self, name: str, size: int) -> Iterator[Callable[[bytes], object]]:
-        """The page calls `read` after the last of several files; if it never does, `ask` will."""
-        with self.uploads.receiving(name, size) as write:
-            yield write
-        self._unread = True
-        self.touch()
+    def report(self, turn_id: str) -> Report | None:
+        found = (turn.report for c in self._asked for turn in c.turns if turn.id == turn_id)
+        return history.current(report) if (report := next(found, None)) else None
 
-    def use_offered(self) -> None:
+    def read_history(self) -> None:
+        """Take up what the output folder holds now, which the command line may have added to."""
+        began, uploads = time.monotonic(), self.uploads.files
+        stored = {address_of(turns[-1]): turns for turns in history.conversations(self.out)}
         with self._lock:
-            self.check_free()
-            for path in self.uploads.paths("data"):
-                self.uploads.remove(path.name)
-            self.uses_offered = True
-            self.read()
+            # A restart must not turn blind mode off for the next conversation.
+            if not self._asked and any(turns[-1].blind for turns in list(stored.values())[:1]):
+                self.set_blind(self.draft, True)
+            for old in list(self._asked):
+                if old.reports and old.address not in stored and not old.busy and old.touched < began:
+                    self._asked.remove(old)
+                    self._drop(old)
+            known = {address_of(report) for c in self._asked for report in c.reports}
+            self._asked += [
+                Conversation(self.config, self.out, Sources.recorded(turns[-1], self.config, uploads), turns)
+                for address, turns in stored.items()
+                if address not in known
+            ]
 
-    def remove(self, upload_id: str) -> None:
+    def ask(self, conversation: Conversation, question: str) -> None:
         with self._lock:
-            self.check_free()
+            conversation.ask(question)
+            if conversation is self.draft:
+                self._asked.append(conversation)
+                self.draft = self._new_draft(conversation.sources.blind)
+
+    def begin(self, sources: Sources) -> Conversation:
+        """Make the draft one about these files, and load them."""
+        with self._lock:
+            if sources != self.draft.sources:
+                self._drop(self.draft)
+                self.draft = Conversation(self.config, self.out, sources)
+            self.draft.start()
+            return self.draft
+
+    def add(self, conversation: Conversation, upload_ids: list[str]) -> Conversation:
+        sources = conversation.sources
+        for upload_id in upload_ids:
+            sources = sources.with_upload(self.uploads.find(upload_id), self.config.upload_megabytes)
+        return self.begin(sources)
+
+    def remove(self, conversation: Conversation, upload_id: str) -> Conversation:
+        """The file is deleted too, unless a question was asked of it."""
+        with self._lock:
+            if not any(file.id == upload_id for c in self._asked for file in c.sources.uploads):
+                self.delete(upload_id)
+            return self.begin(conversation.sources.without(upload_id))
+
+    def delete(self, upload_id: str) -> None:
+        with self._lock:
+            self.begin(self.draft.sources.without(upload_id))
+            for conversation in self._asked:
+                if any(file.id == upload_id for file in conversation.sources.uploads):
+                    conversation.rest()
             for file in self.uploads.files:
                 if file.id == upload_id:
-                    self.uploads.remove(file.path.name)
-                    self.read()
+                    self.uploads.delete(file)
 
-    def read(self) -> None:
-        """Load the files as they are now, in a new sandbox. The earlier reports stay on the page."""
+    def set_blind(self, conversation: Conversation, blind: bool) -> Conversation:
+        return self.begin(replace(conversation.sources, blind=blind))
+
+    def remember(self, text: str) -> None:
         with self._lock:
-            if self._closed:
-                return
-            self._unread = False
-            for entry in self.entries:
-                self._stop(entry)
-            if self.entries and isinstance(self.entries[-1], Reading):
-                self.entries.pop()
-            if self.uploads.paths("data"):
-                self.uses_offered = False
-            if self.has_data:
-                reading = Reading(afresh=bool(self.entries))
-                self._begin(reading, partial(self._load, reading))
-            else:
-                self._worker.submit(self._close_sandbox)
-                self.touch()
+            notes.add_note(self.out, text)
 
-    def ask(self, question: str) -> None:
-        """It may be asked while the data is still loading."""
+    def replace_notes(self, was: str, text: str) -> None:
         with self._lock:
-            self.check_free()
-            if self.uploads.arriving:
-                raise UsageError("A file is still being uploaded. Ask when it is done.")
-            if not self.has_data:
-                raise UsageError(NO_DATA)
-            if self._unread:
-                self.read()
-            turn = Turn(question.strip().encode(errors="replace").decode())
-            turn.doing = "Waiting for the data"
-            self._begin(turn, partial(self._answer, turn))
+            if notes.read_notes(self.out) != was:
+                raise UsageError("The notes were changed elsewhere. Copy your text, and open them again.")
+            notes.write_notes(self.out, text)
 
-    def stop(self) -> None:
-        with self._lock:
-            if turn := self.turn:
-                self._stop(turn)
-
-    def decide(self, request_id: str, allowed: bool) -> None:
-        with self._lock:
-            if (turn := self.turn) and (request := turn.request) and request.id == request_id:
-                request.allowed, turn.request = allowed, None
-                request.decided.set()
-                self.touch()
-
-    def file(self, turn_id: str, name: str) -> Path | None:
-        return next(
-            (e.files.get(name) for e in self.entries if isinstance(e, Turn) and e.id == turn_id), None
-        )
+    def rest_idle(self, seconds: float) -> None:
+        for conversation in (self.draft, *self._asked):
+            if conversation.idle_seconds > seconds:
+                conversation.stop()
+                conversation.rest()
 
     def close(self) -> None:
+        """Wait until every sandbox is gone, and remove a visitor's files."""
         with self._lock:
-            self._closed = True
-            for entry in self.entries:
-                self._stop(entry)
-            self._worker.submit(self._close_sandbox)
-        self._worker.shutdown()
-        shutil.rmtree(self.folder, ignore_errors=True)
+            conversations = [self.draft, *self._asked, *self._dropped]
+            for conversation in conversations:
+                conversation.close()
+            for conversation in conversations:
+                conversation.join()
+        if not self.is_owner:
+            shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _stop(self, entry: Entry) -> None:
-        if entry.done:
-            return
-        entry.stopping = True
-        if entry is not self._running:
-            entry.error, entry.done = STOPPED, True
-        elif self._sandbox:
-            self._sandbox.stop()
-        if isinstance(entry, Turn) and entry.request:
-            self.decide(entry.request.id, allowed=False)
-        self.touch()
+    def _new_draft(self, blind: bool) -> Conversation:
+        """The owner named --data in order to ask about it."""
+        offered = self.is_owner and not self.config.offered.sample
+        return Conversation(self.config, self.out, Sources(offered=offered, blind=blind))
 
-    def _begin(self, entry: Entry, work: Callable[[], None]) -> None:
-        self.entries.append(entry)
-        self.touch()
-        self._worker.submit(self._run, entry, work)
-
-    def _run(self, entry: Entry, work: Callable[[], None]) -> None:
-        with self._lock:
-            if entry.done:
-                return
-            self._running = entry
-        try:
-            work()
-        except QuillError as error:
-            entry.error = STOPPED if entry.stopping else self.uploads.without_folders(str(error))
-            if error.report and isinstance(entry, Turn):
-                entry.keep(error.report)
-        except Exception:
-            logging.getLogger(__name__).exception("A visitor's sandbox failed.")
-            entry.error = _FAULT
-        with self._lock:
-            self._running, entry.done = None, True
-            self.touch()
-
-    def _load(self, reading: Reading) -> None:
-        self._close_sandbox()
-        reading.profile = self._opened().profile()
-
-    def _answer(self, turn: Turn) -> None:
-        turn.doing = "Starting"
-        turn.keep(self._opened().ask(turn.question))
-
-    def _opened(self) -> Sandbox:
-        with self._lock:
-            # With no data named, a sandbox would take the sample.
-            if not self.has_data:
-                raise UsageError(NO_DATA)
-            self._sandbox = self._sandbox or self._new_sandbox()
-            return self._sandbox
-
-    def _new_sandbox(self) -> Sandbox:
-        config = self._config
-        docs = [*config.settings.docs, *self.uploads.paths("docs")]
-        own: Options = {
-            "data": config.settings.data if self.uses_offered else self.uploads.paths("data"),
-            "docs": docs,
-            "out": config.settings.out / self.folder.name
-            if "out" in config.options
-            else self.folder / "runs",
-        }
-        options: Options = {**config.options, **own}
-        return Sandbox(
-            on_event=self._watch, approve=self._approve, throttle=config.throttle, visitor=True, **options
-        )
-
-    def _close_sandbox(self) -> None:
-        sandbox, self._sandbox = self._sandbox, None
-        if sandbox:
-            sandbox.close()
-
-    def _watch(self, event: Event) -> None:
-        with self._lock:
-            if entry := self._running:
-                entry.see(event)
-                self.touch()
-                # `Sandbox.ask` forgets a stop that came just before it.
-                if entry.stopping:
-                    self._stop(entry)
-
-    def _approve(self, approval: Approval) -> bool:
-        request = Request(approval)
-        with self._lock:
-            turn = self.turn
-            if turn is None or turn.stopping:
-                return False
-            turn.request = request
-            self.touch()
-        request.decided.wait()
-        return request.allowed
+    def _drop(self, conversation: Conversation) -> None:
+        conversation.close()
+        self._dropped = [*(c for c in self._dropped if c.busy), conversation]

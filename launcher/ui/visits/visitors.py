@@ -1,47 +1,25 @@
-"""Who has a sandbox now. A visitor is one tab of one browser, and is removed on leaving or when idle."""
+"""Who uses the page now: its owner, who stays, and visitors, each of whom is one browser until it is idle."""
 
 import threading
-import time
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from launcher.errors import UnavailableError
-from launcher.render.wording import counted
 from launcher.ui.visits.page_config import PageConfig
 from launcher.ui.visits.visitor import Visitor
 
-RELOAD_SECONDS = 10
-"""A reload looks like leaving, until the page is back."""
+OWNER = "owner"
+"""The name in the cookie of whoever runs the page for themselves."""
+VISITORS_A_SANDBOX = 5
+"""With --max-upload, this bounds the disk that visitors can fill."""
 _SWEEP_SECONDS = 0.5
-
-
-@dataclass(frozen=True)
-class Caller:
-    browser: str
-    """From a cookie that no script or link carries, so an address that is passed on opens nothing."""
-    tab: str
-    """Random, and kept across a reload."""
-    page: str = field(default="", compare=False)
-    """One load of the page. A duplicated tab is a second page of the same visitor."""
-
-
-@dataclass
-class _Seat:
-    visitor: Visitor
-    pages: set[str] = field(default_factory=set)
-    closed_pages: set[str] = field(default_factory=set)
-    left: float = 0
-
-    @property
-    def abandoned(self) -> bool:
-        return bool(self.left) and self.pages <= self.closed_pages and time.monotonic() > self.left
 
 
 class Visitors:
     def __init__(self, config: PageConfig, folder: Path) -> None:
         self.config, self._folder = config, folder
-        self._seats: dict[Caller, _Seat] = {}
+        self._owner, self._nobody = Visitor(config, None), Visitor(config, folder)
+        self._seats: dict[str, Visitor] = {}
         self._leaving: list[threading.Thread] = []
         self._lock = threading.Lock()
         self._ended = threading.Event()
@@ -53,49 +31,47 @@ class Visitors:
     def __exit__(self, *_: object) -> None:
         self._ended.set()
         with self._lock:
-            for caller in list(self._seats):
-                self._remove(caller)
+            for browser in list(self._seats):
+                self._remove(browser)
+            self._owner.close()
             for closing in self._leaving:
                 closing.join()
 
-    def find(self, caller: Caller) -> Visitor | None:
-        if (seat := self._seats.get(caller)) and caller.page:
-            seat.pages.add(caller.page)
-        return seat.visitor if seat else None
+    def find(self, browser: str) -> Visitor | None:
+        return self._owner if browser == OWNER else self._seats.get(browser)
 
-    def seat(self, caller: Caller) -> Visitor:
-        """The caller's visitor, made if there is room. Looking at the page takes none."""
+    def seen_by(self, browser: str) -> Visitor:
+        """Return what a browser may look at, which for a newcomer is nothing. It takes no seat."""
+        return self.find(browser) or self._nobody
+
+    def seat(self, browser: str) -> Visitor:
+        """Return the browser's visitor, made if there is room."""
         with self._lock:
-            if caller not in self._seats:
-                if len(self._seats) + sum(t.is_alive() for t in self._leaving) >= self.config.sandboxes:
+            if not (visitor := self.find(browser)):
+                if len(self._seats) >= (most := self.config.sandboxes * VISITORS_A_SANDBOX):
                     raise UnavailableError(
-                        f"Quill is full: it serves {counted(self.config.sandboxes, 'visitor')} at once. Close"
-                        " another of its tabs, or try again later; --max-sandboxes raises the limit."
+                        f"Quill is full: it serves {most} visitors at once. Try again later;"
+                        " --max-sandboxes raises the limit."
                     )
-                self._seats[caller] = _Seat(Visitor(self.config, self._folder))
-            visitor = self.find(caller)
-            assert visitor
+                visitor = self._seats[browser] = Visitor(self.config, self._folder)
             visitor.touch()
             return visitor
 
-    def leave(self, caller: Caller) -> None:
-        if seat := self._seats.get(caller):
-            seat.closed_pages.add(caller.page)
-            seat.left = time.monotonic() + RELOAD_SECONDS
-
-    def dismiss(self, caller: Caller) -> None:
+    def dismiss(self, browser: str) -> None:
         with self._lock:
-            if caller in self._seats:
-                self._remove(caller)
+            if browser in self._seats:
+                self._remove(browser)
 
     def _sweep(self) -> None:
+        seconds = self.config.idle_minutes * 60
         while not self._ended.wait(_SWEEP_SECONDS):
             with self._lock:
-                for caller, seat in list(self._seats.items()):
-                    if seat.abandoned or seat.visitor.idle_seconds > self.config.idle_minutes * 60:
-                        self._remove(caller)
+                self._owner.rest_idle(seconds)
+                for browser, visitor in list(self._seats.items()):
+                    if visitor.idle_seconds > seconds:
+                        self._remove(browser)
 
-    def _remove(self, caller: Caller) -> None:
-        closing = threading.Thread(target=self._seats.pop(caller).visitor.close, name="closing")
+    def _remove(self, browser: str) -> None:
+        closing = threading.Thread(target=self._seats.pop(browser).close, name="closing")
         closing.start()
         self._leaving = [*filter(threading.Thread.is_alive, self._leaving), closing]

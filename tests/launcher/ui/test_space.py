@@ -66,7 +66,7 @@ def test_a_push_makes_a_private_space_with_a_login_and_updates_it(tmp_path, hub)
     space = hub.spaces["me/quill"]
     assert space.private
     assert "salaries.csv" not in space.files
-    for name in ("Dockerfile", "README.md", "launcher/ui/web/page.js", "image/locks/space.txt"):
+    for name in ("Dockerfile", "README.md", "launcher/ui/static/page.js", "image/locks/space.txt"):
         assert space.files[name] == (tmp_path / "space" / name).read_bytes()
     password = re.search(r"shown only now: (\S{20})", done.stdout)[1]
     assert space.secrets == {"QUILL_UI_PASSWORD": password}
