@@ -42,11 +42,14 @@ class _Model:
         self.cap = self.ceiling
 
     def adapt(self, failure: Failure, call: ModelCall) -> bool:
-        """Change the next request to suit an error, if it can be. Each change is for good, so they run out."""
+        """Change the next request to suit an error, if it can be. Changes only take away, so they run out."""
         if failure.too_large:
             sent = min(self.cap, call.max_tokens)
             if sent > FEWEST_REPLY_TOKENS:
                 self.cap = self.ceiling = sent // 2
+            else:
+                # The prompt itself is too long, and the next question's may not be.
+                self.cap, self.ceiling = REPLY_TOKENS, REASONING_TOKENS
             return sent > FEWEST_REPLY_TOKENS
         refused = failure.refused_fields(call.body(self.cap, self.omit))
         self.omit |= refused

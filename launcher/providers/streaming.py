@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from launcher.providers.event_stream import is_event_stream, json_events
+from launcher.providers.event_stream import DONE, is_event_stream, json_events
 from launcher.providers.replies import MALFORMED, message_texts
 from policy.errors import Failed
 
@@ -19,8 +19,11 @@ def read_body(notify: Callable[[str], None], headers: Mapping[str, str], chunks:
         return b"".join(chunks)
     reply, told = _Reply(), time.monotonic()
     for event in json_events(chunks):
+        if event is DONE:
+            reply.finish_reason = reply.finish_reason or "stop"
+            break
         try:
-            if event.get("error"):
+            if event.get("error") or any(choice.get("error") for choice in event.get("choices") or ()):
                 return json.dumps(event).encode()
             reply.add(event)
         except MALFORMED:
@@ -36,13 +39,13 @@ class _Reply:
         self._texts: defaultdict[str, list[str]] = defaultdict(list)
         self._tool_call = {"name": "", "arguments": ""}
         self._fields: dict[str, Any] = {}
-        self._finish_reason = None
+        self.finish_reason: str | None = None
 
     def add(self, event: dict[str, Any]) -> None:
         self._fields |= {name: event[name] for name in ("usage", "system_fingerprint") if event.get(name)}
         for choice in (event.get("choices") or [])[:1]:
             delta = choice.get("delta") or {}
-            self._finish_reason = choice.get("finish_reason") or self._finish_reason
+            self.finish_reason = choice.get("finish_reason") or self.finish_reason
             for name, text in message_texts(delta).items():
                 self._texts[name].append(text)
             # Only the first tool call counts, since later ones rest on imagined results.
@@ -58,9 +61,9 @@ class _Reply:
 
     def body(self) -> dict[str, Any]:
         # Half of a reply's code can still run, and would give a wrong answer.
-        if not self._finish_reason:
+        if not self.finish_reason:
             raise Failed("The model's reply broke off.", transient=True)
         message: dict[str, Any] = {name: "".join(parts) for name, parts in self._texts.items()}
         if any(self._tool_call.values()):
             message["tool_calls"] = [{"function": self._tool_call}]
-        return {**self._fields, "choices": [{"message": message, "finish_reason": self._finish_reason}]}
+        return {**self._fields, "choices": [{"message": message, "finish_reason": self.finish_reason}]}

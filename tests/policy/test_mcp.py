@@ -1,10 +1,13 @@
+import json
 import socket
 import threading
 
 import pytest
 import uvicorn
 from mcp.server.fastmcp import Context, FastMCP
+from mcp.types import InitializeResult
 
+from launcher.providers import mcp as mcp_client
 from policy import budget
 from policy.options import Endpoint
 from quill.contract.requests import Mcp
@@ -92,3 +95,58 @@ def test_only_named_servers_are_reached_and_only_so_often(fake, monkeypatch):
     assert run.handle(Mcp(server=site.url, message={})).cause == "denied"
     assert [run.handle(rpc("notice")).kind for _ in range(3)] == ["mcp_reply", "mcp_reply", "refusal"]
     assert len(site.visits) == 2
+
+
+def test_a_session_that_the_server_has_forgotten_is_started_again(fake):
+    sessions = []
+
+    def server(handler):
+        message, session = json.loads(handler.visit.body), handler.headers["Mcp-Session-Id"]
+        if message["method"] == "initialize":
+            sessions.append(f"s{len(sessions)}")
+        elif session == "s0":
+            return respond("", 404)(handler)
+        answer = {"id": message.get("id"), "result": {"session": session}}
+        return respond(answer, headers={"Mcp-Session-Id": sessions[-1]})(handler)
+
+    site, run = fake(server)
+    run.handle(rpc("initialize", HELLO, id=1))
+    assert run.handle(rpc("tools/list", id=2)).messages == [{"id": 2, "result": {"session": "s1"}}]
+    methods = [json.loads(visit.body)["method"] for visit in site.visits]
+    assert methods[2:] == ["initialize", "notifications/initialized", "tools/list"]
+
+
+def test_a_server_with_only_the_stateless_revision_is_spoken_to_in_it(fake):
+    schema = {"properties": {"region": {"x-mcp-header": "Region"}}}
+    results = {
+        "server/discover": {"capabilities": {}},
+        "tools/list": {"tools": [{"name": "t", "inputSchema": schema}]},
+    }
+
+    def server(handler):
+        message = json.loads(handler.visit.body)
+        version = message["params"].get("_meta", {}).get("io.modelcontextprotocol/protocolVersion")
+        agreed = version == handler.headers["MCP-Protocol-Version"] == "2026-07-28"
+        agreed &= handler.headers["Mcp-Method"] == message["method"]
+        respond({"id": message["id"], "result": results.get(message["method"], {})}, 200 if agreed else 400)(
+            handler
+        )
+
+    site, run = fake(server)
+    assert InitializeResult.model_validate(run.handle(rpc("initialize", HELLO, id=1)).messages[0]["result"])
+    assert run.handle(rpc("notifications/initialized")).messages == []
+    run.handle(rpc("tools/list", id=2))
+    call = {"name": "t", "arguments": {"region": "a\r\nHost: b"}}
+    assert run.handle(rpc("tools/call", call, id=3)).messages == [{"id": 3, "result": {}}]
+    headers = site.visits[-1].headers
+    assert (headers["Mcp-Name"], headers["Mcp-Param-Region"]) == ("t", "=?base64?YQ0KSG9zdDogYg==?=")
+
+
+def test_a_client_can_add_only_the_protocols_own_headers(fake, monkeypatch):
+    headers = {"Mcp-Name": "t", "Cookie": "x", "Mcp-Param-A\r\nCookie": "x", "Mcp-Method": "x\r\nCookie: x"}
+    monkeypatch.setattr(
+        mcp_client, "_post", lambda call, message, _: call.post(message, headers, lambda *_: b"")
+    )
+    site, run = fake(respond("", 202))
+    run.handle(rpc("notice"))
+    assert [name for name in site.visits[0].headers if name.startswith(("Mcp", "Cookie"))] == ["Mcp-Name"]

@@ -1,10 +1,13 @@
 """TLS and proxies. Real services' names end at a loopback proxy, which tunnels to the test's own site."""
 
 import ssl
+import subprocess
 
 import pytest
 import trustme
 
+from policy import transport
+from policy.addresses import parse_url
 from quill.contract.requests import Fetch, Search
 from tests.sites import Proxy, SearchEngine, Site, respond
 
@@ -104,3 +107,48 @@ def test_a_proxy_that_cannot_be_used_is_named_without_its_password(start, serve,
     refusal = run.complete()
     assert refusal.fatal and "HTTPS_PROXY" in refusal.message
     assert "proxy-password" not in refusal.message + run.logged_text
+
+
+def test_a_range_in_no_proxy_covers_the_addresses_in_it(proxy, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "a.test, 10.0.0.0/8,fd00::/8")
+    hosts = ("10.1.2.3", "[fd00::1]", "11.1.2.3", "b.test")
+    assert [bool(transport.proxy_for(parse_url(f"https://{host}/"))) for host in hosts] == [
+        False,
+        False,
+        True,
+        True,
+    ]
+
+
+def test_a_company_authority_without_optional_extensions_is_trusted(start, serve, tmp_path, monkeypatch):
+    """Python 3.13 turns the strict checks on. Here they are turned on for any version."""
+    usual = ssl.create_default_context
+
+    def strict(**options):
+        context = usual(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    monkeypatch.chdir(tmp_path)
+    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -config /dev/null"
+    for options in (
+        "-subj /CN=Company -keyout ca.key -out ca.pem -addext basicConstraints=CA:true",
+        "-subj /CN=a.test -keyout a.key -out a.pem -CA ca.pem -CAkey ca.key -addext subjectAltName=DNS:a.test",
+    ):
+        subprocess.run(f"{new} {options}".split(), check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain("a.pem", "a.key")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    site = serve(Site(PAGES, tls=tls))
+    assert direct(start, site, "a.test").complete().text == "One"
+    assert "mismatch" in direct(start, site, "b.test").complete().message
+
+
+def test_the_operators_contact_goes_to_pages_and_not_to_the_model(start, site, proxy):
+    run = start(
+        web="ask", allow_hosts=("a.test",), dns={"a.test": [PUBLIC]}, hf_token=TOKEN, contact="me@b.test"
+    )
+    run.handle(Fetch(url="https://a.test/"))
+    run.complete()
+    assert ["me@b.test" in visit.headers["User-Agent"] for visit in site.visits] == [True, False]
