@@ -123,13 +123,16 @@ def _engine(settings: Settings) -> str:
     if info["OSType"] != "linux":
         raise UnavailableError("The engine runs Windows containers. Switch it to Linux containers.")
     if ignored := [cap for key, cap in _ENGINE_CAPS.items() if not info.get(key)]:
-        raise UnavailableError(f"The engine can't cap {', '.join(ignored)}. Rootless Docker needs cgroup v2.")
+        raise UnavailableError(
+            f"The engine can't cap {', '.join(ignored)}. A rootless engine needs cgroup v2."
+        )
     if settings.runtime and settings.runtime not in info["Runtimes"]:
         raise UnavailableError(
             f"The engine has no runtime {settings.runtime}. It has: {', '.join(info['Runtimes'])}."
         )
+    name = "Podman" if client.podman else "Docker"
     return (
-        f"Docker {info['ServerVersion']}, Linux {info['KernelVersion']}; it can cap memory, CPU and processes"
+        f"{name} {info['ServerVersion']}, Linux {info['KernelVersion']}; it can cap memory, CPU and processes"
     )
 
 

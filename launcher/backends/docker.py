@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from docker.errors import APIError, DockerException, ImageNotFound, NotFound
-from docker.types import LogConfig, Mount, Ulimit
+from docker.types import LogConfig, Mount
 
 from launcher.assets import IMAGE_PYTHON
 from launcher.backends.archive import archive
@@ -27,6 +27,9 @@ from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
 
 SELINUX = Path("/sys/fs/selinux/enforce")
 _PLAIN_RUNTIMES = (None, "runc", "crun")
+_PROXY_VARIABLES = [
+    case(f"{kind}_proxy") for kind in ("http", "https", "ftp") for case in (str.lower, str.upper)
+]
 _MOST_MOUNTS = 64
 _ABANDONED_SECONDS = 120
 _FAULTS = (DockerException, OSError)
@@ -51,6 +54,7 @@ def start(spec: ContainerSpec) -> Iterator[Container]:
 class DockerContainer(Container):
     def __init__(self, engine: Engine, spec: ContainerSpec, image: str) -> None:
         self._api, self._nearby, self._spec, self._image = engine.api, engine.nearby, spec, image
+        self._podman = engine.podman
         self._name = ""
         self._attachment: Any = None
         self._stream: Any = None
@@ -128,13 +132,9 @@ class DockerContainer(Container):
             pids_limit=limits.processes
             if spec.settings.runtime in _PLAIN_RUNTIMES
             else 4 * limits.processes + 256,
-            ulimits=[Ulimit(name="core", soft=0, hard=0)],
             ipc_mode="private",
             init=False,
-            tmpfs={
-                # The spare entries are for the folder itself and files that are being written.
-                self.outputs: f"size={OUTPUT_BYTES},nr_inodes={OUTPUT_FILES + 8},mode=1777",
-            },
+            tmpfs=self._tmpfs(),
             mounts=mounts,
             log_config=LogConfig(type="none"),
             auto_remove=True,
@@ -147,9 +147,19 @@ class DockerContainer(Container):
             user=f"{NOBODY}:{NOBODY}",
             stdin_open=True,
             labels={LABEL: "1"},
+            # Podman would pass on its own proxy settings, with any password in them.
+            environment=dict.fromkeys(_PROXY_VARIABLES, "") if self._podman else None,
             host_config=host,
             use_config_proxy=False,
         )
+
+    def _tmpfs(self) -> dict[str, str]:
+        outputs = f"size={OUTPUT_BYTES},mode=1777"
+        if self._podman:
+            # It refuses nr_inodes, and would add three writable folders that no cap on disk covers.
+            return {self.outputs: outputs} | dict.fromkeys(("/run", "/tmp", "/var/tmp"), "ro")
+        # The spare entries are for the folder itself and files that are being written.
+        return {self.outputs: f"{outputs},nr_inodes={OUTPUT_FILES + 8}"}
 
     def _sweep(self) -> None:
         """A launcher killed between making a container and starting it leaves one that never ran."""

@@ -13,6 +13,21 @@ from quill.contract.limits import MB, Limits
 
 _SERVICES = {"HF_TOKEN": "huggingface", "QUILL_API_KEY": "quill-model"}
 """The names under which the host's credential store keeps each key."""
+_PLATFORM = """USER root
+RUN apt-get update && apt-get install --yes --no-install-recommends curl git && rm -rf /var/lib/apt/lists/*
+RUN echo agent:x:1000:1000::/home/agent:/bin/bash >> /etc/passwd && echo agent:x:1000: >> /etc/group
+RUN install -d -o agent -g agent /home/agent /home/agent/workspace
+RUN install -m 644 -o agent /dev/null /etc/sandbox-persistent.sh
+ENV HOME=/home/agent BASH_ENV=/etc/sandbox-persistent.sh
+USER agent
+WORKDIR /home/agent/workspace
+"""
+"""What sbx and other kits expect of a workload, and Quill's own image leaves out."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
 def descriptor(options: GatewayOptions, limits: Limits, image: str) -> str:
@@ -34,8 +49,9 @@ def descriptor(options: GatewayOptions, limits: Limits, image: str) -> str:
         "displayName": "Quill",
         "description": "Answers a question about your tables with a cited report and charts.",
         "licenses": ["Apache-2.0"],
-        "build": f"FROM {image}",
+        "build": f"FROM {image}\n{_PLATFORM}",
         "capabilities": [
+            {"type": "com.docker.sandbox/sbx@1"},
             _capability("network-policy@2", {"runtime": runtime}),
             *(
                 _credential(key, rules)
@@ -45,7 +61,9 @@ def descriptor(options: GatewayOptions, limits: Limits, image: str) -> str:
             _capability("resources@1", {"cpu": limits.cpus, "memory": f"{-(-limits.memory // MB)}m"}),
         ],
     }
-    return "# syntax=docker/sandbox-kit:3\n" + yaml.safe_dump(kit, sort_keys=False, default_flow_style=None)
+    return "# syntax=docker/sandbox-kit:3\n" + yaml.dump(
+        kit, Dumper=_Dumper, sort_keys=False, default_flow_style=None
+    )
 
 
 def _entry(rule: Rule) -> dict[str, list[str]]:

@@ -8,11 +8,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import docker
+from docker import auth
 from docker.errors import APIError
 
 from launcher import assets
 from launcher.errors import UnavailableError
 from launcher.image import host
+from launcher.image.engine import optional_credentials
 
 OFFICIAL = "debian:trixie-slim"
 HOME_MADE = "quill-sandbox-base:trixie"
@@ -27,8 +29,11 @@ def ensure_base(client: docker.DockerClient, progress: Callable[[str], None]) ->
         if client.api.images(name, quiet=True):
             return name
     progress(f"Pulling {OFFICIAL}")
+    credentials = None
+    with optional_credentials():
+        credentials = auth.load_config().resolve_authconfig()
     try:
-        client.images.pull(OFFICIAL)
+        client.images.pull(OFFICIAL, auth_config=credentials or {})
     except APIError as error:
         if not shutil.which("apt-get"):
             raise UnavailableError(

@@ -13,6 +13,8 @@ from launcher.image import host
 from launcher.image.base import ensure_base
 
 COLOUR = re.compile(r"\x1b\[\d+m")
+# Docker counts the steps of the whole build. Podman counts the stages, and the steps within each.
+_STEP = re.compile(r"(?:Step (\d+/\d+) |\[(\d+/\d+)\] STEP \d+/\d+): (.*)")
 SLOW_STEPS = {
     "RUN sh /build/packages": "Installing Debian's packages",
     "RUN sh /build/system": "Finishing the system",
@@ -33,13 +35,15 @@ def build(
     use_cache: bool = True,
 ) -> list[str]:
     """Build `files` as `reference`, and return the ids of the images that its stages leave behind."""
+    remapped = "name=userns" in (client.info().get("SecurityOptions") or ())
     events = client.api.build(
         fileobj=_archive(files | host.settings_files()),
         custom_context=True,
         tag=reference,
         buildargs={"BASE": ensure_base(client, progress), "TARGET": target, **host.proxy_arguments()},
         # A mirror or proxy may be on the host's loopback, or known only to its resolver.
-        network_mode="host",
+        # An engine with userns-remap refuses to share the host's network.
+        network_mode=None if remapped else "host",
         nocache=not use_cache,
         rm=True,
         forcerm=True,
@@ -59,11 +63,11 @@ def build(
             stages.append(event["aux"]["ID"])
         for line in filter(str.strip, COLOUR.sub("", event.get("stream", "")).splitlines()):
             log.append(line)
-            if step := re.match(r"Step (\d+/\d+) : (.*)", line):
-                doing = next((text for start, text in SLOW_STEPS.items() if step[2].startswith(start)), "")
-                announcement = doing and f"{doing} (step {step[1]})"
+            if step := _STEP.match(line):
+                doing = next((text for start, text in SLOW_STEPS.items() if step[3].startswith(start)), "")
+                announcement = doing and f"{doing} (step {step[1] or step[2]})"
                 # A RUN says at once whether it is cached. A COPY says nothing until it is done.
-                if step[2].startswith("RUN"):
+                if step[3].startswith("RUN"):
                     continue
             if announcement and "Using cache" not in line:
                 progress(announcement)

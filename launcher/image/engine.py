@@ -1,27 +1,47 @@
-"""The connection to Docker."""
+"""The connection to Docker, or to Podman through its Docker-compatible socket."""
 
 import os
+import shutil
 import socket
 import subprocess
 import tempfile
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import docker
 from docker.context import ContextAPI
 from docker.context.config import get_current_context_name
+from docker.credentials import StoreError
 from docker.errors import DockerException
 from docker.utils import kwargs_from_env
 
 from launcher.errors import UnavailableError
 
 _REQUEST_SECONDS = 20
+_DOCKER_SOCKET = Path("/var/run/docker.sock")
+_ROOTS_RUNTIME_DIR = "/run"
 
 
 class _Api(docker.APIClient):
+    podman = False
+
+    def version(self, api_version: bool = True) -> Any:
+        """The library asks this as it connects, so telling Podman from Docker costs no request."""
+        found = super().version(api_version)
+        self.podman = any("Podman" in part["Name"] for part in found.get("Components") or ())
+        return found
+
+    def _set_auth_headers(self, headers: dict[str, str]) -> None:
+        """The library runs every credential helper before a build. Only a private base image needs one."""
+        if os.environ.get("QUILL_BASE_IMAGE"):
+            with optional_credentials():
+                super()._set_auth_headers(headers)  # type: ignore[misc]
+
     def request(self, *arguments: Any, **options: Any) -> Any:
         """Unless each request names the engine's own authority, REQUESTS_CA_BUNDLE replaces it."""
         options.setdefault("verify", self.verify)
@@ -32,12 +52,20 @@ class Engine(docker.DockerClient):
     def __init__(self, nearby: bool, **address: Any) -> None:
         self.nearby = nearby
         """It is behind a socket of this machine's, so it may see this machine's files."""
-        self.api = _Api(timeout=_REQUEST_SECONDS, **address)
+        self.api = api = _Api(timeout=_REQUEST_SECONDS, **address)
+        self.podman = api.podman
+
+
+@contextmanager
+def optional_credentials() -> Iterator[None]:
+    """Pass over a credential helper that is missing or fails, as one left behind by Docker Desktop does."""
+    with warnings.catch_warnings(action="ignore"), suppress(StoreError, DockerException, OSError, ValueError):
+        yield
 
 
 @contextmanager
 def connect() -> Iterator[Engine]:
-    """Follows DOCKER_HOST and the current Docker context."""
+    """Follow DOCKER_HOST and the current Docker context. With neither and no Docker, look for Podman."""
     with ExitStack() as stack:
         host = ""
         try:
@@ -61,7 +89,12 @@ def _address() -> dict[str, Any]:
     # The library falls back to the local engine, which is not where the user meant the work to go.
     if ContextAPI.get_context(name) is None:
         raise UnavailableError(f"There is no Docker context {name!r}. `docker context ls` lists them.")
-    return {} if name == "default" else dict(ContextAPI.kwargs_from_context(name))
+    if name != "default":
+        return dict(ContextAPI.kwargs_from_context(name))
+    for folder in filter(None, (os.environ.get("XDG_RUNTIME_DIR"), _ROOTS_RUNTIME_DIR)):
+        if not _DOCKER_SOCKET.exists() and os.access(podman := f"{folder}/podman/podman.sock", os.W_OK):
+            return {"base_url": f"unix://{podman}"}
+    return {}
 
 
 def _advice(host: str, error: Exception) -> str:
@@ -71,6 +104,8 @@ def _advice(host: str, error: Exception) -> str:
         return "Check the certificates: DOCKER_TLS_VERIFY and DOCKER_CERT_PATH, or the context's"
     if "Permission denied" in str(error):
         return "Your user may not use its socket: join the `docker` group, or use rootless Docker"
+    if not host and shutil.which("podman"):
+        return "Start Docker, or Podman's socket with `systemctl --user enable --now podman.socket`"
     return "Start Docker, or point DOCKER_HOST at an engine"
 
 

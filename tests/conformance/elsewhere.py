@@ -7,7 +7,7 @@ from tests.hosts.e2b import StandIn
 
 PLACES = [
     pytest.param(name, marks=[pytest.mark.engine, pytest.mark.full])
-    for name in ("remote", "runsc", "kubernetes", "e2b_stand_in")
+    for name in ("remote", "runsc", "remapped", "podman", "kubernetes", "e2b_stand_in")
 ]
 
 
@@ -25,6 +25,18 @@ def remote(second_engine, image):
 @pytest.fixture(scope="session")
 def runsc(second_engine, image):
     return {"backend": "docker", "image": image, "runtime": "runsc"}, second_engine
+
+
+@pytest.fixture(scope="session")
+def remapped(image):
+    with host("remapped", image) as variables:
+        yield {"backend": "docker", "image": image}, variables
+
+
+@pytest.fixture(scope="session")
+def podman(image):
+    with host("podman", image) as variables:
+        yield {"backend": "docker", "image": image}, variables
 
 
 @pytest.fixture(scope="session")

@@ -19,7 +19,7 @@ def free_port():
 
 @contextmanager
 def host(kind, image):
-    """Give the variables that reach a new `engine` or `cluster` which has the image."""
+    """Give the variables that reach a new host, of a kind that `start` lists, which has the image."""
     if os.getuid():
         pytest.skip(f"only root can start the test {kind}")
     with (

@@ -115,3 +115,13 @@ ctypes.CDLL(None).klogctl(3, log, 9999)
 print(log.value)
 """
     assert "gVisor" in output_of(read_the_kernels_log, *runsc)
+
+
+@pytest.mark.full
+def test_podman_adds_neither_its_proxy_nor_a_writable_folder(output_of, podman):
+    look = """
+import os
+open_folders = [name for name in ("/tmp", "/run", "/var/tmp") if os.access(name, os.W_OK)]
+print(open_folders, "proxy-password" in open("/proc/self/environ").read())
+"""
+    assert output_of(look, *podman) == "[] False"
