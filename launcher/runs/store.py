@@ -20,6 +20,15 @@ REPORT = "report.json"
 _ATTEMPTS = "attempts"
 
 
+def _render_inline(report: Report) -> str:
+    from launcher.render.page import inline  # A stored answer is returned without loading the templates.
+
+    return inline(report)
+
+
+Report.render_inline = _render_inline
+
+
 def load_report(folder: Path) -> Report:
     """A run folder may have been moved or sent, so `run_dir` is where it is now."""
     folder = folder.parent if folder.name == REPORT else folder

@@ -13,6 +13,7 @@ from launcher.table_files import LONGEST_BINARY, Chunk, Writer, csv_chunk
 from quill.contract.table_file import Column, FieldType, Schema
 
 _CHUNK_CELLS = 200_000
+_LOCAL = "Local times, in {}"
 _TYPES: dict[type | tuple[type, ...], FieldType] = {
     bool: "boolean",
     Integral: "decimal",
@@ -32,12 +33,13 @@ _PANDAS_KINDS: dict[str, FieldType] = {
     "u": "decimal",
     "f": "float",
     "m": "seconds",
+    "M": "datetime",
 }
 _TEXTS: dict[FieldType, Callable[[Any], str]] = {
     "utc": lambda moment: str(moment.astimezone(UTC)),
     "seconds": lambda duration: str(duration.total_seconds()),
     "decimal": lambda number: format(number, "f") if isinstance(number, Decimal) else str(number),
-    "json": lambda value: json.dumps(value, ensure_ascii=False, default=lambda part: str(_plain(part))),
+    "json": lambda value: json.dumps(value, ensure_ascii=False, default=_for_json),
     "binary": lambda data: data.hex() if len(data) <= LONGEST_BINARY else f"({len(data)} bytes)",
 }
 
@@ -46,7 +48,7 @@ _TEXTS: dict[FieldType, Callable[[Any], str]] = {
 class _Series:
     column: Column
     values: Callable[[slice], list[Any]]
-    """Those of some rows, with None where one is missing."""
+    """Those of some rows, with None where one is missing. One that is text is written as it is."""
 
 
 def copy_frame(name: object, frame: Any, writer: Writer) -> None:
@@ -77,7 +79,7 @@ def _chunks(series: list[_Series], rows: int) -> Iterator[Chunk]:
 
 def _texts(series: _Series, rows: slice) -> list[str | None]:
     text = _TEXTS.get(series.column.type, str)
-    return [None if value is None else text(value) for value in series.values(rows)]
+    return [v if v is None or isinstance(v, str) else text(v) for v in series.values(rows)]
 
 
 def _type_of(kind: type) -> FieldType:
@@ -89,11 +91,16 @@ def _plain(value: Any) -> Any:
     return value.tolist() if type(value).__module__ == "numpy" else value
 
 
+def _for_json(value: Any) -> Any:
+    return str(value) if (plain := _plain(value)) is value else plain
+
+
 def _pandas_series(frame: Any) -> Iterator[_Series]:
     """Yield the index, unless it only numbers the rows, and then the columns."""
     for position, name in enumerate(frame.index.names):
         level = frame.index.get_level_values(position).to_series()
-        repeats_a_column = name in frame.columns and frame[name].tolist() == level.tolist()
+        namesakes = (series for label, series in frame.items() if label == name)
+        repeats_a_column = any(series.array.equals(level.array) for series in namesakes)
         if (name is not None or level.dtype.kind not in "iu") and not repeats_a_column and len(frame.columns):
             yield _from_pandas("index" if name is None else name, level)
     for label, series in frame.items():
@@ -107,11 +114,14 @@ def _from_pandas(label: object, series: Any) -> _Series:
         comment = _order(dtype.categories) if dtype.ordered else ""
         series = series.astype(object)
     elif zone := getattr(dtype, "tz", None):
-        comment = f"Its own time zone is {zone}"
+        comment, series = _LOCAL.format(zone), series.dt.tz_localize(None)
+
+    is_times = series.dtype.kind == "M"
 
     def values(rows: slice) -> list[Any]:
         part = series.iloc[rows]
-        found = part.astype(object).where(part.notna(), None).tolist()
+        # pandas writes a column of times far sooner than it makes an object of each.
+        found = (part.astype(str) if is_times else part).astype(object).where(part.notna(), None).tolist()
         return list(map(_plain, found)) if part.dtype.name == "object" else found
 
     kind = _PANDAS_KINDS.get(series.dtype.kind) or _inferred(values, len(series))
@@ -139,7 +149,7 @@ def _polars_series(frame: Any) -> Iterator[_Series]:
 def _from_polars(series: Any) -> _Series:
     dtype, kind, comment = series.dtype, _type_of(series.dtype.to_python()), ""
     if zone := getattr(dtype, "time_zone", None):
-        kind, comment = "utc", f"Its own time zone is {zone}"
+        comment, series = _LOCAL.format(zone), series.dt.replace_time_zone(None)
     elif type(dtype).__name__ == "Enum":
         comment = _order(dtype.categories)
     return _Series(Column(name=series.name, type=kind, comment=comment), lambda rows: series[rows].to_list())

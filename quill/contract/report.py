@@ -1,6 +1,7 @@
 """The answer: as the model gives it, as the sandbox hands it out, and as `report.json` stores it."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import ClassVar, Literal
 
 from pydantic import JsonValue
 
@@ -192,3 +193,10 @@ class Report(Draft):
     """It was stored by an earlier, identical run; `usage` is what that run cost."""
     replay: Literal["confirmed", "recomputed"] | None = None
     """Set by `replay`: the same figures from the same data, or new ones from new data."""
+
+    render_inline: ClassVar[Callable[["Report"], str] | None] = None
+    """The launcher's way to write a report as HTML, which this package may not import."""
+
+    def _repr_html_(self) -> str | None:
+        """Show the report in a notebook."""
+        return Report.render_inline(self) if Report.render_inline else None

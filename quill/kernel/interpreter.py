@@ -19,6 +19,7 @@ from quill.kernel.feedback.output import BoundedOutput
 from quill.kernel.messages import Ran, Run, Running, ToKernel, ToolCall, ToolReply
 from quill.kernel.pipe import Pipe
 from quill.kernel.tools import answers
+from quill.kernel.tools.help import help_text
 from quill.tables import Catalog
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class Interpreter:
             "__show__": _show,
             **answers.NAMES,
             "final_answer": self._final_answer,
+            "help": self._help,
         }
         self._warm_ups: list[Callable[[], object]] = [lambda: self._recorder, self._load_charts, _warm_charts]
 
@@ -133,7 +135,12 @@ class Interpreter:
         chart = self._charts.resolve if self._charts else str
         return answer and answers.with_saved_names(answer, chart, self._tables.resolve)
 
+    def _help(self, subject: object = None) -> None:
+        """Print what a function takes and does. With no argument, list Quill's functions."""
+        print(help_text(self._namespace, subject))
+
     def _final_answer(self, *given: object, **fields: Any) -> NoReturn:
+        """End the question with a text, a list of findings or a QuillReport. Write figures with f-strings."""
         self._recorder.saw_answer()
         answer = answers.from_call(given, fields)
         self._tables.check([path for section in answer.sections for path in section.table_paths])

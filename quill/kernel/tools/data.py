@@ -34,11 +34,13 @@ class DataTools:
         return {"pd": pd, "np": np, **{tool.__name__: tool for tool in tools}}
 
     def load_dataset(self, name: str) -> pd.DataFrame:
+        """Return a whole table, with its types already right."""
         frame = self._catalog.load_dataset(name)
         self._recorder.saw_data(frame, {self._catalog.resolve(name)}, None)
         return frame
 
     def sql(self, query: str) -> pd.DataFrame:
+        """Run DuckDB SQL over the tables, at any size, and over your own DataFrames by name."""
         for path in _FILE_IN_SQL.findall(query):
             if loaded := self._catalog.table_for_path(path):
                 raise TableError(
@@ -69,6 +71,7 @@ class DataTools:
                 )
 
     def profile_dataframe(self, df: pd.DataFrame | str) -> str:
+        """Describe the columns of a DataFrame, or of the table with that name."""
         return self._catalog.profile_text(df) if isinstance(df, str) else profile_dataframe(df)
 
     def match(self, column: Any, text: object, every: bool = False) -> Any:

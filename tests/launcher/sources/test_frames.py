@@ -49,7 +49,7 @@ def test_a_frame_keeps_its_types_and_values(make, load):
         ["true", "false", "-"],
         ["2024-02-01", "-", "-"],
         ["2024-02-01 03:04:05.000006", "-", "-"],
-        ["2024-06-30 23:00:00", "-", "-"],
+        ["2024-07-01 01:00:00", "-", "-"],
         ["90.0", "-", "-"],
         ['["é", "b"]', "[]", "-"],
     ]
@@ -59,7 +59,7 @@ def test_an_index_is_kept_unless_it_only_numbers_the_rows(load):
     frame = pd.DataFrame({"k": ["a", "b"], "n": [1, 2]}, index=[7, 9])
     frames = {
         "filtered": frame,
-        "grouped": frame.groupby("k").agg({"n": ["sum", "max"]}),
+        "grouped": frame.groupby("k").agg({"n": ["sum"], "k": ["count"]}),
         "series": frame.set_index(pd.date_range("2024-01-01", periods=2))["n"],
         "both": frame.set_index("k", drop=False),
         "empty": frame[:0].astype({"n": "float32"}),
@@ -67,7 +67,7 @@ def test_an_index_is_kept_unless_it_only_numbers_the_rows(load):
     }
     assert {t.name: [(c.name, c.type) for c in t.columns] for t in load(frames).profile.tables} == {
         "filtered": [("k", "text"), ("n", "integer")],
-        "grouped": [("k", "text"), ("n sum", "integer"), ("n max", "integer")],
+        "grouped": [("k", "text"), ("n sum", "integer"), ("k count", "integer")],
         "series": [("index", "datetime"), ("n", "integer")],
         "both_": [("k", "text"), ("n", "integer")],
         "empty": [("k", "text"), ("n", "number")],
@@ -102,3 +102,5 @@ def test_frames_and_a_file_answer_together(backend, tmp_path, copies):
     )
     report, _ = ask(tmp_path, [reply], data=data, backend=backend)
     assert report.findings == ["It is 15."] and not list(copies.iterdir())
+    inline = report._repr_html_()
+    assert inline.startswith("<iframe") and "It is" in inline and "allow-scripts" not in inline

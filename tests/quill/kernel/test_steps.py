@@ -1,11 +1,14 @@
 """The model's code in the real kernel: what it prints, how it fails, and what a runaway step costs."""
 
+import re
+
 import pandas as pd
 import pytest
 
 import launcher
+from quill.kernel.feedback import imports
 from quill.kernel.tools.answers import from_call
-from tests.running import BACKENDS, ask, defaults, table
+from tests.running import BACKENDS, ROOT, ask, defaults, table
 from tests.scripted import ScriptedModel, code
 
 TOTAL = "final_answer(f\"The total is {load_dataset('t').x.sum()}.\")"
@@ -89,6 +92,24 @@ def test_a_whole_sheet_printed_is_cut_and_marked(observe):
     assert len(told) < 4000
     assert "output cut" in told
     assert "14999" in told
+
+
+def test_two_years_of_months_with_many_columns_are_printed_whole(observe):
+    told = observe("print(pd.DataFrame(np.arange(600).reshape(24, 25) + 100_000.25).add_prefix('revenue_'))")
+    assert len(set(re.findall(r"100\d{3}\.25", told))) == 600
+
+
+def test_help_explains_each_function_and_stays_short_for_a_librarys(observe):
+    lines = observe("save_chart\nhelp()").splitlines()[1:]
+    assert {"load_dataset", "sql", "save_chart", "QuillReport"} <= {line.partition("(")[0] for line in lines}
+    assert not [line for line in lines if line.rstrip().endswith("):")], "each needs a docstring"
+    assert "sql(query): " in observe("help('sql')")
+    assert "DataFrame" in (told := observe("help(pd.merge)")) and len(told) < 2100
+
+
+def test_the_libraries_that_the_prompt_names_can_be_imported():
+    named = re.search(r"may import (.*) and basic", (ROOT / "quill/agent/prompts/system.j2").read_text())[1]
+    assert set(named.split(", ")) <= set(imports.DATA_STACK)
 
 
 def test_a_long_error_is_cut(observe):
