@@ -68,7 +68,9 @@ def _replay(run_dir: Location, options: Options, rewrite: bool, on_event: EventH
     ):
         require_tables(session.profile)
         attempt = folder.new_attempt()
-        known = original.model_dump(include={"question", "earlier_questions", "notes", "clarifications"})
+        known = original.model_dump(
+            include={"question", "earlier_questions", "notes", "clarifications", "blind"}
+        )
         with gateway.question(attempt) if gateway else nullcontext() as calls:
             draft = session.run(task, calls, attempt, threading.Event())
         if calls:

@@ -21,10 +21,15 @@ _MAY_ASSUME = {
 }
 
 
-class Traced(NamedTuple):
-    number: Number
-    basis: Basis | None
-    """None if the number was typed and nothing backs it."""
+class JudgedText(NamedTuple):
+    figures: list[Figure]
+    bases: list[Basis]
+    """What its figures, names and words rest on."""
+    refusals: list[Refusal]
+
+    @property
+    def shown_by(self) -> set[int]:
+        return {step for basis in self.bases for step in basis.shown_by}
 
 
 class Figures:
@@ -40,24 +45,34 @@ class Figures:
         self._declared = [fact for entry in record.entries for fact in of_kind(entry.trace.events, "assumed")]
         self._numbering = set(self._list_numbers(dict.fromkeys(text for _, text in texts_of(answer))))
 
-    def trace(self, field: str, cited: CitedText) -> list[Traced]:
-        """Return the numbers of one text, in reading order."""
-        found = []
+    def judge(self, field: str, cited: CitedText) -> JudgedText:
+        found, unbacked = [], []
         for number, origin in self._numbers(cited.text):
-            if not any(mark.start() < number.start < mark.end() for mark in cited.marks):
-                basis = self.origins.of_expression(number, origin)
-                if basis or (cited.text, number.start) not in self._numbering:
-                    found.append((number, origin, basis or self._typed(number, origin, field, cited)))
-        own = [
-            number
-            for number, origin, basis in found
-            if basis and basis.kind == "assumed" and not has_data(origin.facts)
+            if any(mark.start() < number.start < mark.end() for mark in cited.marks):
+                continue
+            basis = self.origins.of_expression(number, origin)
+            if not basis and (cited.text, number.start) in self._numbering:
+                continue
+            if basis := basis or self._typed(number, origin, field, cited):
+                found.append((number, origin, basis))
+            else:
+                unbacked.append(number)
+        marked = [n for n, origin, basis in found if basis.kind == "assumed" and not has_data(origin.facts)]
+        bases = [_beside(marked, *one) for one in found]
+        figures = [
+            Figure(text=number.text, kind=basis.kind, **basis.place._asdict())
+            for (number, _, _), basis in zip(found, bases, strict=True)
         ]
-        return [
-            Traced(number, basis and _beside(own, number, origin, basis)) for number, origin, basis in found
-        ]
+        # A name can rest on random or assumed numbers, as a figure can.
+        origins = (part.origin for part in self._trace.parts(cited.text))
+        bases += filter(
+            None, (self.origins.of_facts(one) for one in origins if of_kind(one.facts, "random", "assumed"))
+        )
+        if field == "findings" and cited.typed == cited.text and not cited.marks:
+            bases += [] if any(basis.shown_by for basis in bases) else self.origins.last_output()
+        return JudgedText(figures, bases, [self._refusal(unbacked)] if unbacked else [])
 
-    def refusal(self, unbacked: list[Number]) -> Refusal:
+    def _refusal(self, unbacked: list[Number]) -> Refusal:
         for index, item in enumerate(self._retrieved, 1):
             if unbacked[0].digits > 1 and stands_in(unbacked[0], item.text):
                 why = f"has {unbacked[0].text}, which is in a source that it does not cite. Add [{index}] to it,"
@@ -117,11 +132,7 @@ class Figures:
         yield from (place for run in runs.values() for place in run)
 
 
-def as_figure(number: Number, basis: Basis) -> Figure:
-    return Figure(text=number.text, kind=basis.kind, **basis.place._asdict())
-
-
-def _beside(own: list[Number], number: Number, origin: Origin, basis: Basis) -> Basis:
+def _beside(marked: list[Number], number: Number, origin: Origin, basis: Basis) -> Basis:
     """Call a result of data and assumptions computed if its text shows each of them, marked, beside it."""
     if basis.kind != "assumed" or not has_data(origin.facts) or basis.shown_by:
         return basis
@@ -129,7 +140,7 @@ def _beside(own: list[Number], number: Number, origin: Origin, basis: Basis) -> 
     if all(
         len(one) == 1
         and not number.is_rounded(one[0].value)
-        and any(n.is_coded_as(one[0].value) for n in own)
+        and any(n.is_coded_as(one[0].value) for n in marked)
         for one in values
     ):
         return basis._replace(kind="computed", place=Place(origin.code, origin.step, origin.line))

@@ -16,6 +16,7 @@ SIMULATED = "Simulated: it rests on random numbers that the code drew, and not o
 UNDECLARED = "A number in the code, supplied by the model and not by the data, the question or a source."
 _LARGE = 10_000
 """A typed operand this large stands for data. A smaller one may be a rate or a conversion, and is shown as assumed."""
+_TABLE_ROW = re.compile(r"^(?!.*dtype)\S.*\d", re.MULTILINE)
 _NEGLIGIBLE = 1e-5
 """As is the small number that keeps a divisor from being zero."""
 _ROW_NUMBER = re.compile(r"^(\d+)(?= )", re.MULTILINE)
@@ -116,6 +117,15 @@ class Origins:
                         )
         return min(found, key=lambda one: (one[0], one[1].kind == "assumed"))[1] if found else None
 
+    def last_output(self) -> list[Basis]:
+        """Return what typed words rest on: the computed output that the model last looked at, if there is any."""
+        for entry in reversed(self._seen):
+            if any(part.is_computed for part in entry.trace.output):
+                warnings = tuple(of_kind(entry.trace.printed, "warning", "unmatched"))
+                step = entry.step.number
+                return [Basis("quoted", Place(f"the output of step {step}"), (), (step,), warnings)]
+        return []
+
     def _quoted_input(self, value: float, origin: Origin) -> Basis | None:
         """Find where a number in the code is from. Among data, a short one matches output too often by chance."""
         if place := self._quotes.given_for_code(value):
@@ -130,14 +140,14 @@ class Origins:
 
 
 def shown_numbers(output: str) -> Iterator[Number]:
-    """Yield the numbers in output, less a frame's row numbers. There a space may part two numbers, too."""
-    rows = [int(row) for row in _ROW_NUMBER.findall(output)]
-    if rows[:3] == [0, 1, 2] and output.startswith(" "):
-        output = _ROW_NUMBER.sub("", output)
-    for number in numbers_in(output):
+    """Yield the numbers in output, with a table's length and without its row numbers. A space may part two."""
+    has_row_numbers = output.startswith(" ") and _ROW_NUMBER.findall(output)[:3] == ["0", "1", "2"]
+    for number in numbers_in(_ROW_NUMBER.sub("", output) if has_row_numbers else output):
         yield number
         if " " in number.text and not number.is_date:
             yield from numbers_in(number.text.replace(" ", "; "))
+    if output.count("\n") > 2:
+        yield from numbers_in(str(len(_TABLE_ROW.findall(output))))
 
 
 def _typed_values(facts: frozenset[Fact]) -> list[float]:

@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 
 from quill.checks.guards.merges import overcounted
+from quill.checks.recording import library
 from quill.checks.recording.facts import (
     NOTHING,
     Facts,
@@ -26,30 +27,6 @@ from quill.checks.trace import Fact, has_data, of_kind
 Function = ast.FunctionDef | ast.Lambda
 Position = tuple[int, int | None, int | None]
 """The step, line and column at which an expression ends."""
-
-
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-# A library function's arguments only steer it, unless it is one of these, whose arguments reach its result.
-_KEEP_COLUMNS = _names("DataFrame concat merge join assign dict QuillReport Metric Section final_answer")
-_CARRY = _KEEP_COLUMNS | _names(
-    "Series array asarray full full_like repeat tile column_stack concatenate hstack vstack where mask"
-    " select fillna nan_to_num combine_first map replace get getattr setdefault next apply transform agg aggregate"
-    " pipe append extend insert update zip list tuple sum max min format print"
-)
-_ARITHMETIC = _names("add sub mul div truediv radd rsub rmul rdiv dot multiply divide subtract")
-_COUNT = _names(
-    "head tail nlargest nsmallest range arange enumerate rolling shift diff pct_change zeros ones"
-)
-_SETTINGS_ONLY = _names("ppf isf interval Timedelta timedelta DateOffset Timestamp to_datetime date datetime")
-_RESAMPLE = _names("choice choices permutation shuffle sample integers")
-_CLOCK = _names("now today utcnow")
-_PARSE_DATES = _names("Timestamp to_datetime datetime64")
-_ONE_A_KEY = _names("drop_duplicates unique first last max min mean median sum agg aggregate")
-_PLOT = re.compile(r"barh?|line|area|pie|scatter|hist|imshow|heatmap|\w*plot")
-_FIRST_IS_PLOTTED = _names("pie hist boxplot violinplot imshow heatmap")
 
 
 class Expressions(ABC):
@@ -218,13 +195,17 @@ class Expressions(ABC):
                 literal_operand(Fact("operand", number, self.step, node.lineno), True) for number in numbers
             }
         draws_rows = name in ("integers", "randint") and any(has_data(given[arg]) for arg in node.args[1:2])
-        if draws_rows or (name in _RESAMPLE and has_data(first)):
+        if draws_rows or (name in library.RESAMPLE and has_data(first)):
             owner = frozenset(fact for fact in owner if fact.kind != "random")
-        if name in self.sources or name in _CLOCK or (name in _PARSE_DATES and _CLOCK & words):
+        if (
+            name in self.sources
+            or name in library.CLOCK
+            or (name in library.PARSE_DATES and library.CLOCK & words)
+        ):
             owner |= {Fact("data")}
         if name == "rvs":
             owner |= {Fact("random")}
-        if name in _ONE_A_KEY:
+        if name in library.ONE_A_KEY:
             owner = self._aggregated(node, owner)
         return self._result(node, owner, given)
 
@@ -249,21 +230,24 @@ class Expressions(ABC):
 
     def _result(self, node: ast.Call, owner: Facts, given: dict[ast.expr, Facts]) -> Facts:
         name, is_method = called(node), isinstance(node.func, ast.Attribute)
-        if name in _ARITHMETIC:
+        if name in library.ARITHMETIC:
             for arg in node.args:
                 owner = arithmetic(owner, self._operand(arg, given[arg], True))
             return owner
         is_own_class = (
             not is_method and name in self.variables.facts and not of_kind(owner, "statistics", "random")
         )
-        carries = name in _CARRY and not (is_method and name in ("sum", "max", "min"))
+        carries = name in library.CARRY and not (is_method and name in ("sum", "max", "min"))
         on_data = has_data(owner) or any(map(has_data, given.values()))
         is_setting = (
-            name in _COUNT or name in _SETTINGS_ONLY or (of_kind(owner, "random") and not has_data(owner))
+            name in library.COUNT
+            or name in library.SETTINGS_ONLY
+            or (of_kind(owner, "random") and not has_data(owner))
         )
         keywords = {keyword.value: keyword.arg for keyword in node.keywords}
         for index, (arg, facts) in enumerate(given.items()):
             keyword = keywords.get(arg)
+            is_sample = library.TAKE_SAMPLES.fullmatch(name) and len(of_kind(facts, "value")) > 2
             if keyword in ("random_state", "rng", "seed") or (
                 name == "round" and is_method != bool(index) and not has_data(facts)
             ):
@@ -272,17 +256,17 @@ class Expressions(ABC):
                 self.columns.add(keyword)
                 owner |= in_column(facts, keyword)
             elif (
-                name in _KEEP_COLUMNS
-                or keyword in ("fill_value", "default")
+                name in library.KEEP_COLUMNS
+                or keyword in library.CARRYING_KEYWORDS
                 or (is_own_class and not on_data)
             ):
                 owner |= facts
             elif keyword not in ("key", "axis") and (
-                carries or has_data(facts) or not (on_data or is_setting or keyword)
+                carries or has_data(facts) or is_sample or not (on_data or is_setting or keyword)
             ):
                 owner |= using(facts)
             else:
-                owner |= steering(facts, counts=name in _COUNT)
+                owner |= steering(facts, counts=name in library.COUNT)
         return owner
 
     def _aggregated(self, node: ast.Call, facts: Facts) -> Facts:
@@ -318,9 +302,11 @@ class Expressions(ABC):
             self.answer |= self.control.union(*map(using, given.values()))
         elif name in ("print", "pprint", "info"):
             self.printed |= self.control.union(using(owner), *map(using, given.values()))
-        elif _PLOT.fullmatch(name) and name != "subplot":
+        elif library.PLOT.fullmatch(name):
             named = {keyword.arg: keyword.value for keyword in node.keywords}
-            series = [arg for arg in node.args if not is_string(arg)][: 1 if name in _FIRST_IS_PLOTTED else 2]
+            series = [arg for arg in node.args if not is_string(arg)][
+                : 1 if name in library.FIRST_IS_PLOTTED else 2
+            ]
             if len(series) == 2 and ast.dump(series[0]) == ast.dump(series[1]):
                 return  # A diagonal, drawn for reference.
             chosen = [

@@ -86,6 +86,13 @@ def test_a_negative_fraction_may_be_retyped_as_a_fall_in_percent(talk):
     assert talk.ask(f"final_answer('Units fell by {-100 * float(talk.step.output):.1f}%.')").refusals == []
 
 
+def test_the_length_of_a_printed_table_may_be_stated(talk):
+    verdict = talk.ask(
+        "DF; print(df.groupby(df.day.dt.to_period('Q')).units.sum())", "final_answer('All 8 quarters.')"
+    )
+    assert verdict.figures[0][0].source == "the output of step 1"
+
+
 def test_arithmetic_on_retyped_figures_is_accepted(talk):
     talk.ask("DF; print(df.revenue[7], df.revenue[9])")
     a, b = talk.step.output.split()
