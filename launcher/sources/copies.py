@@ -35,8 +35,10 @@ def listed(given: Any) -> list[Any]:
 @contextmanager
 def as_files(options: Mapping[str, Any], on_event: EventHandler) -> Iterator[Options]:
     """Give the options with each frame, pipe and database replaced by copies, which last as long as the block."""
-    sources = listed(options.get("data"))
-    if any(map(is_address, listed(options.get("docs")))):
+    # An iterator, such as a folder's `glob`, can be read only once.
+    options = {name: listed(value) if name in ("data", "docs") else value for name, value in options.items()}
+    sources = options.get("data", [])
+    if any(map(is_address, options.get("docs", []))):
         raise UsageError("--docs takes files and folders, not an address. Save the document first.")
     if options.get("table") and not any(map(is_address, sources)):
         raise UsageError("--table chooses from a database. Name one with --data postgresql://… or mysql://…")
@@ -47,7 +49,7 @@ def as_files(options: Mapping[str, Any], on_event: EventHandler) -> Iterator[Opt
     from launcher.table_files import Writer
 
     files = [source for source in sources if _is_file(source)]
-    settings = resolve(cast(Options, {**options, "data": files}))
+    settings = resolve(cast(Options, {**options, "data": files}), can_ask=True)
     with TemporaryDirectory(prefix="quill-copy-") as folder:
         writer = Writer(Path(folder), options.get("max_copy") or MOST_MEGABYTES, on_event)
         try:

@@ -91,6 +91,11 @@ def test_what_is_no_frame_is_refused_and_the_sample_does_not_stand_in(data, copi
     assert not list(copies.iterdir())
 
 
+def test_files_may_come_from_an_iterator(tmp_path):
+    table(tmp_path, "a.csv", "n\n1\n")
+    assert [file.name for file in launcher.Sandbox(tmp_path.glob("*.csv")).inputs.files] == ["a.csv"]
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_frames_and_a_file_answer_together(backend, tmp_path, copies):
     data = [
