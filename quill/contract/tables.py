@@ -15,7 +15,7 @@ DATABASE_LOGS = ("-wal", "-journal")
 """The endings of the files beside a SQLite database that are part of it."""
 DOCUMENT_SUFFIXES = frozenset({".md", ".markdown", ".txt", ".rst", ".pdf", ".docx", ".html", ".htm"})
 
-ColumnType = Literal["integer", "number", "text", "date", "datetime", "boolean"]
+ColumnType = Literal["integer", "number", "text", "date", "datetime", "duration", "boolean"]
 Cell = bool | int | float | str | None
 
 
@@ -71,6 +71,9 @@ class TableProfile(Frozen):
     """How many rows were set aside as totals of others. `rows` and `head` leave them out."""
     form: bool = False
     """It comes from a sheet that is laid out as a form, and is better read cell by cell."""
+    sheet: str = ""
+    hidden_sheets: list[str] = []
+    """Those of its workbook, which only the first table names. They are loaded on request."""
 
 
 class ReadError(Frozen):

@@ -90,6 +90,7 @@ def column_type(kind: DuckDBPyType) -> ColumnType:
         "double": "number",
         "decimal": "number",
         "date": "date",
+        "interval": "duration",
         "boolean": "boolean",
     }
     return named.get(kind.id, "text")

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
@@ -26,6 +26,9 @@ _BATCH = 50
 def _cell(value: object) -> Cell:
     if isinstance(value, date):
         return value.isoformat()
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(abs(value.total_seconds()), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60:02.0f}:{minutes % 60:02.0f}:{round(seconds, 6):02g}"
     if isinstance(value, float | Decimal):
         return float(value) if math.isfinite(value) else str(value)
     return value if value is None or isinstance(value, int | str) else str(value)

@@ -57,6 +57,9 @@ class RawTable:
     notes: list[Note] = field(default_factory=list)
     part: str = ""
     """The sheet's or table's name, where the file has several."""
+    sheet: str = ""
+    hidden_sheets: list[str] = field(default_factory=list)
+    """Those of its workbook, which only its first table names."""
     mark: Mark | None = None
     """The decimal mark that the format implies, where the numbers themselves don't show it."""
     native: frozenset[int] = frozenset()

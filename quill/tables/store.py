@@ -13,6 +13,8 @@ from duckdb import DuckDBPyConnection
 
 from quill.contract.read_options import ReadOptions
 from quill.tables.cells.columns import Plan, plan_column, plan_columns, sort_values
+from quill.tables.cells.dress import is_missing
+from quill.tables.cells.durations import DURATION_NOTE
 from quill.tables.cells.readings import CELL, MISSING_WORDS, kept_as_text
 from quill.tables.engine import column_type
 from quill.tables.formats.parquet import read_origin
@@ -45,7 +47,18 @@ def store_text(
         figures = {
             i: p.reading.figure.replace(CELL, f"c{i}") for i, p in enumerate(plans) if i and p.reading.figure
         }
-        typed = TypedTable(db, target, names, types, table.row_bytes, table.styles, table.partition, figures)
+        zoned = [f"{name} UTC offset" for name, plan in zip(names, plans, strict=True) if plan.reading.offset]
+        types += ["text" for _ in zoned]
+        typed = TypedTable(
+            db,
+            target,
+            column_names(names + zoned)[0],
+            types,
+            table.row_bytes,
+            table.styles,
+            table.partition,
+            figures,
+        )
         misfits, structure = _misfits(typed), None
         if any(stray_words(f":{cell}") for cells in misfits.values() for cell in cells):
             structure = read_structure(typed)
@@ -57,7 +70,7 @@ def store_text(
             columns[i] = sort_values(names[i], seen[i])
         before, plans = plans, plan_columns(columns, table, options)
         for i, cells in misfits.items():
-            odd = [cell for cell in cells if cell.strip().lower() not in MISSING_WORDS]
+            odd = [cell for cell in cells if not is_missing(cell)]
             stuck = _sql(plans[i]) == _sql(before[i]) or passes >= _MAX_PASSES
             if odd and stuck and plans[i].reading.type != "text":
                 given_up[i] = plan_column(columns[i], kept_as_text(f"{listed(odd[:2])} can't be converted"))
@@ -81,7 +94,13 @@ def store_text(
         {names[i]: r.notes + result.column_notes.get(names[i], ()) for i, r in kept.items()},
         {names[i]: r.unit or (table.units.get(i) if r.type != "text" else None) for i, r in kept.items()},
         result.facts
-        | {"context": table.context, "header_in_doubt": table.header_in_doubt, "form": table.form},
+        | {
+            "context": table.context,
+            "header_in_doubt": table.header_in_doubt,
+            "form": table.form,
+            "sheet": table.sheet,
+            "hidden_sheets": table.hidden_sheets,
+        },
     )
 
 
@@ -97,8 +116,8 @@ def _sampled(table: RawTable) -> list[list[str]]:
     return seen
 
 
-def _sql(plan: Plan) -> tuple[str, str | None]:
-    return plan.cleaned, plan.reading.parse
+def _sql(plan: Plan) -> tuple[str, str | None, str | None]:
+    return plan.cleaned, plan.reading.parse, plan.reading.offset
 
 
 def _conversion(source: str, plans: list[Plan]) -> str:
@@ -115,12 +134,22 @@ def _conversion(source: str, plans: list[Plan]) -> str:
             doubts.append(f"strlen(c{i}) > coalesce(strlen(s{i}), 0)")
         if doubts:
             tests[i] = " OR ".join(doubts)
+    offsets = [
+        plan.reading.offset.replace(CELL, f"s{i}") for i, plan in enumerate(plans) if plan.reading.offset
+    ]
+    values += [f"{offset} AS c{i}" for i, offset in enumerate(offsets, len(plans))]
     found = ", ".join(f"CASE WHEN {test} THEN '{i}:' || c{i} END" for i, test in tests.items())
     misfits = (
         f"CASE WHEN {_any(list(tests.values()))} THEN concat_ws(chr(0), {found}) END" if tests else "NULL"
     )
+    worded = [
+        f"(p{i} IS NULL AND s{i} IS NOT NULL)"
+        for i, plan in enumerate(plans)
+        if plan.expected and plan.reading.parse
+    ]
+    withheld = _any(worded[:_LABEL_COLUMNS]) if worded else "false"
     return (
-        f"SELECT {', '.join(values)}, ({misfits})::VARCHAR AS misfits "
+        f"SELECT {', '.join(values)}, ({misfits})::VARCHAR AS misfits, {withheld} AS withheld "
         f"FROM (SELECT {', '.join(['*', *parsed])} FROM (SELECT *, {', '.join(cleaned)} FROM {source}))"
     )
 
@@ -171,8 +200,14 @@ def store_parquet(db: DuckDBPyConnection, name: str, target: Path, path: Path) -
     names, notes = column_names([column[0] for column in columns])
     values = ", ".join(f"{column[1]} AS c{i}" for i, column in enumerate(columns))
     row_bytes = sum(200 if column_type(kind) == "text" else 16 for kind in relation.types)
-    write_parquet(db, f"SELECT {values}, NULL::VARCHAR AS misfits FROM {source}", target, row_bytes)
-    types = list(map(column_type, db.sql(f"FROM {parquet(target)}").types[:-1]))
+    write_parquet(
+        db, f"SELECT {values}, NULL::VARCHAR AS misfits, false AS withheld FROM {source}", target, row_bytes
+    )
+    types = list(map(column_type, db.sql(f"FROM {parquet(target)}").types[:-2]))
+    types = [
+        "duration" if column[2] is DURATION_NOTE else kind
+        for column, kind in zip(columns, types, strict=True)
+    ]
     result = create_views(name, read_structure(TypedTable(db, target, names, types, row_bytes, {})))
     changes = {name: (column[2],) for name, column in zip(names, columns, strict=True) if column[2]}
     return replace(result, notes=notes + result.notes, column_notes=changes | result.column_notes)

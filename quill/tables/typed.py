@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 from quill.contract.limits import MB
 from quill.contract.tables import ColumnType
 from quill.tables.cells.readings import MISSING_WORDS, escaped
+from quill.tables.layout.rows import kind
 from quill.tables.quoting import literal
 from quill.tables.raw import Style, path_literal
 
@@ -56,7 +57,10 @@ class Roles:
 class TypedTable:
     db: DuckDBPyConnection
     path: Path
-    """A Parquet file with the columns c0, c1… and `misfits`: each cell that its column's type could not hold."""
+    """A Parquet file with the columns c0, c1… and `misfits`: each cell that its column's type could not hold.
+
+    Its last column, `withheld`, is true for a row that has a word such as `n/a` in place of a value.
+    """
     names: Sequence[str]
     types: Sequence[ColumnType]
     row_bytes: int
@@ -82,12 +86,14 @@ class TypedTable:
     def head(self) -> dict[int | str, Sequence[Any]]:
         """The first values of the columns that may have a role, by index, and of `n` and `misfits`."""
         numeric = [
-            i for i, kind in enumerate(self.types) if kind in ("integer", "number") or i in self.figures
+            i
+            for i, own in enumerate(self.types)
+            if own in ("integer", "number", "duration") or i in self.figures
         ]
         others = [
             i
-            for i, kind in enumerate(self.types)
-            if kind in ("text", "date", "datetime") and i not in self.figures
+            for i, own in enumerate(self.types)
+            if own in ("text", "date", "datetime") and i not in self.figures
         ]
         keys: list[int | str] = ["n", "misfits", *others[:_MAX_LABELS], *numeric[: _MAX_MEASURES + 4]]
         rows = self.fetch(", ".join(map(self.value, keys)), f"LIMIT {HEAD}")
@@ -100,6 +106,8 @@ class TypedTable:
         if self.types[column] == "number" or column in self.figures:
             number = self.figures.get(column, f"c{column}::DOUBLE")
             return f"if(abs({number}) < 1e100, {number}, NULL)"
+        if self.types[column] == "duration":
+            return f"c{column} / 1e6"
         if self.types[column] == "text":
             return f"left(c{column}, 200)"
         return f"c{column}" if self.types[column] == "integer" else f"c{column}::VARCHAR"
@@ -139,4 +147,4 @@ class TypedTable:
 def stray_words(misfits: str | None) -> list[str]:
     """The words that one row has in columns of numbers or dates, other than those for a missing value."""
     cells = (misfit.partition(":")[2].strip() for misfit in misfits.split("\0")) if misfits else ()
-    return [cell for cell in cells if cell.lower() not in MISSING_WORDS and any(map(str.isalpha, cell))]
+    return [cell for cell in cells if any(map(str.isalpha, cell)) and kind(cell) == "text"]

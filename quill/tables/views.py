@@ -52,7 +52,10 @@ def create_views(name: str, structure: Structure, left_out: Collection[int] = ()
     """`left_out` is the columns that neither view shows."""
     table, totals = structure.table, structure.aggregates.labels
     db, taken = table.db, {name.lower() for name in table.names}
-    values = [f"c{i} AS {identifier(name)}" for i, name in enumerate(table.names) if i not in left_out]
+    cells = [
+        f"to_microseconds(c{i})" if kind == "duration" else f"c{i}" for i, kind in enumerate(table.types)
+    ]
+    values = [f"{cells[i]} AS {identifier(name)}" for i, name in enumerate(table.names) if i not in left_out]
     values += [
         f"{sql} AS {identifier(unused(name, taken))}" for name, sql in structure.aggregates.added.items()
     ]

@@ -70,6 +70,7 @@ def weigh(total: Values, sums: Values, parts: int, units: Values, nearest: Value
     """
     bits: dict[float, float] = {}
     matched = compared = 0
+    larger = nearest is None
     for i, value in enumerate(total):
         if not value:
             continue
@@ -78,11 +79,12 @@ def weigh(total: Values, sums: Values, parts: int, units: Values, nearest: Value
         if error > size * _MAX_ERROR or error > tolerance(value, parts, units[i]) * (1 + 1e-9):
             continue
         matched += 1
+        larger = larger or (nearest is not None and 0 <= nearest[i] / value < 1)
         grain = max(units[i], last_place(value), 4 * error)
         share = round(nearest[i] / value, 4) if nearest and parts > 1 and nearest[i] else -i
         bits[share] = max(bits.get(share, 0), min(math.log2(size / grain), MAX_COLUMN_BITS))
     if not matched:
         return Fit(0, 0, compared)
     # The more parts, the less often an ordinary row is as large as their sum.
-    length = min(parts - 1, 6)
+    length = min(parts - 1, 6) if larger else 0
     return Fit(sum(bits.values()) + length - math.log2(math.comb(compared, matched)), matched, compared)

@@ -37,19 +37,20 @@ def find_aggregates(table: TypedTable, headings: Collection[int]) -> Aggregates:
     matches = []
     for part in _parts(table, lines):
         matches += (own := find_sums(part, reader.units))
-        found.labels |= {line.row: line.label for line in _by_runs(reader, part, own)}
-    found.labels |= {line.row: line.label for line in _by_label(reader, lines, found.labels)}
-    if table.partition is None and (runs := breakdowns(lines, matches, reader.units)):
-        ends = (f"WHEN n < {run[0].row} THEN {number}" for number, run in enumerate(runs[1:], 1))
-        _add_breakdown(found, f"CASE {' '.join(ends)} ELSE {len(runs)} END", len(runs))
-
+        found.labels |= {line.row: reader.name(line) for line in _by_runs(reader, part, own)}
+    found.labels |= {line.row: reader.name(line) for line in _by_label(reader, lines, found.labels)}
     aside = {*found.labels, *headings}
+    by_runs = len(found.labels)
     suspect = any(line.support and line.row not in aside for line in lines)
     for pivot in pivots(reader, aside, suspect=suspect):
         if categories := _by_categories(pivot, found):
             rows = table.fetch(f"n, coalesce(c{pivot.column}, '')", f"WHERE {pivot.holds(categories)}")
             found.labels |= {n: label for n, label in rows if n not in headings}
             aside.update(found.labels)
+    alone = table.partition is None and len(found.labels) == by_runs and not found.added
+    if alone and (runs := breakdowns(lines, matches, reader.units)):
+        ends = (f"WHEN n < {run[0].row} THEN {number}" for number, run in enumerate(runs[1:], 1))
+        _add_breakdown(found, f"CASE {' '.join(ends)} ELSE {len(runs)} END", len(runs))
     found.labels |= _statistics(reader, lines, aside)
     found.notes[:0] = _notes(reader, lines, found.labels)
     return found
@@ -130,7 +131,9 @@ def _statistics(reader: LineReader, lines: Sequence[Line], aside: set[int]) -> d
     last = [
         (line, function)
         for line in lines[-_LAST_ROWS:]
-        if line.row in reader.labels and line.row not in aside and (function := statistic_of(line.label))
+        if line.row in reader.labels
+        and line.row not in aside
+        and (function := statistic_of(reader.name(line)))
     ]
     if not last or last[0][0].row < 3 or last[0][0].row < table.rows - _LAST_ROWS:
         return {}
@@ -141,7 +144,7 @@ def _statistics(reader: LineReader, lines: Sequence[Line], aside: set[int]) -> d
         [computed] = table.fetch(values, f"WHERE n < {last[0][0].row} AND n NOT IN ({above})")
         fit = weigh(line.values, computed, 1, reader.units)
         if fit.matched and fit.matched * 2 >= fit.compared:
-            found[line.row] = line.label
+            found[line.row] = reader.name(line)
     return found
 
 
@@ -163,7 +166,7 @@ def _notes(reader: LineReader, lines: Sequence[Line], labels: dict[int, str]) ->
     style = reader.table.style
     if reader.table.styles and (
         parents := [
-            line.label
+            reader.name(line)
             for line in kept
             if line.count == 1
             and line.row + 1 not in labels

@@ -6,6 +6,7 @@ from typing import Any
 
 from quill.tables.aggregates.evidence import Line, unit_of
 from quill.tables.aggregates.labels import ANY_LABEL, MAX_LABEL, Label, label_of
+from quill.tables.aggregates.periods import period_of
 from quill.tables.aggregates.runs import LABELLED
 from quill.tables.quoting import literal
 from quill.tables.typed import WORDS_IN_MISFITS, TypedTable, stray_words
@@ -48,9 +49,9 @@ class LineReader:
             labels, figures = row[2:first], row[first:]
             texts = [labels[at] for at in self._texts if labels[at]]
             line = Line(
-                row[0], [value or 0.0 for value in figures], label=" ".join(texts), gaps=None in figures
+                row[0], [value or 0.0 for value in figures], label="\t".join(texts), gaps=None in figures
             )
-            line.when = [labels[at] for at in self._times]
+            line.when = [labels[at] for at in self._times], bool(texts) and period_of(texts[0])
             if row[0] in self._headings:
                 line.ignored = True
             else:
@@ -63,7 +64,7 @@ class LineReader:
         label, text = next(((found, t) for t in strays + texts if (found := label_of(t))), (None, ""))
         styled = self._is_styled(line.row) if self.table.styles else False
         if strays:
-            line.label = " ".join([*strays[:1], line.label]).strip()
+            line.label = "\t".join([*strays[:1], line.label]).strip()
         if label:
             self.labels[line.row] = label, text
         line.support = _SUPPORT[label] if label else 0
@@ -85,6 +86,10 @@ class LineReader:
                 style and (style.sums or (total and (style.apart or (style.bold and self._bold_stands_out))))
             )
         )
+
+    def name(self, line: Line) -> str:
+        """What a note calls the row."""
+        return self.labels[line.row][1] if line.row in self.labels else line.label.partition("\t")[0]
 
     def support_of(self, category: str | None, line: Line) -> int:
         """The support for a category, of which `line` is the first row."""

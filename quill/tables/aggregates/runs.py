@@ -1,5 +1,6 @@
 """Decide which lines are sums of a run of their neighbours, above or below, nested to any depth."""
 
+import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -34,7 +35,8 @@ class Match:
 
     @property
     def score(self) -> float:
-        return self.bits + self.line.support - (3 if self.whole else 6)
+        # Each row of its run was a chance for a coincidence.
+        return self.bits + self.line.support - (3 if self.whole else 4 + math.log2(self.rows + 1))
 
 
 class _Stack:
@@ -107,11 +109,15 @@ def _is_enough(line: Line, fit: Fit, parts: int, least: float, *, at_break: bool
         # Any repeated row equals the one before, so a group of one must be marked.
         marked = line.support >= LABELLED or (line.support > 0 and fit.bits + line.support >= 1.5 * LABELLED)
         return parts == 1 and fit.matched == fit.compared and marked and at_break
-    most = fit.matched * 3 >= fit.compared
     if line.support:
         bits = max(fit.bits, 0) + line.support - (0 if at_break else 4)
-        return bits >= LABELLED and (most or line.support >= LABELLED)
-    return most and fit.bits >= least and (parts > 2 or fit.matched > 1)
+        return bits >= (
+            LABELLED if fit.matched * 3 >= fit.compared or line.support >= LABELLED else 2 * LABELLED
+        )
+    if fit.bits >= ALONE:
+        return parts > 2 or fit.matched > 1
+    bits = fit.bits - (0 if at_break else 6)
+    return fit.matched * 2 >= fit.compared and bits >= least and (parts > 2 or fit.matched > 1)
 
 
 def _best_run(stack: _Stack, line: Line, least: float) -> tuple[Fit, int] | None:
@@ -182,7 +188,9 @@ def _one_way(lines: Sequence[Line], units: Values) -> list[Match]:
     others = len(weak) < len(matches) or any(line.support for line in lines)
     proven = _sweep(lines, units, ALONE) if others else []
     gain = sum(match.score for match in matches) - sum(match.score for match in proven)
-    return matches if gain >= _LEAST and _covered(matches) >= _PATTERN_COVERS * rows else proven
+    return (
+        matches if gain >= max(_LEAST, len(weak)) and _covered(matches) >= _PATTERN_COVERS * rows else proven
+    )
 
 
 def _anywhere(lines: Sequence[Line], units: Values) -> list[Match]:
@@ -206,7 +214,9 @@ def _all_ways(lines: Sequence[Line], units: Values) -> list[Match]:
     for _ in range(_ROUNDS):
         best = _one_way(lines, units)
         if sum(bool(match.line.support) for match in best) <= 0.9 * sum(line.support > 0 for line in lines):
-            best = max(best, _one_way(lines[::-1], units), key=lambda way: sum(m.score + 6 for m in way))
+            best = max(
+                best, _one_way(lines[::-1], units), key=lambda way: sum(m.bits + m.line.support for m in way)
+            )
         if not (best := best or _anywhere(lines, units)):
             break
         found += best

@@ -68,7 +68,7 @@ def _searched(reader: LineReader) -> dict[int, float]:
 def _has_outlier(reader: LineReader) -> bool:
     """The total of a run longer than the table's head is far larger than the rows there."""
     table = reader.table
-    columns = (table.figures.get(i, f"c{i}") for i in table.roles.measures)
+    columns = (f"c{i}" if table.types[i] == "number" else table.value(i) for i in table.roles.measures)
     [found] = table.fetch(", ".join(f"min({column}), max({column})" for column in columns))
     largest = [max(abs(low or 0), abs(high or 0)) for low, high in zip(found[::2], found[1::2], strict=True)]
     first = reader.head[0].values

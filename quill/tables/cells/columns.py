@@ -7,6 +7,8 @@ from typing import TypeVar
 
 from quill.contract.read_options import ReadOptions
 from quill.tables.cells.dates import Moment, Order, parse_date, read_dates, shown_order
+from quill.tables.cells.dress import FORMULA, Dress, is_missing, number_dress, take_off
+from quill.tables.cells.durations import read_durations
 from quill.tables.cells.numbers import Number, are_codes, parse_number, read_numbers, shown_mark
 from quill.tables.cells.readings import CELL, MISSING_WORDS, Reading, guarded, kept_as_text
 from quill.tables.quoting import listed, literal
@@ -14,8 +16,9 @@ from quill.tables.raw import Mark, Note, RawTable
 
 T = TypeVar("T")
 
-_FORMULA = '="([^"]*)"'
-"""How exports keep a spreadsheet from dropping leading zeros."""
+_BIRTH = re.compile(
+    r"(?i)birth|born|(?<![a-z])dob(?![a-z])|geb(?:urt|oren|\.)|naiss|nacim|nasc|出生|生日|生年月日"
+)
 _LOOKS_MISSING = frozenset({"n/a", "#n/a", "null", "none", "nan", "\\n", "?"})
 
 
@@ -30,6 +33,8 @@ class Column:
     numbers: list[Number]
     """Empty unless every value is a number; `moments` likewise."""
     moments: list[Moment]
+    dress: list[Dress]
+    """What was taken off the values."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +60,33 @@ def _all(parse: Callable[[str], T | None], values: Iterable[str]) -> list[T]:
 def sort_values(name: str, cells: Iterable[str]) -> Column:
     distinct = list(dict.fromkeys(cells))
     stripped = list(map(str.strip, distinct))
-    values: list[str] = []
-    missing: list[str] = []
-    for value in filter(None, dict.fromkeys(stripped)):
-        (missing if value.lower() in MISSING_WORDS else values).append(value)
-    padded = stripped != distinct
-    return Column(name, values, missing, padded, _all(parse_number, values), _all(parse_date, values))
+    dress = [FORMULA] if any(value.startswith('="') for value in stripped) else []
+    bare = take_off(dress, stripped)
+    values, missing = _less_missing(name, bare)
+    numbers = _all(parse_number, values)
+    if (not numbers or any(len(word) > 1 and word[0] == ":" for word in missing)) and (
+        more := number_dress(name, values + missing)
+    ):
+        others, absent = _less_missing(name, take_off(more, bare))
+        if numbers := _all(parse_number, others):
+            values, missing, dress = others, absent, dress + more
+    return Column(name, values, missing, stripped != distinct, numbers, _all(parse_date, values), dress)
+
+
+def _less_missing(name: str, cells: list[str]) -> tuple[list[str], list[str]]:
+    missing = [
+        cell
+        for cell in cells
+        if cell and (cell.lower() in MISSING_WORDS or (cell[0] == ":" and is_missing(cell)))
+    ]
+    values = (
+        [cell for cell in cells if cell and cell not in missing] if missing else list(filter(None, cells))
+    )
+    # Among the numbers of chromosomes, grades or bus lines, X is one more.
+    coded = [word for word in missing if word == "X" or (word == "x" and "chr" in name.lower())]
+    if coded and all(value.isdecimal() and len(value) < 3 for value in values):
+        return values + coded, [word for word in missing if word not in coded]
+    return values, missing
 
 
 def _agreed(verdicts: Iterable[T | None]) -> T | None:
@@ -68,14 +94,24 @@ def _agreed(verdicts: Iterable[T | None]) -> T | None:
     return distinct.pop() if len(distinct) == 1 else None
 
 
+def _numbers_in(column: Column) -> list[Number]:
+    """A column's numbers, even if a few other cells keep it text."""
+    if column.numbers or column.moments or parse_number(column.values[0] if column.values else "") is None:
+        return column.numbers
+    found = list(filter(None, map(parse_number, column.values[:100])))
+    return found if len(found) * 2 > len(column.values[:100]) and not are_codes(column.name, found) else []
+
+
 def plan_columns(columns: Sequence[Column], table: RawTable, options: ReadOptions) -> list[Plan]:
     columns = [replace(c, numbers=[]) if c.numbers and are_codes(c.name, c.numbers) else c for c in columns]
-    marks = _agreed(shown_mark(c.numbers) for i, c in enumerate(columns) if i not in table.native)
+    marks = _agreed(shown_mark(_numbers_in(c)) for i, c in enumerate(columns) if i not in table.native)
+    # Numbers that a sheet holds as text are written as it shows its others, which is with a point in most.
+    implied = table.mark or ("point" if table.native else None)
     order = _agreed(shown_order(column.moments) for column in columns)
     plans = []
     for index, column in enumerate(columns):
         settled: Mark | None = "point" if index in table.native else options.get("decimal") or marks
-        plans.append(plan_column(column, _read(column, settled, table.mark, options.get("dates"), order)))
+        plans.append(plan_column(column, _read(column, settled, implied, options.get("dates"), order)))
     return plans
 
 
@@ -84,9 +120,6 @@ def plan_column(column: Column, reading: Reading) -> Plan:
     cleaned = CELL
     if reading.type == "text":
         cleaned = f"nullif(trim({CELL}), '')"
-        if column.values and all(re.fullmatch(_FORMULA, value) for value in column.values):
-            cleaned = f"nullif(regexp_replace(trim({CELL}), '^{_FORMULA}$', '\\1'), '')"
-            notes.append(Note('the ="…" around values removed'))
         if column.padded:
             notes.append(Note("spaces around values removed"))
         if words := [word for word in column.missing if word.lower() in _LOOKS_MISSING]:
@@ -96,6 +129,10 @@ def plan_column(column: Column, reading: Reading) -> Plan:
     if column.padded and (reading.parse or not column.values):
         blank = literal("^[\\s\\pZ]+|[\\s\\pZ]+$")
         cleaned = f"nullif(regexp_replace({CELL}, {blank}, '', 'g'), '')"
+    for dress in column.dress:
+        if reading.type != "text" or dress is FORMULA:
+            cleaned = f"nullif({dress.sql(cleaned)}, '')"
+            notes += filter(None, [dress.note])
     return Plan(replace(reading, notes=tuple(notes)), cleaned, tuple(column.missing), column.padded)
 
 
@@ -111,10 +148,10 @@ def _read(
             return replace(reading, notes=(Note("may be spreadsheet dates: days since 1899-12-30", True),))
         return reading
     if column.moments:
-        return read_dates(column.moments, chosen, order)
+        return read_dates(column.moments, chosen, order, births=bool(_BIRTH.search(column.name)))
     if all(value.lower() in ("true", "false") for value in column.values):
         return Reading("boolean", guarded("(?i)true|false", f"lower({CELL}) = 'true'"))
-    return _read_text(column.values)
+    return read_durations(column.name, column.values) or _read_text(column.values)
 
 
 def _read_text(values: list[str]) -> Reading:

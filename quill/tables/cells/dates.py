@@ -134,7 +134,9 @@ def shown_order(moments: Sequence[Moment]) -> Order | None:
     return orders.pop() if len(orders) == 1 else None
 
 
-def read_dates(moments: Sequence[Moment], chosen: Order | None, neighbours: Order | None) -> Reading:
+def read_dates(
+    moments: Sequence[Moment], chosen: Order | None, neighbours: Order | None, *, births: bool
+) -> Reading:
     """`chosen` comes from the user, and `neighbours` from the table's other columns."""
     spellings = list(dict.fromkeys(moment.spelling for moment in moments))
     if len(spellings) > _MAX_SPELLINGS:
@@ -163,10 +165,18 @@ def read_dates(moments: Sequence[Moment], chosen: Order | None, neighbours: Orde
             notes.append(Note(f"read {_FIRST[order]}, {why} (--dates changes that)", matters=True))
         else:
             notes.append(Note(f"read {_FIRST[order]}"))
-    if any("%y" in spelling.format for spelling in spellings):
-        notes.append(Note("the last two digits of each date read as a year from 1969 to 2068", matters=True))
+    short = any("%y" in spelling.format for spelling in spellings)
+    if short:
+        years = "in the last hundred years" if births else "from 1969 to 2068"
+        notes.append(Note(f"the last two digits of each date read as a year {years}", matters=True))
+    offset = None
     if _are_offsets(zones):
-        notes.append(Note("times in several zones converted to UTC", matters=True))
+        notes.append(
+            Note("local times as written; their offsets from UTC vary, and are in a column added last", True)
+        )
+        offset = (
+            f"nullif(trim(regexp_extract({CELL}, '(?:{'|'.join(filter(None, map(escaped, zones)))})$')), '')"
+        )
     elif not all(re.fullmatch(r" ?(Z|UTC|GMT|\+[0:]+)?", zone) for zone in zones):
         notes.append(Note(f"local times as written, in {listed(map(str.strip, zones))}", len(zones) > 1))
 
@@ -174,8 +184,11 @@ def read_dates(moments: Sequence[Moment], chosen: Order | None, neighbours: Orde
     value = _conversion(moments, spellings, zones, order)
     shortcut = f"{CELL} LIKE '____-__-__{'___:__:__' * timed}'" if value == CELL else None
     cast = f"TRY_CAST({value} AS {_SQL_TYPES[timed]})"
+    if short and births:
+        today = f"DATE '{date.today()}'"
+        cast = f"({cast} - to_years(if({cast} > {today}, 100, 0)))::{_SQL_TYPES[timed]}"
     parse = guarded(re.sub("[\1\2]", "[0-9]{1,2}", pattern), cast, shortcut)
-    return Reading("datetime" if timed else "date", parse, tuple(notes))
+    return Reading("datetime" if timed else "date", parse, tuple(notes), offset=offset)
 
 
 _FIRST = {"dmy": "day first", "mdy": "month first"}
@@ -201,9 +214,7 @@ def _conversion(
             if name != (short := _MONTH_NAMES[MONTHS[name] - 1][:3]):
                 text = rf"regexp_replace({text}, '(?i)(^|\PL){name}(\PL)', '\1{short}\2')"
     stand_ins = str.maketrans("\1\2", "md" if order == "mdy" else "dm")
-    if _are_offsets(zones):
-        text = f"regexp_replace({text}, '(Z|UTC|GMT)$', '+00')"
-        zones = [re.sub(r"\S+", "%z", zone) for zone in zones]
-    formats = dict.fromkeys(s.format.translate(stand_ins) + zone for s in spellings for zone in zones)
-    # Given a list of formats, DuckDB carries an offset from one row over to the next.
+    if any(zones):
+        text = f"regexp_replace({text}, '(?:{'|'.join(filter(None, map(escaped, zones)))})$', '')"
+    formats = dict.fromkeys(spelling.format.translate(stand_ins) for spelling in spellings)
     return f"coalesce({', '.join(f'try_strptime({text}, {literal(form)})' for form in formats)})"

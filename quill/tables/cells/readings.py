@@ -17,7 +17,8 @@ MISSING_WORDS = frozenset({
     "(blank)", "tbd",
     "-", "--", "---", "–", "—", "?", ".", "..", "...", "…", ":", "*", "**", "***",
     "x", "(x)", "(na)", "(d)", "(s)",
-    "suppressed", "[x]", "[c]", "[z]", "[u]", "$-", "$ -", "0000-00-00", "0000-00-00 00:00:00",
+    "np", "n.p.", "n.y.a.", "(z)", "[low]", "†", "‡", "·", "/", "−", *(f"[{letter}]" for letter in "abcdefkuwxz"),
+    "suppressed", "$-", "$ -", "0000-00-00", "0000-00-00 00:00:00",
     "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#spill!", "#calc!",
 })
 # fmt: on
@@ -34,6 +35,8 @@ class Reading:
     """
     notes: tuple[Note, ...] = ()
     unit: str | None = None
+    offset: str | None = None
+    """For times whose distance from UTC varies, SQL that gives it."""
     figure: str | None = None
     """For text that is mostly numbers, SQL that gives a cell's likely value, by which totals can still be found."""
 

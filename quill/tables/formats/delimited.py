@@ -8,11 +8,11 @@ from pathlib import Path
 
 import duckdb
 
-from quill.contract.read_options import HasHeader
 from quill.tables.errors import NoTable
 from quill.tables.formats.dialect import Dialect, Rows, sniff
 from quill.tables.formats.direct import read_directly
 from quill.tables.formats.lines import text_lines
+from quill.tables.layout.header import Said
 from quill.tables.layout.rows import HEAD_ROWS
 from quill.tables.layout.tables import read_grid
 from quill.tables.quoting import counted
@@ -21,7 +21,13 @@ from quill.tables.raw import Mark, Note, RawTable
 _OPENING_CHARACTERS = 128 * 1024
 
 
-def _opening(path: Path) -> str:
+def is_markup(opening: str) -> bool:
+    return bool(
+        re.match(r"(?i)\s*<(?:!--|(?:!doctype|html|\?xml|table|head|meta|body|div|style|h\d|p)\b)", opening)
+    )
+
+
+def read_opening(path: Path) -> str:
     lines, size = [], 0
     for line in islice(text_lines(path), 2 * HEAD_ROWS):
         lines.append(line)
@@ -31,11 +37,13 @@ def _opening(path: Path) -> str:
 
 
 def read_delimited(
-    db: duckdb.DuckDBPyConnection, path: Path, folder: Path, said: HasHeader | None, *, may_be_prose: bool
+    db: duckdb.DuckDBPyConnection, path: Path, folder: Path, said: Said, *, may_be_prose: bool
 ) -> Iterator[RawTable]:
-    opening = _opening(path)
-    if re.match(r"(?i)\s*<(?:!doctype|html|\?xml|table|head|meta)", opening):
-        raise NoTable("it is a web page or XML, not a table. Open it in a spreadsheet and save it as CSV.")
+    opening = read_opening(path)
+    if is_markup(opening):
+        from quill.tables.formats.html import read_html
+
+        return read_html(path, folder, said, None)
     dialect = sniff(opening)
     if may_be_prose and _is_prose(opening, dialect):
         raise NoTable("it is prose, not a table.")

@@ -14,12 +14,11 @@ from pathlib import Path
 import duckdb
 
 from quill.contract.limits import MB
-from quill.contract.read_options import HasHeader
 from quill.tables.formats.dialect import Dialect, Rows
 from quill.tables.formats.lines import text_lines
 from quill.tables.layout.blocks import side_by_side
 from quill.tables.layout.body import INDENT, Body
-from quill.tables.layout.header import find_header
+from quill.tables.layout.header import Said, find_header
 from quill.tables.layout.rows import HEAD_ROWS, filled, is_labels, trimmed
 from quill.tables.quoting import literal
 from quill.tables.raw import SAMPLE_ROWS, RawTable, Row, csv_source, sample_of, staging_path
@@ -31,11 +30,11 @@ _GAP = re.compile(rb"\n\r?\n(?:\r?\n)*")
 
 
 def read_directly(
-    db: duckdb.DuckDBPyConnection, path: Path, folder: Path, dialect: Dialect, said: HasHeader | None
+    db: duckdb.DuckDBPyConnection, path: Path, folder: Path, dialect: Dialect, said: Said
 ) -> RawTable | None:
     """None unless both ends are regular. Its source raises at an irregular row between them."""
     plain = dialect.quote == '"' and dialect.separator and not (dialect.escape or dialect.spaced)
-    if not plain or path.stat().st_size <= _LEAST_BYTES:
+    if not plain or isinstance(said, range) or path.stat().st_size <= _LEAST_BYTES:
         return None
     rows = iter(Rows(text_lines(path), dialect))
     head = list(islice(rows, HEAD_ROWS + 1))

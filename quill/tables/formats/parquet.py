@@ -12,6 +12,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import DuckDBPyType
 
+from quill.tables.cells.durations import DURATION_NOTE
 from quill.tables.engine import column_type
 from quill.tables.quoting import listed, literal
 from quill.tables.raw import Note, path_literal
@@ -55,7 +56,9 @@ class Origin:
         if kind.id.startswith("timestamp") and kind.id.endswith(("time zone", "tz_ns")):
             return _local(cell, self.zones.get(column, "UTC"))
         if kind.id == "bigint" and column in self.durations:
-            return f"to_microseconds({cell} {_MICROSECONDS[self.durations[column]]})", None
+            return f"{cell} {_MICROSECONDS[self.durations[column]]}", DURATION_NOTE
+        if kind.id == "interval":
+            return f"(epoch({cell}) * 1e6)::BIGINT", DURATION_NOTE
         if kind.id == "bigint" and (frequency := self.periods.get(column)):
             if frequency in _PERIODS:
                 return _PERIODS[frequency].format(cell), None

@@ -180,8 +180,9 @@ class Body:
 
     def _end(self) -> None:
         """The held rows are data down to the first that can't be, and footnotes from there on."""
-        held, first = self._held_cells(), 0
-        for i, (_, cells) in enumerate(held):
+        held = self._held_cells()
+        first = 0 if self.rows else len(held)
+        for i, (_, cells) in enumerate(held[first:]):
             if not cells:
                 continue
             text = next(filter(None, cells), "")

@@ -23,8 +23,12 @@ from quill.tables.layout.rows import (
     trimmed,
 )
 from quill.tables.layout.titles import table_start
+from quill.tables.name_meaning import is_plain
 from quill.tables.quoting import counted, listed
 from quill.tables.raw import Note, Row
+
+Said = HasHeader | range | None
+"""Whether there is a header, or which rows of the file it is, counted from 1."""
 
 _MAX_HEADER_ROWS = 6
 _IF_DATA = ": if it is data, pass --header no"
@@ -82,6 +86,8 @@ def _continues(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     if any(own != "text" and (own in typed[i] or not gaps) for i, own in over):
         return False
     words = [row[i] for i, _ in over if all(at(other, i) != row[i] for other in body[2:])]
+    if typed and not over and filled(row) > 1 and not any(upper[0] for upper in above):
+        return all(other[0] for other in body)  # It names the columns of labels, as pandas writes an index.
     stub_blank = not row[0] and all(other[0] for other in body)
     if gaps and _has_gaps(above[-1], width):
         fills = any(cell and not at(above[-1], i) for i, cell in enumerate(row))
@@ -107,10 +113,12 @@ def _joined(rows: Sequence[Row], width: int, spans: Sequence[list[tuple[int, int
     return [" ".join(part) for part in parts]
 
 
-def _span(rows: Sequence[Row], head: Sequence[Row], said: HasHeader | None) -> range:
+def _span(rows: Sequence[Row], head: Sequence[Row], said: Said) -> range:
     """The header's rows, or an empty range at the first row of data."""
     start = end = table_start(rows)
     if said == "no" and not _is_proven(rows[start], rows[start + 1 :]):
+        return range(start, end)
+    if not said and _is_record(rows[start], [row for row in rows[start + 1 :] if row]):
         return range(start, end)
     if (
         said
@@ -159,6 +167,31 @@ def _form(cell: str) -> str:
     return "".join(c for c, _ in groupby(classes))
 
 
+def _likeness(names: Row, below: Sequence[Row]) -> tuple[list[str], list[str]]:
+    """The cells of a row that show it to be data, and those that only have the form of the cells below.
+
+    Names are often capitalised as the values are, but seldom recur, or share the form of a code or an address.
+    """
+    columns = [(name, {at(row, i) for row in below[:ROWS_COMPARED]}) for i, name in enumerate(names) if name]
+    alike = [name for name, cells in columns if _form(name) in map(_form, cells)]
+    signs = [name for name, cells in columns if name in cells]
+    return signs + [name for name in alike if re.search(r"[\d@]|://", name)], alike
+
+
+def _is_record(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a first row of words is data: no cell of it is a usual name, and it is like the rows below."""
+    if not below or row in below or not is_labels(row) or heads_values(row, below):
+        return False
+    signs, alike = _likeness(row, below)
+    if any(is_plain(cell) for cell in row if cell not in signs and not cell.isdecimal()):
+        return False
+    if len(row) == 1 == max(map(len, below)):
+        cases = Counter(_form(other[0])[:2] for other in below[:ROWS_COMPARED])
+        return len(below) > 1 and "_" not in row[0] and cases[_form(row[0])[:2]] * 2 > cases.total()
+    numbered = len({cell.rstrip("0123456789") for cell in signs}) == 1 < len(set(signs))
+    return bool(signs) and not numbered and len(alike) * 3 >= filled(row) * 2 and not kinds_below([row])
+
+
 def _doubt(names: Row, below: Sequence[Row]) -> list[Note]:
     """Say so where the row taken as the header looks like data."""
     numbers = [name for name in names if kind(name) == "number"]
@@ -169,15 +202,10 @@ def _doubt(names: Row, below: Sequence[Row]) -> list[Note]:
         return [Note(f"the row taken as the header holds numbers ({listed(numbers, 3)}){_IF_DATA}", True)]
     if heads_values(names, below):
         return []
-    columns = [(name, {at(row, i) for row in below[:ROWS_COMPARED]}) for i, name in enumerate(names) if name]
-    alike = [name for name, cells in columns if _form(name) in map(_form, cells)]
-    # Names are often capitalised as the values are, but seldom recur, or share the form of a code or an address.
-    signs = [name for name, cells in columns if name in cells] + [
-        n for n in alike if re.search(r"[\d@]|://", n)
-    ]
-    if signs or len(alike) == len(columns) > 0:
+    signs, alike = _likeness(names, below)
+    if signs or len(alike) == filled(names) > 0:
         text = f"the row taken as the header looks like those below ({listed(dict.fromkeys(signs or alike))})"
-        return [Note(text + _IF_DATA, matters=bool(signs))]
+        return [Note(text + _IF_DATA, matters=bool(signs) or not any(map(is_plain, names)))]
     return []
 
 
@@ -196,11 +224,11 @@ def _descriptions(names: Row, rows: Sequence[Row]) -> list[str]:
     return [": ".join(pair) for pair in [*((row[0], row[1]) for row in alike), *pairs]]
 
 
-def find_header(head: Sequence[Row], said: HasHeader | None, spans: Spans | None = None) -> Header:
+def find_header(head: Sequence[Row], said: Said, spans: Spans | None = None) -> Header:
     """`head` is the first rows of a file or sheet, of which one at least is not blank."""
     rows = [trimmed(row) for row in head]
-    known = known_header(rows)
-    span = known or _span(rows, head, said)
+    known = None if isinstance(said, range) else known_header(rows)
+    span = range(min(len(said), len(rows))) if isinstance(said, range) else known or _span(rows, head, said)
     start, end = span.start, span.stop
     last = end
     if start < end < len(rows) and re.fullmatch(r"[-=+: ]*[-=]{3}[-=+: ]*", "".join(rows[end])):

@@ -27,7 +27,9 @@ class Looks:
     native: Collection[int] = frozenset()
     """The columns with a fraction that was stored as a number."""
     currencies: Mapping[int, str] = field(default_factory=dict)
-    column_notes: Mapping[int, Note] = field(default_factory=dict)
+    column_notes: Collection[tuple[int, Note]] = ()
+    absent: Collection[int] = frozenset()
+    """Rows that are only the lower part of merged cells."""
 
     @cached_property
     def rows(self) -> set[int]:
@@ -37,11 +39,9 @@ class Looks:
     def between(self, start: int, end: int) -> "Looks":
         return replace(self, left=self.left + start, right=self.left + end)
 
-    def spans(self, first: int, count: int) -> Spans:
-        """Of `count` rows, numbered from 0."""
-        return {
-            n: found for n in range(count) if first + n in self.merges and (found := self._spans(first + n))
-        }
+    def spans(self, numbers: list[int]) -> Spans:
+        """Of these rows, by their place in the list."""
+        return {at: self._spans(number) for at, number in enumerate(numbers) if number in self.merges}
 
     def _spans(self, number: int) -> list[tuple[int, int]]:
         inside = (span for span in self.merges.get(number, ()) if self.left <= span[0] < self.right)
@@ -70,7 +70,7 @@ class Looks:
         names = dict(enumerate(table.names, self.left))
         notes = [
             replace(note, text=f"{listed([names[i]])}: {note.text}")
-            for i, note in self.column_notes.items()
+            for i, note in self.column_notes
             if i in names
         ]
         if hidden := sum(style.hidden for style in table.styles.values()):

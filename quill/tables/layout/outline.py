@@ -55,7 +55,10 @@ def read_outline(table: TypedTable) -> Outline:
         notes.append(Note(text, matters=True))
     target = table.path.with_suffix(".new")
     write_parquet(
-        table.db, f"SELECT {', '.join(values)}, misfits FROM {source} ORDER BY n", target, table.row_bytes
+        table.db,
+        f"SELECT {', '.join(values)}, misfits, withheld FROM {source} ORDER BY n",
+        target,
+        table.row_bytes,
     )
     target.replace(table.path)
     listing.unlink(missing_ok=True)
@@ -92,7 +95,9 @@ def _headings(table: TypedTable) -> tuple[dict[int, str], list[Note]]:
     values = ", ".join(["n", "misfits", *map(table.value, texts)])
     lone: dict[int, str] = {}
     misplaced = set()
-    for row, misfits, *labels in table.fetch(values, f"WHERE list_bool_and([{', '.join(others)}])"):
+    for row, misfits, *labels in table.fetch(
+        values, f"WHERE list_bool_and([{', '.join(others)}]) AND (misfits IS NOT NULL OR NOT withheld)"
+    ):
         words = [*filter(None, labels), *(strays := stray_words(misfits))]
         if len(words) == 1 and (misfits or "").count("\0") + bool(misfits) == len(strays):
             lone[row] = words[0]

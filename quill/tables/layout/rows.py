@@ -7,8 +7,9 @@ from itertools import pairwise
 from typing import Literal
 
 from quill.tables.cells.dates import parse_date
+from quill.tables.cells.dress import is_missing, undressed
+from quill.tables.cells.durations import is_duration
 from quill.tables.cells.numbers import parse_number
-from quill.tables.cells.readings import MISSING_WORDS
 from quill.tables.raw import Row
 
 Kind = Literal["blank", "text", "year", "number", "date"]
@@ -20,13 +21,18 @@ ROWS_COMPARED = 20
 
 def kind(cell: str) -> Kind:
     cell = cell.strip()
-    if not cell or cell.lower() in MISSING_WORDS:
+    if not cell or is_missing(cell):
         return "blank"
     if cell.isascii() and cell.isdigit():
         return "year" if len(cell) == 4 and "1800" <= cell <= "2100" else "number"
     if not any(map(str.isdigit, cell[:24])):
         return "text"
-    return "number" if parse_number(cell) else "date" if parse_date(cell) else "text"
+    if parse_number(cell):
+        return "number"
+    if parse_date(cell):
+        return "date"
+    bare = undressed(cell) if len(cell) < 30 else cell
+    return kind(bare) if bare != cell else "number" if is_duration(cell) else "text"
 
 
 def trimmed(row: Row) -> Row:

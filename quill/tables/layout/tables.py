@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
-from quill.contract.read_options import HasHeader
 from quill.tables.errors import Unreadable
 from quill.tables.layout.blocks import side_by_side
 from quill.tables.layout.body import Body, Numbered
-from quill.tables.layout.header import find_header
+from quill.tables.layout.header import Said, find_header
 from quill.tables.layout.looks import Looks
 from quill.tables.layout.rows import HEAD_ROWS, at, trimmed
 from quill.tables.raw import (
@@ -28,12 +27,16 @@ from quill.tables.raw import (
 def read_grid(
     grid: Iterable[Row],
     folder: Path,
-    said: HasHeader | None,
+    said: Said,
     separator: str = " ",
     looks: Looks | None = None,
 ) -> Iterator[RawTable]:
     """`said` is about the first table's header."""
-    tables = _Reader(folder, separator).tables(enumerate(grid, 1), looks or Looks(), said)
+    looks, rows = looks or Looks(), enumerate(grid, 1)
+    if isinstance(said, range):
+        next(islice(rows, said.start - 1, said.start - 1), None)
+    present = (item for item in rows if item[0] not in looks.absent) if looks.absent else rows
+    tables = _Reader(folder, separator).tables(present, looks, said)
     for count, table in enumerate(tables):
         if count == MAX_TABLES_IN_FILE:
             raise Unreadable(f"it seems to hold over {count} tables. Save the one that you need alone.")
@@ -46,7 +49,7 @@ class _Reader:
     separator: str
     found: int = 0
 
-    def tables(self, rest: Iterator[Numbered], looks: Looks, said: HasHeader | None) -> Iterator[RawTable]:
+    def tables(self, rest: Iterator[Numbered], looks: Looks, said: Said) -> Iterator[RawTable]:
         unread: list[Numbered] = []
         while True:
             rows = chain(waiting := iter(unread), rest)
@@ -59,7 +62,7 @@ class _Reader:
                 unread = yield from self._blocks(head, rows, starts, looks, said)
                 unread += waiting
             else:
-                header = find_header(cells, said, looks.spans(first[0], len(head)))
+                header = find_header(cells, said, looks.spans([number for number, _ in head]))
                 below = iter(head[header.end :])
                 with staging(path := staging_path(self.folder)) as write:
                     body = Body(header, write, self.separator, looks)
@@ -82,7 +85,7 @@ class _Reader:
         rows: Iterator[Numbered],
         starts: list[int],
         looks: Looks,
-        said: HasHeader | None,
+        said: Said,
     ) -> Generator[RawTable, None, list[Numbered]]:
         """Read each side by itself, down to a row that crosses a gap. Return the rows read from there on."""
         edges = list(pairwise([0, *starts, max(len(row) for _, row in head)]))
@@ -95,11 +98,10 @@ class _Reader:
                     unread = [(number, row)]
                     break
                 for write, (start, end) in zip(writers, edges, strict=True):
-                    write(row[start:end] + [""] * (end - max(len(row), start)))
+                    write([number, *row[start:end], *[""] * (end - max(len(row), start))])
         for path, (start, end) in zip(paths, edges, strict=True):
-            for table in self.tables(
-                enumerate(staged_rows(path), head[0][0]), looks.between(start, end), said
-            ):
+            side = ((int(row[0]), row[1:]) for row in staged_rows(path))
+            for table in self.tables(side, looks.between(start, end), said):
                 note = Note(
                     f"one of {len(edges)} tables side by side; it starts at column {looks.left + start + 1}"
                 )
