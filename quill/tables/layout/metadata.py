@@ -40,4 +40,6 @@ def metadata_rows(below: Sequence[Row]) -> int:
     wordy = [row for row in named if sum(kind(at(row, i)) == "text" for i in figures) * 2 > len(figures)]
     known = any(_ATTRIBUTE.fullmatch(row[0]) for row in wordy)
     several = sum(bool(row[0]) for row in named) > 1
-    return len(named) if wordy and (known or several) else 0
+    # Rows of data above another table, or the lines of a form, are not all words over its figures.
+    varied = sum(len({kind(at(row, i)) for i in figures} - {"blank"}) > 1 for row in named)
+    return len(named) if wordy and (known or several) and varied * 4 <= len(named) else 0

@@ -45,9 +45,9 @@ def test_a_merged_label_is_repeated_and_a_merged_amount_is_not(read):
     assert read(data, "t.xlsx").head == [["A", "x", 10], ["A", "y", None], ["B", "z", 5]]
 
 
-def test_error_cells_and_unsaved_formulas_are_noted(read):
+def test_error_cells_are_missing_and_unsaved_formulas_are_worked_out(read):
     table = read(workbook([["a", "b"], ["x", 1], ["y", "#DIV/0!"], ["z", "=B2*2"]]), "t.xlsx")
-    assert table.head == [["x", 1], ["y", None], ["z", None]]
+    assert table.head == [["x", 1], ["y", None], ["z", 2]]
     assert "no saved result" in table.notes[0] and "#DIV/0!" in table.notes[1]
 
 

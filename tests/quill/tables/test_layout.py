@@ -130,9 +130,6 @@ def test_a_header_that_may_be_data_gets_a_caveat(read):
 @pytest.mark.parametrize(
     "text",
     [
-        "Al,al@example.org\nBo,bo@example.org\nCy,cy@example.org\n",
-        "AB-1,red\nCD-22,green\nEF-3,blue\n",
-        "Al,Kiel,open\nBo,Oslo,shut\nCy,Rome,open\n",
         "17,pending\n18,4\n19,5\n",
         "Al,2000\nBo,1500\nCy,350\n",
     ],
@@ -144,8 +141,24 @@ def test_a_first_row_that_looks_like_data_gets_a_caveat_that_the_option_settles(
     assert read(text, header="no").rows == 3
 
 
-def test_names_that_are_only_spelt_like_their_values_get_a_note_and_no_caveat(read):
-    table = read("Al,Kiel\nBo,Oslo\n")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Al,al@example.org\nBo,bo@example.org\nCy,cy@example.org\n",
+        "AB-1,red\nCD-22,green\nEF-3,blue\n",
+        "Al,Kiel,open\nBo,Oslo,shut\nCy,Rome,open\n",
+        "Pleasure Bay\nCarson\nWollaston Sands\n",
+    ],
+)
+def test_a_file_with_no_header_keeps_its_first_row(read, text):
+    table = read(text)
+    assert table.rows == 3 and "--header yes" in table.caveats[0].text
+    assert (read(text, header="yes").rows, read(text, header="yes").caveats) == (2, [])
+
+
+def test_names_that_are_only_spelt_like_their_values_get_a_caveat_unless_they_are_usual_names(read):
+    assert "--header no" in read("Al,Kiel\nBo,Oslo\n").caveats[0].text
+    table = read("Name,City\nBo,Oslo\n")
     assert "--header no" in table.notes[0] and table.caveats == []
     assert read("name,city\nBo,Oslo\n").notes == []
     assert "--header" not in str(read("name,city\nBo,Oslo\nAl,Kiel\nname,city\nCy,Rome\n").notes)
