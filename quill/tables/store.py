@@ -61,7 +61,7 @@ def store_text(
         )
         misfits, structure = _misfits(typed), None
         if any(stray_words(f":{cell}") for cells in misfits.values() for cell in cells):
-            structure = read_structure(typed)
+            structure = read_structure(typed, form=table.form)
             misfits = _misfits(typed, structure.aside) if structure.aside else misfits
         if not misfits:
             break
@@ -87,7 +87,7 @@ def store_text(
         blank := [n for i, n in enumerate(names) if not table.names[i] and i not in empty]
     ):
         notes.append(Note(f"{listed(blank)} had no name in the file"))
-    result = create_views(name, structure or read_structure(typed), empty[: len(names) - 1])
+    result = create_views(name, structure or read_structure(typed, form=table.form), empty[: len(names) - 1])
     kept = {i: plan.reading for i, plan in enumerate(plans) if i not in empty}
     return StoredTable(
         table.notes + result.notes + notes,

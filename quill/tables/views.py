@@ -40,7 +40,10 @@ class Structure:
         return {*self.headings, *self.aggregates.labels}
 
 
-def read_structure(table: TypedTable) -> Structure:
+def read_structure(table: TypedTable, *, form: bool = False) -> Structure:
+    """Every row of a form is data."""
+    if form:
+        return Structure(table, (), Aggregates(), [], {})
     table, fills = fill_values(table)
     outline = read_outline(table)
     aggregates = find_aggregates(outline.table, outline.headings)

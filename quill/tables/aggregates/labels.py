@@ -75,5 +75,11 @@ def statistic_of(text: str) -> str | None:
     )
 
 
+def is_difference(text: str) -> bool:
+    return bool(
+        re.search(r"(?i)\b(?:profit|net|margin|balance|surplus|deficit|variance|gewinn|saldo)\b", text)
+    )
+
+
 def has_total_label(cells: list[str]) -> bool:
     return any(label_of(cell.strip()) in (Label.TOTAL, Label.NAMED_TOTAL) for cell in cells[:4])

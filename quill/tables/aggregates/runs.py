@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from operator import add, sub
 
 from quill.tables.aggregates.evidence import Fit, Line, Values, tolerance, weigh
+from quill.tables.aggregates.labels import is_difference
 
 LABELLED = 8
 """The support of a label that says "total". It is also the evidence that a marked row needs in all."""
@@ -114,10 +115,12 @@ def _is_enough(line: Line, fit: Fit, parts: int, least: float, *, at_break: bool
         return bits >= (
             LABELLED if fit.matched * 3 >= fit.compared or line.support >= LABELLED else 2 * LABELLED
         )
-    if fit.bits >= ALONE:
-        return parts > 2 or fit.matched > 1
+    if fit.bits >= ALONE and parts > 2:
+        return True
     bits = fit.bits - (0 if at_break else 6)
-    return fit.matched * 2 >= fit.compared and bits >= least and (parts > 2 or fit.matched > 1)
+    return (
+        fit.matched * 2 >= fit.compared and least <= bits and least < ALONE and (parts > 2 or fit.matched > 1)
+    )
 
 
 def _best_run(stack: _Stack, line: Line, least: float) -> tuple[Fit, int] | None:
@@ -134,7 +137,11 @@ def _best_run(stack: _Stack, line: Line, least: float) -> tuple[Fit, int] | None
         if not fit.matched or (best and fit.bits <= best[0].bits):
             continue
         at_break = stack.breaks[bisect_left(stack.breaks, start + 1) - 1] == start
-        if _is_enough(line, fit, stack.parts(start), least, at_break=at_break):
+        parts = stack.parts(start)
+        # Revenue is cost plus profit, but it is the profit that was worked out.
+        if parts == 2 and not line.support and any(is_difference(part.label) for part in stack.lines[-2:]):
+            continue
+        if _is_enough(line, fit, parts, least, at_break=at_break):
             best = fit, start
             if fit.matched == fit.compared:
                 break
@@ -181,7 +188,7 @@ def _covered(matches: Sequence[Match]) -> int:
 def _one_way(lines: Sequence[Line], units: Values) -> list[Match]:
     """Unmarked rows that could each be chance count only where they make a pattern that covers the table."""
     matches = _sweep(lines, units, _LEAST)
-    weak = [match for match in matches if not match.line.support and match.bits < ALONE]
+    weak = [match for match in matches if not match.line.support and (match.bits < ALONE or match.rows < 3)]
     if not weak:
         return matches
     rows = sum(line.count for line in lines)

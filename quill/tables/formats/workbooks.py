@@ -105,12 +105,11 @@ def sheet_tables(
         ),
         *((i, Note(f"{counted(n, 'formula')} {_UNSAVED}", matters=True)) for i, n in about["unsaved"]),
     ]
-    looks = Looks(
-        left=about["left"],
-        column_notes=column_notes,
-        **{key: dict(about[key]) for key in ("bold", "sums", "indents", "merges", "currencies")},
-        **{key: frozenset(about[key]) for key in ("hidden_rows", "hidden_columns", "absent", "native")},
-    )
+    known: dict[str, Any] = {
+        key: dict(about[key]) for key in ("bold", "sums", "indents", "merges", "currencies")
+    }
+    known |= {key: frozenset(about[key]) for key in ("hidden_rows", "hidden_columns", "absent", "native")}
+    looks = Looks(left=about["left"], column_notes=column_notes, **known)
     notes = [Note("labels merged over several rows repeated in each")] if about["repeated"] else []
     for table in read_grid(staged_rows(path), path.parent, said, looks=looks):
         yield replace(table, part=name if several else "", sheet=name, notes=table.notes + notes)

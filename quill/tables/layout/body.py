@@ -53,8 +53,6 @@ class Body:
         self._examples: dict[str, list[Numbered]] = defaultdict(list)
         self._more_blanks = 0
         self.rows = 0
-        self.merged_rows = 0
-        """How many have several values, and one merged across columns, as a form's rows do."""
 
     def take(self, rows: Iterator[Numbered]) -> list[Numbered]:
         """Read to the table's end, and return the rows read that belong to the next table."""
@@ -143,9 +141,6 @@ class Body:
             style = self._looks.style(number, row)
             spaces = len(row[0]) - len(row[0].lstrip()) if row[0].startswith(INDENT) and row[0].strip() else 0
             self._styles[self.rows] = style._replace(indent=3 * style.indent + spaces)
-            self.merged_rows += (
-                style.spans and filled(row) > 1 and self._looks.crosses(number, self._header.names)
-            )
         self.rows += 1
 
     def _place(self, number: int, row: Row) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from quill.tables.layout.rows import kind
 from quill.tables.quoting import counted, listed
 from quill.tables.raw import Note, RawTable, Row, Style
 
 Spans = Mapping[int, list[tuple[int, int]]]
 """For each row, the first and last column of each cell that is merged across."""
-_FORM_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -47,26 +47,22 @@ class Looks:
         inside = (span for span in self.merges.get(number, ()) if self.left <= span[0] < self.right)
         return [(first - self.left, last - self.left) for first, last in inside]
 
-    def crosses(self, number: int, names: Row) -> bool:
-        """Whether a merged cell of the row lies under two of the header's names, or the header has few."""
-        named = [i for i, name in enumerate(names) if name and (not i or name != names[i - 1])]
-        crossed = (sum(first <= i <= last for i in named) for first, last in self._spans(number))
-        return any(count != 1 for count in crossed)
-
     def style(self, number: int, row: Row) -> Style:
-        """A row is bold if its first value is, or all of the others are."""
+        """A row is bold if all of its figures are, or the label just before them."""
         own = [self.left + i for i, cell in enumerate(row[: self.right - self.left]) if cell]
         bold = self.bold.get(number, ())
+        figures = [i for i in own if kind(row[i - self.left]) == "number"] if bold else []
+        label = [i for i in own if not figures or i < figures[0]][-1:]
         return Style(
-            bold=bool(own) and (own[0] in bold or all(i in bold for i in own[1:] or own)),
+            bold=any(cells and all(i in bold for i in cells) for cells in (label, figures)),
             indent=next((level for i, level in self.indents.get(number, ()) if i in own[:2]), 0),
             sums=any(i in own for i in self.sums.get(number, ())),
             spans=bool(self._spans(number)),
             hidden=number in self.hidden_rows,
         )
 
-    def applied(self, table: RawTable, merged_rows: int) -> RawTable:
-        """Add what is known of the table's columns. `merged_rows` counts its rows that look like a form's."""
+    def applied(self, table: RawTable) -> RawTable:
+        """Add what is known of the table's columns."""
         names = dict(enumerate(table.names, self.left))
         notes = [
             replace(note, text=f"{listed([names[i]])}: {note.text}")
@@ -80,14 +76,9 @@ class Looks:
             notes.append(Note(text, matters=True))
         if unseen := [names[i] for i in sorted(self.hidden_columns) if names.get(i)]:
             notes.append(Note(f"{counted(len(unseen), 'hidden column')} kept: {listed(unseen)}"))
-        form = merged_rows > 1 and merged_rows >= _FORM_SHARE * len(table.sample)
-        if form:
-            notes.append(Note("the sheet is laid out as a form, so its rows and columns are a guess", True))
         return replace(
             table,
             notes=table.notes + notes,
             native=frozenset(i - self.left for i in self.native if i in names),
             units={i - self.left: unit for i, unit in self.currencies.items() if i in names},
-            form=form,
-            header_in_doubt=table.header_in_doubt or form,
         )

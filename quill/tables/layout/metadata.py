@@ -42,4 +42,4 @@ def metadata_rows(below: Sequence[Row]) -> int:
     several = sum(bool(row[0]) for row in named) > 1
     # Rows of data above another table, or the lines of a form, are not all words over its figures.
     varied = sum(len({kind(at(row, i)) for i in figures} - {"blank"}) > 1 for row in named)
-    return len(named) if wordy and (known or several) and varied * 4 <= len(named) else 0
+    return len(named) if wordy and (known or several) and varied * 5 <= len(named) <= 3 * len(wordy) else 0

@@ -9,6 +9,7 @@ from pathlib import Path
 from quill.tables.errors import Unreadable
 from quill.tables.layout.blocks import side_by_side
 from quill.tables.layout.body import Body, Numbered
+from quill.tables.layout.forms import is_form
 from quill.tables.layout.header import Said, find_header
 from quill.tables.layout.looks import Looks
 from quill.tables.layout.rows import HEAD_ROWS, at, trimmed
@@ -17,6 +18,7 @@ from quill.tables.raw import (
     Note,
     RawTable,
     Row,
+    restage,
     staged_rows,
     staged_table,
     staging,
@@ -60,24 +62,37 @@ class _Reader:
             cells = [row for _, row in head]
             if starts := side_by_side(cells):
                 unread = yield from self._blocks(head, rows, starts, looks, said)
-                unread += waiting
             else:
-                header = find_header(cells, said, looks.spans([number for number, _ in head]))
-                below = iter(head[header.end :])
-                with staging(path := staging_path(self.folder)) as write:
-                    body = Body(header, write, self.separator, looks)
-                    unread = [*body.take(chain(below, rows)), *below, *waiting]
-                notes = header.notes + body.notes()
-                if self.found:
-                    notes.append(
-                        Note(f"one of several tables in the file or sheet; it starts at row {first[0]}", True)
-                    )
-                elif unread:
-                    notes.append(Note(f"ends before row {unread[0][0]}, where another table starts", True))
-                self.found += 1
-                table = staged_table(path, header.names, notes)
-                yield looks.applied(body.described(table), body.merged_rows)
+                table, unread = self._table(head, rows, looks, said)
+                yield looks.applied(table)
+            unread += waiting
             said = None
+
+    def _table(
+        self, head: list[Numbered], rows: Iterator[Numbered], looks: Looks, said: Said
+    ) -> tuple[RawTable, list[Numbered]]:
+        """The first table, and the rows that were read beyond it."""
+        cells, spans = [row for _, row in head], looks.spans([number for number, _ in head])
+        header, path = find_header(cells, said, spans), staging_path(self.folder)
+        self.found += 1
+        if not said and len(head) <= HEAD_ROWS and is_form(cells, header, spans):
+            restage(path, filter(trimmed, cells))
+            note = Note(
+                "the sheet is laid out as a form, so its rows are given as they are, with no header", True
+            )
+            return replace(staged_table(path, [""] * len(cells[0]), [note]), form=True), []
+        below = iter(head[header.end :])
+        with staging(path) as write:
+            body = Body(header, write, self.separator, looks)
+            unread = [*body.take(chain(below, rows)), *below]
+        notes = header.notes + body.notes()
+        if self.found > 1:
+            notes.append(
+                Note(f"one of several tables in the file or sheet; it starts at row {head[0][0]}", True)
+            )
+        elif unread:
+            notes.append(Note(f"ends before row {unread[0][0]}, where another table starts", True))
+        return body.described(staged_table(path, header.names, notes)), unread
 
     def _blocks(
         self,
@@ -90,11 +105,12 @@ class _Reader:
         """Read each side by itself, down to a row that crosses a gap. Return the rows read from there on."""
         edges = list(pairwise([0, *starts, max(len(row) for _, row in head)]))
         paths = [staging_path(self.folder) for _ in edges]
+        gaps = [start - 1 for start in starts if not any(at(row, start - 1).strip() for _, row in head[-20:])]
         unread: list[Numbered] = []
         with ExitStack() as stack:
             writers = [stack.enter_context(staging(path)) for path in paths]
             for index, (number, row) in enumerate(chain(head, rows)):
-                if index >= len(head) and any(at(row, start - 1).strip() for start in starts):
+                if index >= len(head) and any(at(row, gap).strip() for gap in gaps):
                     unread = [(number, row)]
                     break
                 for write, (start, end) in zip(writers, edges, strict=True):
