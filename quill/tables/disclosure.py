@@ -55,6 +55,8 @@ class Disclosure:
     mentions: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
     """The values that the question mentions, by table and column."""
     _columns: dict[str, list[ColumnText]] = field(default_factory=dict, init=False)
+    _quoted_names: set[str] = field(default_factory=set, init=False)
+    """The names that `columns` has disclosed, as a note may quote them."""
 
     def size(self, table: TableProfile) -> str:
         return f"{rough(table.rows)} rows" if self._blind else counted(table.rows, "row")
@@ -69,36 +71,48 @@ class Disclosure:
                 run = list(group)
                 texts += [self._unnamed(table, run)] if hidden else [self._named(table, c) for _, c in run]
             self._columns[table.name] = texts
+            for name in (table.name, *(text.name for text in texts)):
+                self._quoted_names.update(
+                    shown(name, limit) for limit in (40, 60, 80, 130) if limit == 40 or len(name) > 40
+                )
         return self._columns[table.name]
 
     def withheld_names(self, table: TableProfile) -> set[str]:
         """The names that may be values, less those that the person revealed or wrote in the question."""
         if not (self._blind or header_is_a_row(table)):
             return set()
-        asked = f" {' '.join(words(self.question))} "
+        asked = set(words(self.question))
         return {
             name
             for name in names_that_may_be_values(table)
-            if f" {' '.join(words(name))} " not in asked and not self.privacy.reveals(table.name, name)
+            if not (is_plain(name, asked) or self.privacy.reveals(table.name, name))
         }
 
     def note(self, table: TableProfile, text: str) -> str:
         """A note of the reader's, in which all that came from the file is in double quotes."""
         if self.privacy.reveals():
             return text
-        names = {shown(c.name, limit) for c in self.columns(table) for limit in (40, 60, 80)}
+        self.columns(table)
         parts = _QUOTED.split(text)
         parts[1::2] = [
-            quote if quote in names or (is_plain(quote) and not self._blind) else f"<{shape(quote[1:-1])}>"
+            quote
+            if quote in self._quoted_names or (is_plain(quote) and not self._blind)
+            else f"<{shape(quote[1:-1])}>"
             for quote in parts[1::2]
         ]
         if self._blind:
-            parts[::2] = [re.sub(r"\d[\d,.]*", "#", part) for part in parts[::2]]
+            parts[::2] = [re.sub(r"\d[\d,.]*", "N", part) for part in parts[::2]]
         return "".join(parts)
 
     def notes(self, table: TableProfile) -> list[str]:
-        """The reader's notes, unmasked, that are worth showing. With no values, only the caveats are."""
-        return [caveat.text for caveat in table.caveats] if self._blind else table.notes
+        """The reader's notes, unmasked, that are worth showing. When blind: caveats, and those about names."""
+        if not self._blind:
+            return table.notes
+        self.columns(table)
+        caveats = {caveat.text for caveat in table.caveats}
+        return [
+            n for n in table.notes if n in caveats or set(_QUOTED.findall(n) or ["?"]) <= self._quoted_names
+        ]
 
     def context(self, table: TableProfile) -> list[str]:
         """Titles and footnotes, which often give the units."""

@@ -1,7 +1,7 @@
 """What a column's name says: that the column identifies people, or that the name is itself a value."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -23,6 +23,7 @@ _PRIVATE_NUMBER = re.compile(
     r"(?:^| )(?:(?:tele)?phone|tel|telefon|mobile|cell|fax|card|pan|account|acct|iban|routing|sort code|ssn)"
     r"(?: ?(?:no|nr|num|number))?$"
 )
+_SPREAD = 50
 _PLAIN_SHARE = 1 / 3
 """Where this many names of a group are plain, the others are names too, only rarer."""
 
@@ -41,16 +42,20 @@ def holds_private_numbers(name: str) -> bool:
     return bool(_PRIVATE_NUMBER.search(" ".join(words(name))))
 
 
-def is_plain(text: str) -> bool:
-    """Whether it consists of words that columns are usually named by, such as `Unit price 2`."""
-    found = words(text)
-    known = (w in _column_words() or w.removesuffix("s") in _column_words() or len(w) == 1 for w in found)
-    return all(known) and any(map(str.isalpha, found))
+def is_plain(text: str, asked: Collection[str] = ()) -> bool:
+    """Whether its words are all usual in columns' names, as in `Unit price 2`, or else among those `asked`."""
+    rare = [w for w in words(text) if len(w) > 1 and not {w, w.removesuffix("s")} & _column_words()]
+    return all(word in asked for word in rare) and (bool(rare) or any(map(str.isalpha, text)))
 
 
 def header_is_a_row(table: TableProfile) -> bool:
-    """Whether the names are plainly someone's details."""
-    return any(has_contact(column.name) for column in table.columns)
+    """Whether the names are plainly someone's details: one is a contact, or has its cells' uncommon shape."""
+    return any(
+        has_contact(c.name)
+        or (c.shapes[:1] == [shape(c.name)] and not (c.name.isalpha() or is_plain(c.name)))
+        for c in table.columns
+        if not _NUMBERED.fullmatch(c.name)
+    )
 
 
 def names_that_may_be_values(table: TableProfile) -> set[str]:
@@ -62,9 +67,12 @@ def names_that_may_be_values(table: TableProfile) -> set[str]:
     suspects = [column for column in columns if _is_figure(column.name) or column.name in column.values]
     if table.header_in_doubt or header_is_a_row(table):
         suspects = list(columns)
-    for group in (_pivoted(table.columns), _like_their_cells(columns)):
-        if sum(is_plain(c.name) and "total" not in words(c.name) for c in group) < len(group) * _PLAIN_SHARE:
-            suspects += group
+    cells = _pivoted(table.columns)
+    if sum(is_plain(c.name) and "total" not in words(c.name) for c in cells) < len(cells) * _PLAIN_SHARE:
+        suspects += cells
+    # In a table of text alone, only its looks show that the first row is a header.
+    if all(column.type == "text" for column in columns):
+        suspects += [c for c in columns if not _is_identifier(c.name) or shape(c.name) in c.shapes]
     return {c.name for c in suspects if not is_plain(c.name) and not _NUMBERED.fullmatch(c.name)}
 
 
@@ -79,18 +87,23 @@ def _pivoted(columns: Sequence[ColumnProfile]) -> Sequence[ColumnProfile]:
     start = len(kinds) - 1
     while start > 0 and kinds[start - 1] == kinds[-1]:
         start -= 1
-    return columns[start:] if len(kinds) - start >= max(2, start) else ()
+    run = columns[start:]
+    return run if len(run) >= max(2, start) and not _are_measures(run) else ()
+
+
+def _are_measures(columns: Sequence[ColumnProfile]) -> bool:
+    """Whether their names are written as identifiers, and their numbers differ too much to be one quantity."""
+    sizes = [abs(column.high) for column in columns if isinstance(column.high, int | float) and column.high]
+    identifiers = sum(_is_identifier(column.name) for column in columns)
+    return bool(sizes) and max(sizes) > _SPREAD * min(sizes) and 2 * identifiers > len(columns)
 
 
 def _kind(column: ColumnProfile) -> str:
     return "number" if column.type == "integer" else column.type
 
 
-def _like_their_cells(columns: Sequence[ColumnProfile]) -> Sequence[ColumnProfile]:
-    """In a table of text alone, nothing shows that the first row is a header but that it looks different."""
-    if any(column.type != "text" for column in columns):
-        return ()
-    return columns if any(shape(column.name) in column.shapes for column in columns) else ()
+def _is_identifier(name: str) -> bool:
+    return name.islower() or "_" in name
 
 
 @cache

@@ -24,7 +24,7 @@ def _symbol(character: str) -> str:
         return "A" if category == "Lu" else "a"
     if category[0] in "NZ" or character.isspace():
         return "9" if category[0] == "N" else " "
-    return character if category == "Sc" or (character.isascii() and category[0] in "PS") else "*"
+    return character if category[0] == "P" or category in ("Sc", "Sm", "Sk") else "*"
 
 
 def shape(text: str) -> str:
@@ -37,6 +37,8 @@ def shape(text: str) -> str:
 def common_shapes(texts: Iterable[str]) -> list[str]:
     """The commonest shapes, with one place kept for a stray word among numbers or the reverse."""
     shapes = [form for form, _ in Counter(map(shape, texts)).most_common()]
+    # Long texts all differ, and one shows what they are like.
+    shapes = [form for i, form in enumerate(shapes) if not (i and form.endswith("…"))]
     odd = [form for form in shapes if ("9" in form) != ("9" in shapes[0])][:1]
     return [form for form in shapes if form not in odd][: _MOST_SHAPES - len(odd)] + odd
 

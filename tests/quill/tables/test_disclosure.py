@@ -62,11 +62,20 @@ def test_ranges_stay_useful(low, high, expected):
         staff.CSV.partition("\n")[2],
         staff.CSV + "".join(staff.CSV.splitlines(keepends=True)[1:-1]),
         "".join(",".join(line.split(",")[:4]) + "\n" for line in staff.CSV.splitlines()[1:]),
+        "".join(f"{row[0]},{row[5]}\n" for row in staff.ROWS),
         staff.CSV + "Imogen Achterberg,left in May\n" + staff.CSV.splitlines()[1] + ",and,more\n",
         "employee,contact,pay\n"
         + "".join(f"{row[0]},{row[1]},{n}\n" for row in staff.ROWS[:4] for n in (3, 4)),
     ],
-    ids=["clean", "no header", "rows repeated", "text with no header", "damaged rows", "payroll"],
+    ids=[
+        "clean",
+        "no header",
+        "rows repeated",
+        "text with no header",
+        "names with no header",
+        "damaged rows",
+        "payroll",
+    ],
 )
 def test_no_ones_details_are_described(load, text):
     profile = load({"staff.csv": text}).profile
@@ -98,6 +107,8 @@ def test_a_blind_description_has_names_shapes_and_rough_sizes_alone(load):
         ("Imogen,Leeds\nTobias,York\nWendell,Bath\n", "Imogen Leeds"),
         ("Imogen,1999,Leeds\nTobias,1987,York\nWendell,1970,Bath\n", "Imogen 1999 Leeds"),
         ("month,Imogen,Tobias,Total\n2024-01,1,2,3\n2024-02,4,5.5,9.5\n", "Imogen Tobias"),
+        ("month,imogen,tobias\n2024-01,1,20\n2024-02,4,5.5\n", "imogen tobias"),
+        ("Contact,Imogen Achterberg\nEmail,i@x.example\nPhone,+44 1633 456344\n", "Imogen"),
         ("product,2021,2022\nTea,1,2\nJam,4,5\n", "2021 2022"),
         ("day,Imogen,Tobias\n2024-01-01,Early,Late\n2024-01-02,Late,Early\n", "Imogen Tobias"),
         (",Imogen,,Tobias,\nitem,Units,Cost,Units,Cost\nTea,1,2,3,4\nJam,5,6,7,8\n", "Imogen Tobias"),
@@ -119,10 +130,16 @@ def test_a_withheld_name_can_be_reached_by_position_mentioned_or_revealed(load):
 
 
 @pytest.mark.parametrize(
-    "header", ["Region,Revenue,Cost,Margin", "Date,Open,Close,VWAP", "team,wins,losses,xG"]
+    "header",
+    [
+        "Region,Revenue,Cost,Margin",
+        "Date,Open,Close,VWAP",
+        "team,wins,losses,xG",
+        "car,mpg,cylinders,displacement",
+    ],
 )
 def test_the_names_of_measures_are_not_taken_for_a_pivot(load, header):
-    text = describe(load({"t.csv": f"{header}\na,1,2,9\nb,4,5,6\n"}).profile, blind())
+    text = describe(load({"t.csv": f"{header}\na,1,2,9\nb,4,5,600\n"}).profile, blind())
     assert "withheld" not in text
 
 
