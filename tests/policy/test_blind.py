@@ -1,3 +1,4 @@
+import math
 import random
 from typing import get_args
 
@@ -6,6 +7,7 @@ from pydantic import ValidationError
 
 from policy.blind import BlindChat, next_prompt
 from policy.errors import Denied
+from quill.contract.limits import Limits
 from quill.contract.outcomes import LAST_LINE, OUTCOMES
 from quill.contract.refusals import GuardCode, RefusalCode
 from quill.contract.requests import ChatTurn, Complete, Completion, Fetch, Mcp, Outcome, Search, Spans
@@ -59,6 +61,12 @@ def test_with_no_conversation_an_outcome_is_denied_and_logged(start, blind):
 def test_with_no_conversation_a_blind_gateway_takes_no_chat_message(start):
     run = start(blind=True)
     assert run.complete().fatal and run.verdicts == [("deny", "blind")]
+
+
+def test_a_question_carries_fewer_bits_than_the_manual_says():
+    choices = len(OUTCOMES) * (LAST_LINE + 1)
+    assert math.log2(choices) < 14
+    assert math.log2(1 + sum(choices**outcomes for outcomes in range(Limits().max_steps))) < 100
 
 
 def test_every_check_and_guard_has_its_text():
