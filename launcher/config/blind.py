@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import cast
 
 from launcher import assets
 from launcher.config.collector import sends_content
@@ -38,6 +39,12 @@ def with_blind_applied(options: Options, variables: Mapping[str, str]) -> Option
         options.get("max_calls") or Budgets().model_calls, options.get("max_steps") or Limits().max_steps
     )
     return options | {"blind": True, "web": False, "planning_interval": 0, "max_calls": calls}
+
+
+def made_blind(options: Options) -> Options:
+    """Return options that were chosen without blind mode in mind, with it on and all that it rules out off."""
+    kept = {name: value for name, value in options.items() if name not in (*_RULED_OUT, "reveal")}
+    return cast(Options, {**kept, "blind": True})
 
 
 def _requires_blind(path: Path) -> bool:

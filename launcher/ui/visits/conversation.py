@@ -5,10 +5,12 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from launcher.boundary.session import STOPPED
+from launcher.config.blind import made_blind
 from launcher.config.options import Options
 from launcher.errors import QuillError, UsageError
 from launcher.events import Event
@@ -166,6 +168,10 @@ class Conversation:
             self._touch()
 
     def _load(self, sandbox: Sandbox) -> None:
+        if not self._config.no_model:
+            # The model's client is then ready too. The profile names each file that could not be read.
+            with suppress(UsageError):
+                sandbox.prepare()
         self.profile = sandbox.profile()
 
     def _answer(self, turn: Turn, sandbox: Sandbox) -> None:
@@ -196,8 +202,8 @@ class Conversation:
             "docs": [*config.settings.docs, *sources.paths("docs")],
             "out": self._out,
         }
-        if sources.blind:
-            options["blind"] = True
+        if sources.blind and not config.always_blind:
+            options = made_blind(options)
         return Sandbox(
             on_event=self._watch,
             approve=self._approve,

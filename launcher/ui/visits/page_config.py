@@ -1,5 +1,6 @@
 """What the operator set for every visitor."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -12,6 +13,7 @@ from launcher.errors import UnavailableError
 from launcher.image.capacity import sandboxes_that_fit
 from launcher.providers.throttle import Throttle
 from launcher.ui.visits.slots import Slots
+from quill.contract.report import Report
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,18 @@ class PageConfig:
     def locations(self, kind: inputs.Kind) -> list[Path]:
         """Return --data or --docs as a report records them."""
         return [path.absolute() for path in (self.settings.data if kind == "data" else self.settings.docs)]
+
+    def offers(self, report: Report) -> bool:
+        """Tell whether a stored answer is about the offered data, as it was then."""
+        if report.sample or self.offered.sample:
+            return report.sample and self.offered.sample
+        paths = [Path(path) for path in report.locations.get("data", [])]
+        then = {file.name for file in report.inputs if file.kind == "data"}
+        same_names = then == {file.name for file in self.offered.of_kind("data")}
+        # A database or a pipe is copied to a new place at each start.
+        return paths == self.locations("data") or (
+            same_names and bool(paths) and not any(map(os.path.exists, paths))
+        )
 
     @classmethod
     def of(cls, options: Options, sandboxes: int | None, upload_megabytes: int, idle_minutes: float) -> Self:

@@ -29,11 +29,8 @@ class Sources:
             found = [by_place[path.parts[-3:]] for path in paths if path.parts[-3:] in by_place]
             return found if len(found) == len(paths) else []
 
-        named = [Path(path) for path in report.locations.get("data", [])]
-        offered = (
-            config.offered.sample if report.sample else bool(named) and named == config.locations("data")
-        )
-        return cls((*uploaded("data"), *uploaded("docs")), offered, report.blind)
+        tables = uploaded("data")
+        return cls((*tables, *uploaded("docs")), not tables and config.offers(report), report.blind)
 
     def paths(self, kind: Kind) -> list[Path]:
         return [file.path for file in self.uploads if file.kind == kind]

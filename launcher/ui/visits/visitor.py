@@ -100,18 +100,17 @@ class Visitor:
         return self.begin(sources)
 
     def remove(self, conversation: Conversation, upload_id: str) -> Conversation:
-        """The file is deleted too, unless a question was asked of it."""
+        """The file is deleted too, unless an answer rests on it."""
         with self._lock:
-            if not any(file.id == upload_id for c in self._asked for file in c.sources.uploads):
+            if not any(c.reports or c.turn for c in self._using(upload_id)):
                 self.delete(upload_id)
             return self.begin(conversation.sources.without(upload_id))
 
     def delete(self, upload_id: str) -> None:
         with self._lock:
             self.begin(self.draft.sources.without(upload_id))
-            for conversation in self._asked:
-                if any(file.id == upload_id for file in conversation.sources.uploads):
-                    conversation.rest()
+            for conversation in self._using(upload_id):
+                conversation.rest()
             for file in self.uploads.files:
                 if file.id == upload_id:
                     self.uploads.delete(file)
@@ -145,6 +144,9 @@ class Visitor:
                 conversation.join()
         if not self.is_owner:
             shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _using(self, upload_id: str) -> list[Conversation]:
+        return [c for c in self._asked if any(file.id == upload_id for file in c.sources.uploads)]
 
     def _new_draft(self, blind: bool) -> Conversation:
         """The owner named --data in order to ask about it."""

@@ -6,11 +6,12 @@ from contextlib import closing
 import pytest
 
 from launcher.boundary.session import STOPPED
+from launcher.runs.resume import DATA_CHANGED
 from launcher.ui.visits.page_config import PageConfig
 from launcher.ui.visits.sources import Sources
 from launcher.ui.visits.visitor import Visitor
 from tests.browsing import until
-from tests.running import defaults
+from tests.running import ask, defaults, table
 from tests.scripted import ScriptedModel, code
 from tests.sites import SearchEngine
 
@@ -72,3 +73,26 @@ def test_conversations_take_turns_at_one_slot_and_each_keeps_only_its_own_variab
     visitor.ask(first, "And now?")
     until(lambda: not first.busy)
     assert first.reports[-1].findings == ["Still 108 rows."]
+
+
+def test_a_conversation_goes_on_in_a_moved_project_and_on_a_new_copy_of_its_source(tmp_path):
+    count = code("final_answer(f\"There are {len(load_dataset('orders'))}.\")")
+
+    def follow_up(out, **options):
+        with ScriptedModel([count]) as model:
+            config = PageConfig.of(defaults(tmp_path, model) | {"out": out} | options, 1, 1, 1)
+            with closing(Visitor(config, None)) as owner:
+                owner.read_history()
+                owner.ask(conversation := owner.conversations[0], "And now?")
+                until(lambda: not conversation.busy)
+                assert conversation.turns[-1].error is None
+                return conversation.reports[-1]
+
+    ask(tmp_path, [count], data=table(tmp_path, "outputs/uploads/quill-1/orders.csv", "a\n1\n"))
+    moved = (tmp_path / "outputs").rename(tmp_path / "moved")
+    assert follow_up(moved).findings == ["There are 1."]
+
+    ask(tmp_path, [count], data=(copy := table(tmp_path, "first/orders.csv", "a\n1\n")))
+    copy.unlink()
+    report = follow_up(tmp_path / "outputs", data=table(tmp_path, "second/orders.csv", "a\n1\n2\n"))
+    assert (report.findings, DATA_CHANGED in report.caveats) == (["There are 2."], True)

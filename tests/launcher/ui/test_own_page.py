@@ -104,7 +104,7 @@ def test_the_command_lines_answers_are_found_and_continued(tmp_path, model, arri
 
 def test_blind_mode_hides_the_values_and_holds_after_a_restart(tmp_path, model, arrive):
     model.replies[:] = [code("print(load_dataset('orders'))"), COUNT] * 2
-    with serving(tmp_path, "--base-url", model.url) as page:
+    with serving(tmp_path, "--base-url", model.url, "--reveal", "all", "--searxng", model.url) as page:
         person = arrive(page.url)
         switch = person.tab.get_by_role("switch", name="Blind mode")
         switch.click()
