@@ -10,6 +10,7 @@ from pathlib import Path
 from launcher.boundary.inputs import Input, Inputs
 from launcher.boundary.text import one_line
 from launcher.errors import UsageError
+from launcher.file_messages import not_read
 from quill.contract.tables import TABLE_SUFFIXES, DataProfile
 
 MOST_QUESTION_CHARACTERS = 20_000
@@ -37,8 +38,9 @@ def require_named_files(question: str, inputs: Inputs) -> None:
 
 def require_tables(profile: DataProfile) -> None:
     """Refuse to go on if a file could not be read: an answer from the rest would pass for one from all."""
-    if profile.errors or not profile.tables:
-        lines = [one_line(fault.message) for fault in (profile.errors or profile.skipped)[:10]]
+    if profile.errors or not (profile.tables or profile.texts):
+        faults = [fault.message for fault in profile.errors] or not_read(profile.skipped, profile.private)
+        lines = [one_line(fault) for fault in faults[:10]]
         advice = "Mend it, or leave it out." if profile.tables else "No table was read."
         raise UsageError("\n".join([*lines, advice]))
 

@@ -1,13 +1,13 @@
 """Choose the files for a replay or a resumed chat. A run folder may come from anyone, and can't expose a file."""
 
 import os
-import re
 from dataclasses import replace
 from pathlib import Path
 
 from launcher import assets
 from launcher.boundary.inputs import Inputs, Kind, gather, mounted
 from launcher.errors import UsageError
+from launcher.file_names import names_for_replay
 from quill.contract.report import Report
 from quill.contract.tables import DATABASE_LOGS
 
@@ -23,23 +23,15 @@ def replay_inputs(original: Report, data: tuple[Path, ...]) -> Inputs:
     given = gather(named, ()) if named else _recorded(original, names)
     # A file that held no table was found in a folder, or it would have stopped the run.
     skipped = set(names.values()) - {table.file for table in original.tables}
-    files = [replace(f, name=names.get(f.path, f.name)) for f in given.files if f.kind == "data"]
-    files = [replace(f, scanned=f.scanned or f.name in skipped) for f in files]
-    stems = [_stem(file.name) for file in files if not file.companion]
-    known, used = set(map(_stem, names.values())), _files_used(original)
-    new = [stem for stem in stems if stem not in known]
-    gone = [name for name in names.values() if name in used and _stem(name) not in stems]
-    if len(new) == len(gone) == 1:
-        files = [
-            replace(f, name=_stem(gone[0]) + f.name.removeprefix(new[0])) if _stem(f.name) == new[0] else f
-            for f in files
-        ]
-    elif gone:
-        raise UsageError(
-            f"The run read {', '.join(gone)}. Pass each with --data; if more than one has a new name, give"
-            " them the old names."
-        )
-    return given.with_files(files)
+    files = [file for file in given.files if file.kind == "data"]
+    renamed = names_for_replay([names.get(f.path, f.name) for f in files], list(names.values()), original)
+    # A family may be named for its folder.
+    folder = next((Path(str(path).removesuffix(name)).name for path, name in names.items()), "")
+    files = [
+        replace(file, name=name, folder=folder, scanned=file.scanned or name in skipped)
+        for file, name in zip(files, renamed, strict=True)
+    ]
+    return replace(given, files=tuple(files))
 
 
 def recorded_locations(original: Report, kind: Kind) -> list[Path]:
@@ -82,14 +74,3 @@ def _checked(name: str) -> str:
     if not name.isprintable() or name.startswith((".", "/")) or ".." in name.split("/"):
         raise UsageError(f"The run's report is damaged: no input can have the name {name!a}.")
     return name
-
-
-def _files_used(original: Report) -> set[str]:
-    code = "\n".join(step.code for step in original.script).lower()
-    return {
-        table.file for table in original.tables if re.search(rf"\b{re.escape(table.name.lower())}\b", code)
-    }
-
-
-def _stem(name: str) -> str:
-    return name.removesuffix(".gz").rpartition(".")[0]

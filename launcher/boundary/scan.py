@@ -1,91 +1,84 @@
-"""What in a folder counts as a table or a document."""
+"""Walk a folder, and say of each file whether the sandbox gets it."""
 
 import gzip
 import os
 import re
 import zlib
-from collections.abc import Callable, Collection, Iterator
-from itertools import pairwise
+from collections.abc import Iterator
 from pathlib import Path
 
 from launcher.errors import UsageError
-from quill.contract.tables import MAX_ROW_BYTES
+from quill.contract.folders import HIDDEN, LITTER, OPENING_BYTES, PRIVATE, suffix_of, why_left_out
+from quill.contract.limits import MB
+from quill.contract.tables import DATABASE_LOGS, DOCUMENT_SUFFIXES, MAX_ROW_BYTES, TABLE_SUFFIXES
 
 RUN_FOLDER = re.compile(r"quill-[0-9a-f]{16}")
-_HIDDEN = (".", "~$", "__MACOSX", "__pycache__", "node_modules")
 _MARKS_OF_A_RUN = (("audit.jsonl", "transcript.jsonl"), ("report.json", "analysis.ipynb"))
 """For one that was renamed; a replay has no logs. One of these names alone may be the user's own."""
-_PEEK_BYTES = 8192
-_RECORDS = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(\[\s*\{|\{.*\}[ \t\r]*\n\s*\{)")
+_MOST_TEXT = 64 * MB
+_LINK = (
+    "A link is followed only within its folder. To include what it leads to, name it with --data or --docs."
+)
 
 
-def _has_separators(opening: bytes) -> bool:
-    used = [set(line).intersection(b"\t,;|") for line in opening.splitlines() if line]
-    return any(upper & lower for upper, lower in pairwise(used))
+def scan(root: Path, kind: str) -> Iterator[tuple[Path, str | None]]:
+    """Yield each file, and each folder that is not entered, with the reason why it stays out or with None."""
+    for parent, folders, names in os.walk(root, onerror=_raise):
+        entered = []
+        for path in (Path(parent, name) for name in (*sorted(names), *sorted(folders))):
+            if LITTER.fullmatch(path.name) or (path.name in folders and _is_a_run(path)):
+                continue
+            target = Path(os.path.realpath(path)) if path.is_symlink() else path
+            if path.name.startswith((*HIDDEN, "lost+found")) or os.path.exists(path / "pyvenv.cfg"):  # noqa: PTH110
+                yield path, PRIVATE
+            elif target is not path and not _is_within(root, target):
+                yield path, _LINK
+            elif path.name in folders:
+                entered.append(path.name)
+            elif not any(path.name.endswith(e) and path.name.removesuffix(e) in names for e in DATABASE_LOGS):
+                yield path, reason_against(target, kind, named=False)
+        folders[:] = entered
 
 
-_LOOKS_LIKE_A_TABLE: dict[str, Callable[[bytes], object]] = {
-    ".json": _RECORDS.match,
-    ".db": lambda opening: opening.startswith(b"SQLite format 3"),
-    ".txt": _has_separators,
-}
-"""For suffixes that settings and secrets are saved under too, such as a service account's key."""
-
-
-def has_suffix(name: str, suffixes: Collection[str]) -> bool:
-    return _suffix(name) in suffixes
-
-
-def _suffix(name: str) -> str:
-    return Path(name.lower().removesuffix(".gz")).suffix
-
-
-def scan(folder: Path, suffixes: Collection[str], tables: bool) -> Iterator[tuple[Path, bool]]:
-    """Each regular file that counts, with True; with False, each link whose target would not count by itself."""
-    root = folder.resolve()
-    for parent, folders, names in os.walk(folder, onerror=_raise):
-        folders[:] = sorted(name for name in folders if not _passed_over(Path(parent, name)))
-        files = sorted(name for name in names if has_suffix(name, suffixes) and not name.startswith(_HIDDEN))
-        for path in (Path(parent, name) for name in (*files, *folders)):
-            target = Path(os.path.realpath(path))
-            if not _is_within(root, target) or not (target.is_dir() or has_suffix(target.name, suffixes)):
-                yield path, False
-            elif target.is_file() and (not tables or _holds_a_table(target)):
-                yield path, True
+def reason_against(path: Path, kind: str, named: bool) -> str | None:
+    suffix = suffix_of(path.name)
+    if not path.is_file():
+        return "It is not a regular file. Save it to a file, and pass that."
+    if kind == "docs":
+        formats = " ".join(sorted(DOCUMENT_SUFFIXES))
+        return (
+            None if suffix in DOCUMENT_SUFFIXES else f"It is not in a format that --docs takes ({formats})."
+        )
+    if not (named or suffix in TABLE_SUFFIXES) and (
+        path.stat().st_size > _MOST_TEXT or not os.access(path, os.R_OK)
+    ):
+        return f"It is no table, and is unreadable or over {_MOST_TEXT // MB} MB."
+    return why_left_out(path.name, lambda: _opening(path), named=named)
 
 
 def _is_within(root: Path, target: Path) -> bool:
-    return (
-        target.is_relative_to(root)
-        and not any(part.startswith(_HIDDEN) for part in target.relative_to(root).parts)
-        and target.exists()
-    )
+    inside = target.is_relative_to(root) and target.exists()
+    return inside and not any(part.startswith(HIDDEN) for part in target.relative_to(root).parts)
 
 
-def _passed_over(folder: Path) -> bool:
-    name = folder.name
-    return (
-        name.startswith(_HIDDEN)
-        or name == "lost+found"
-        or bool(RUN_FOLDER.fullmatch(name))
-        or (folder / "pyvenv.cfg").exists()
-        or any(all((folder / mark).exists() for mark in marks) for marks in _MARKS_OF_A_RUN)
-    )
+def _is_a_run(folder: Path) -> bool:
+    marked = any(all(os.path.exists(folder / mark) for mark in marks) for marks in _MARKS_OF_A_RUN)  # noqa: PTH110
+    return marked or bool(RUN_FOLDER.fullmatch(folder.name))
 
 
-def _holds_a_table(path: Path) -> bool:
-    looks_right = _LOOKS_LIKE_A_TABLE.get(_suffix(path.name))
-    if looks_right is None:
-        return True
+def _opening(path: Path) -> bytes:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             # A whole first row, however long, and the start of the second.
-            opening = file.read(_PEEK_BYTES) + file.readline(MAX_ROW_BYTES) + file.read(_PEEK_BYTES)
+            return file.read(OPENING_BYTES) + file.readline(MAX_ROW_BYTES) + file.read(100)
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise UsageError(f"{path} is damaged or cut short. Compress it again, or leave it out.") from None
-    return bool(looks_right(opening.replace(b"\0", b"")))
 
 
 def _raise(error: OSError) -> None:
     """A folder that can't be read must not look like one with no data in it."""
     raise error
+
+
+def has_suffix(name: str, suffixes: frozenset[str]) -> bool:
+    return suffix_of(name) in suffixes

@@ -159,13 +159,19 @@ def open_session(
                     raise
 
         def files(kind: Kind) -> list[InputFile]:
-            chosen = inputs.of_kind(kind)
-            return [InputFile(name=f.name, path=container.path_of(f), scanned=f.scanned) for f in chosen]
+            # What is beside the data may quote it, so a blind run's model gets none of that as a document.
+            chosen = (f for f in inputs.of_kind(kind) if f.kind == kind or not settings.team.privacy.blind)
+            return [
+                InputFile(name=f.name, path=container.path_of(f), folder=f.folder, scanned=f.scanned)
+                for f in chosen
+            ]
 
         channel = Channel(container)
         start = Start(
             data=files("data"),
             docs=files("docs"),
+            skipped=list(inputs.skipped),
+            private=inputs.private,
             outputs=container.outputs,
             scratch=container.scratch,
             scratch_bytes=spec.scratch_bytes,
@@ -174,7 +180,7 @@ def open_session(
             head=head,
             team=settings.team if team else None,
         )
-        cpu_seconds = inputs.unpacked_bytes / MB * _LOAD_CPU_SECONDS_PER_MB
+        cpu_seconds = (inputs.unpacked_bytes / MB + len(inputs.files)) * _LOAD_CPU_SECONDS_PER_MB
         late = after(allowed := _START_SECONDS + cpu_seconds / min(start.limits.cpus, 1))
         with channel.deadline(lambda: late() or cancelled()):
             channel.send(start)
@@ -187,7 +193,6 @@ def open_session(
                 slow = f"The sandbox had not loaded the data after {allowed:.0f} s. Try more --cpus."
                 raise UnavailableError(slow if late() else str(error)) from None
         inputs.check_unchanged()
-        profile = profile.model_copy(update={"skipped": [*profile.skipped, *inputs.skipped]})
         yield SandboxSession(profile, channel, inputs, start.limits, on_event)
 
 

@@ -36,4 +36,4 @@ def run(args: argparse.Namespace, options: Options) -> int:
             print(one_line(error.message), file=sys.stderr)
     else:
         emit(profile_text(read, shutil.get_terminal_size((120, 24)).columns))
-    return 2 if read.errors or not read.tables else 0
+    return 2 if read.errors or not (read.tables or read.texts) else 0

@@ -2,9 +2,11 @@
 
 import textwrap
 import unicodedata
+from collections import defaultdict
 from pathlib import Path
 
 from launcher.boundary.text import clean, one_line
+from launcher.file_messages import not_read
 from launcher.render import richtext, wording
 from launcher.render.outline import Outline, Part
 from launcher.render.preview import Preview
@@ -78,11 +80,30 @@ def report_text(report: Report, colour: bool, show_files: bool = True) -> str:
 
 def profile_text(profile: DataProfile, width: int) -> str:
     return _paragraphs(
-        *(_table(table, width) for table in profile.tables),
+        *(_table(table, width) for table in profile.listed),
+        _members(profile),
         [f"Likely join: {one_line(join)}" for join in profile.joins],
+        [one_line(f"Document: {name}") for name in profile.documents],
+        [one_line(f"Text, which the model can read: {name}") for name in profile.texts],
         [one_line(f"Skipped {skipped.file}: {skipped.message}") for skipped in profile.skipped],
+        not_read([], profile.private),
         [one_line(error.message) for error in profile.errors],
     )
+
+
+def _members(profile: DataProfile) -> list[str]:
+    """Name each family's members, which are tables too."""
+    members = defaultdict(list)
+    for table in profile.tables:
+        members[table.family].append(table.name)
+    members.pop("", None)
+    return [
+        one_line(
+            f"{family} has the rows of: {', '.join(own if len(own) <= 12 else [*own[:3], '…', own[-1]])}"
+        )
+        + f" ({wording.counted(len(own), 'table')})"
+        for family, own in members.items()
+    ]
 
 
 def steps_text(report: Report) -> str:

@@ -1,10 +1,13 @@
 """From a vetted draft to the report, with what only the trusted side knows."""
 
+import re
 import time
 from datetime import UTC, datetime
 
 from launcher.boundary.inputs import Inputs
+from launcher.boundary.text import one_line
 from launcher.config.settings import Settings
+from launcher.file_messages import not_read
 from quill.contract.report import Draft, Report
 from quill.contract.tables import DataProfile
 
@@ -18,13 +21,15 @@ def report_of(
     **known: object,
 ) -> Report:
     """`began` is by `time.monotonic`. A report is made to be forwarded, so it holds no rows of the tables."""
-    tables = [table.model_copy(update={"head": []}) for table in profile.tables] if profile else []
+    words = set(re.findall(r"\w+", "\n".join(step.code for step in draft.script).lower()))
+    read = [t for t in profile.tables if not t.family or t.name.lower() in words] if profile else []
+    tables = [table.model_copy(update={"head": []}) for table in read]
     return Report.model_validate(
         dict(draft)
         | {
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": round(time.monotonic() - began, 2),
-            "caveats": list(dict.fromkeys([*draft.caveats, *inputs.caveats])),
+            "caveats": list(dict.fromkeys([*draft.caveats, *_not_read(inputs, profile)])),
             "sample": inputs.sample,
             "inputs": inputs.hashes,
             "locations": {
@@ -36,3 +41,10 @@ def report_of(
         }
         | known
     )
+
+
+def _not_read(inputs: Inputs, profile: DataProfile | None) -> list[str]:
+    """What the launcher left out is named whatever the sandbox says."""
+    skipped = {file.file: file for file in (*(profile.skipped if profile else ()), *inputs.skipped)}
+    private = max(inputs.private, profile.private if profile else 0)
+    return [one_line(caveat) for caveat in not_read(list(skipped.values()), private)]

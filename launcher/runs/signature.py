@@ -43,7 +43,7 @@ def signature(settings: Settings, inputs: Inputs, question: object, earlier: Seq
         question,
         [(report.question, report.findings) for report in earlier],
         [(file.kind, file.name, file.sha256) for file in inputs.hashes],
-        [inputs.sample, inputs.unfollowed],
+        [inputs.sample, [file.file for file in inputs.skipped]],
         read_notes(settings.out),
         _image(settings),
         _signed(settings, ""),

@@ -194,7 +194,7 @@ class Analyst:
     def _system_prompt(self, question: str, functions: Sequence[Function]) -> str:
         profile = self._workspace.kernel.profile
         # Small models copy the examples' table unless the real call is the last thing that they read.
-        few, small = len(profile.tables) <= 3, all(table.rows <= 1_000_000 for table in profile.tables)
+        few, small = len(profile.listed) <= 3, all(table.rows <= 1_000_000 for table in profile.listed)
         return prompt(
             "system",
             structured=self.structured,
@@ -203,7 +203,7 @@ class Analyst:
             instructions=self.instructions,
             can_ask=any(function.name == "ask_user" for function in functions),
             tables=self._data.description(question),
-            loadable=[table.name for table in profile.tables] if few and small else [],
+            loadable=[table.name for table in profile.listed] if few and small else [],
         )
 
     def _hide(self, text: str) -> str:

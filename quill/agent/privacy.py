@@ -9,6 +9,7 @@ from quill.kernel.client import Kernel
 from quill.tables.describe import describe
 from quill.tables.disclosure import Disclosure
 from quill.tables.lookup import columns_to_search, phrases
+from quill.tables.overview import blind_overview, overview
 
 _BLIND_BUDGET = 16_000
 """A blind model can't look further, and its one description must serve every follow-up."""
@@ -24,10 +25,12 @@ class DataView:
         """Describe the tables. Unless blind, confirm the values that the question mentions."""
         profile = self._kernel.profile
         if self._privacy.blind:
-            return describe(profile, Disclosure(question, self._privacy), _BLIND_BUDGET)
+            tables = describe(profile, Disclosure(question, self._privacy), _BLIND_BUDGET)
+            return "\n\n".join(filter(None, [tables, blind_overview(profile)]))
         texts = columns_to_search(profile, lambda table, i: table.columns[i].type == "text")
         mentions = self._kernel.find_values(phrases(question), texts)
-        return describe(profile, Disclosure(question, self._privacy, mentions))
+        tables = describe(profile, Disclosure(question, self._privacy, mentions))
+        return "\n\n".join(filter(None, [tables, overview(profile, question, tables)]))
 
     def hide(self, text: str, question: str) -> str:
         """Return output or an error with placeholders for its contact details."""

@@ -11,7 +11,7 @@ from quill.contract.limits import Limits
 from quill.contract.read_options import ReadOptions
 from quill.contract.report import Draft
 from quill.contract.requests import AskUser, Reply, Request
-from quill.contract.tables import DataProfile, InputFile
+from quill.contract.tables import DataProfile, InputFile, ReadError
 
 
 class McpServer(Frozen):
@@ -53,6 +53,9 @@ class Start(Frozen):
     kind: Literal["start"] = "start"
     data: list[InputFile]
     docs: list[InputFile] = []
+    skipped: list[ReadError] = []
+    """What the launcher left out, for the profile; `private` likewise."""
+    private: int = 0
     outputs: str
     scratch: str
     scratch_bytes: int

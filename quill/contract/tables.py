@@ -9,10 +9,12 @@ MAX_ROW_BYTES = 2 * MB
 TABLE_SUFFIXES = frozenset(
     {".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson"}
     | {".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".sqlite", ".sqlite3", ".db", ".table"}
+    | {".duckdb", ".ddb", ".arrow", ".arrows", ".feather", ".ipc", ".zip", ".dat", ".psv", ".html", ".htm"}
+    | {".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".sas7bcat", ".xpt"}
 )
 """A text format may also end in `.gz`."""
-DATABASE_LOGS = ("-wal", "-journal")
-"""The endings of the files beside a SQLite database that are part of it."""
+DATABASE_LOGS = ("-wal", "-journal", ".wal")
+"""The endings of the files beside a SQLite or DuckDB database that are part of it."""
 DOCUMENT_SUFFIXES = frozenset({".md", ".markdown", ".txt", ".rst", ".pdf", ".docx", ".html", ".htm"})
 
 ColumnType = Literal["integer", "number", "text", "date", "datetime", "duration", "boolean"]
@@ -24,6 +26,8 @@ class InputFile(Frozen):
     """Unique, with `/` between folders: `sales.csv`, or `2025/sales.csv` for one found in a folder."""
     path: str
     """Where the sandbox reads it. Take the format from `name`."""
+    folder: str = ""
+    """The name of the folder that `name` starts from."""
     scanned: bool = False
     """Found by scanning a folder, so it is passed over with a note if it proves to hold no table."""
 
@@ -31,6 +35,8 @@ class InputFile(Frozen):
 class ColumnProfile(Frozen):
     name: str
     type: ColumnType
+    label: str = ""
+    """What the file says that it holds: a variable label, or a database's comment."""
     missing: int = 0
     distinct: int | None = None
     low: Cell = None
@@ -56,6 +62,9 @@ class Caveat(Frozen):
 class TableProfile(Frozen):
     name: str
     file: str
+    """For a family of like files, a pattern such as `sales_*.csv`."""
+    family: str = ""
+    """The table that holds this one's rows with those of like files. In a huge family, only it has `columns`."""
     rows: int
     notes: list[str] = []
     """Everything that was set aside, changed or left ambiguous."""
@@ -85,6 +94,17 @@ class DataProfile(Frozen):
     tables: list[TableProfile] = []
     errors: list[ReadError] = []
     skipped: list[ReadError] = []
-    """Scanned files that hold no table, and links that the scan did not follow."""
+    """Files that were not read, each with the reason."""
+    private: int = 0
+    """How many hidden or private files were left out, besides."""
+    texts: list[str] = []
+    """Files that are no table, and can be read as text."""
+    documents: list[str] = []
+    """Files among the data that are documents, such as a README."""
     joins: list[str] = []
     """Likely join keys, one short line each."""
+
+    @property
+    def listed(self) -> list[TableProfile]:
+        """The tables, with each family in place of its members."""
+        return [table for table in self.tables if not table.family]

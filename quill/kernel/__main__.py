@@ -59,6 +59,8 @@ def _open(order: Open, pipe: Pipe[ToKernel]) -> Catalog:
         memory=order.memory,
         threads=threads,
         head=start.head,
+        skipped=start.skipped,
+        private=start.private,
         progress=lambda text: pipe.send(Progress(event="status", text=text)),
     )
     pipe.send(Ready(profile=catalog.profile))

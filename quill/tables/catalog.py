@@ -3,32 +3,47 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Self
 
 import duckdb
 from duckdb import StatementType
 
+from quill.contract.base import Frozen
 from quill.contract.read_options import ReadOptions
-from quill.contract.tables import DataProfile, InputFile
+from quill.contract.tables import DataProfile, InputFile, ReadError
 from quill.tables.describe import describe_table
 from quill.tables.disclosure import Found
 from quill.tables.engine import DATABASE, attach, connect, spare_memory, stored
 from quill.tables.errors import TableError
+from quill.tables.files import UNPACKED
 from quill.tables.frames import most_rows, queryable, to_frame
 from quill.tables.loading import Loader
 from quill.tables.lookup import find_values
 from quill.tables.names import as_identifier, split_suffix
-from quill.tables.quoting import identifier, literal
+from quill.tables.profiling import profile_table
+from quill.tables.quoting import identifier, listed, literal
+from quill.tables.texts import read_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _PROFILE = "profile.json"
-_PATHS = "paths.json"
-_RESULT = "quill_result"
+_INPUTS = "inputs.json"
+_RESULT = "memory.main.quill_result"
+_LISTING = re.compile(
+    r"(?i)\bshow[\s_]+(all\s+)?tables|\binformation_schema\b|\b(duckdb|sqlite|pg)_(tables|columns|master|schema|class)\b"
+)
 _REFUSED = (StatementType.LOAD, StatementType.DETACH, StatementType.SET, StatementType.EXTENSION)
+
+
+class _Inputs(Frozen):
+    files: list[InputFile]
+    """With each archive's members in its place."""
+    options: ReadOptions
 
 
 class Catalog:
@@ -41,7 +56,7 @@ class Catalog:
         self.profile = profile
         self._db = db
         self._budget = spare_memory(memory) // 2
-        self._paths: dict[str, str] = json.loads((scratch / _PATHS).read_bytes())
+        self._scratch = scratch
         self._names = {table.name.lower(): table.name for table in profile.tables}
         self._derived: dict[str, set[str]] = {}
 
@@ -55,20 +70,27 @@ class Catalog:
         memory: int,
         threads: int,
         head: int = 3,
+        skipped: Sequence[ReadError] = (),
+        private: int = 0,
         progress: Callable[[str], None] = lambda _: None,
     ) -> Self:
         """Read each file once into `scratch`. `memory` is the bytes that this whole process may use.
 
+        `skipped` and `private` are what the launcher left out.
         During a long load `progress` is also called from another thread.
         """
         scratch.mkdir(parents=True, exist_ok=True)
+        shutil.rmtree(scratch / UNPACKED, ignore_errors=True)
         for name in (_PROFILE, DATABASE, f"{DATABASE}.wal"):
             (scratch / name).unlink(missing_ok=True)
         db = connect(memory, threads, scratch)
         attach(db, scratch, writable=True)
-        profile = Loader(db, scratch, options, memory, head).load(files, progress)
+        loader = Loader(db, scratch, options, memory, head)
+        profile = loader.load(files, progress)
+        left_out = {"skipped": [*profile.skipped, *skipped], "private": profile.private + private}
+        profile = profile.model_copy(update=left_out)
         db.execute("CHECKPOINT stored; DETACH stored")
-        (scratch / _PATHS).write_text(json.dumps({os.path.realpath(file.path): file.name for file in files}))
+        (scratch / _INPUTS).write_text(_Inputs(files=loader.files.all, options=options).model_dump_json())
         (scratch / _PROFILE).write_bytes(profile.model_dump_json().encode())
         return cls(db, scratch, profile, memory)
 
@@ -77,6 +99,14 @@ class Catalog:
         """Open what `load` stored. Any number of processes may do so at once."""
         profile = DataProfile.model_validate_json((scratch / _PROFILE).read_bytes())
         return cls(connect(memory, threads, scratch), scratch, profile, memory)
+
+    @cached_property
+    def _inputs(self) -> _Inputs:
+        return _Inputs.model_validate_json((self._scratch / _INPUTS).read_bytes())
+
+    @cached_property
+    def _paths(self) -> dict[str, str]:
+        return {os.path.realpath(file.path): file.name for file in self._inputs.files}
 
     def close(self) -> None:
         self._db.close()
@@ -102,8 +132,10 @@ class Catalog:
         if len(matches) == 1:
             return matches[0]
         problem = f"{name!r} could be several tables" if matches else f"There is no table {name!r}"
-        names = matches or list(self._names.values())
-        more = ", … (sql('SHOW TABLES') lists them all)" if len(names) > 60 else ""
+        if not matches and (texts := self._files_named(name, self.profile.texts)):
+            raise TableError(f"{name!r} is text, not a table. Use read_text({listed(texts[:1], 1, 300)}).")
+        names = matches or [table.name for table in self.profile.listed]
+        more = ", … (find_tables(query) searches them all)" if len(names) > 60 else ""
         raise TableError(f"{problem}. Use one of: {', '.join(names[:60]) or '(none was loaded)'}{more}.")
 
     def table_for_path(self, path: str | PurePath) -> list[str]:
@@ -119,7 +151,42 @@ class Catalog:
 
     def profile_text(self, name: str) -> str:
         name = self.resolve(name)
-        return describe_table(next(table for table in self.profile.tables if table.name == name))
+        table = next(table for table in self.profile.tables if table.name == name)
+        if table.family:
+            # In a large family, a member's profile is only an outline.
+            units = {column.name: column.unit for column in table.columns}
+            table = table.model_copy(
+                update={"columns": profile_table(self._db, stored(name), name, 0, units).columns}
+            )
+        return describe_table(table)
+
+    def find_tables(self, query: str) -> str:
+        from quill.tables.search import find_tables
+
+        return find_tables(self._db, self.profile, query, self.read_text)
+
+    def text_named(self, name: str) -> str:
+        """The input that `name` means: its own name, its path, or the last parts of either."""
+        files = [file.name for file in self._inputs.files]
+        if len(found := self._files_named(name, self.profile.texts) or self._files_named(name, files)) == 1:
+            return found[0]
+        problem = f"{name!r} could be several files" if found else f"There is no file {name!r}"
+        raise TableError(f"{problem}. Use one of: {listed(found or self.profile.texts or files, 20, 300)}.")
+
+    def read_text(self, name: str) -> str:
+        """`name` is an input's own."""
+        file = next(file for file in self._inputs.files if file.name == name)
+        return read_text(file, self._inputs.options.get("encoding"), self._budget // 4)
+
+    def _files_named(self, name: str, among: Sequence[str]) -> list[str]:
+        if not among:
+            return []
+        own, given = self._paths.get(os.path.realpath(name), name), f"/{name.lower()}"
+        return (
+            [file for file in among if file == own]
+            or [file for file in among if f"/{file.lower()}".endswith(given)]
+            or [file for file in among if f"/{file.lower()}".rpartition(".")[0].endswith(given)]
+        )
 
     def find_values(self, texts: Sequence[str], columns: Mapping[str, Sequence[str]]) -> Found:
         return find_values(self._db, texts, columns)
@@ -169,14 +236,15 @@ class Catalog:
             return pd.DataFrame()
         if statement.type == StatementType.EXPLAIN:
             return pd.DataFrame(relation.df())
+        if _LISTING.search(re.sub(r"'[^']*'|--.*", " ", statement.query)):
+            # It would list the table that holds its result.
+            return pd.DataFrame(relation.limit(most_rows(len(relation.columns), self._budget) // 20).df())
         # Held by DuckDB first, which can spill to disk, so that its size is known before pandas gets it.
         try:
-            relation.limit(most_rows(len(relation.columns), self._budget) + 1).create(
-                f"memory.main.{_RESULT}"
-            )
-            return to_frame(self._db, f"memory.main.{_RESULT}", "The result", self._budget)
+            relation.limit(most_rows(len(relation.columns), self._budget) + 1).create(_RESULT)
+            return to_frame(self._db, _RESULT, "The result", self._budget)
         finally:
-            self._db.execute(f"DROP TABLE IF EXISTS memory.main.{_RESULT}")
+            self._db.execute(f"DROP TABLE IF EXISTS {_RESULT}")
 
     def _note_created(self, query: str) -> None:
         """Remember what a new table was made from, and let none hide a stored one from later queries."""

@@ -9,23 +9,19 @@ from collections.abc import Sequence
 from quill.contract.tables import DataProfile, TableProfile
 from quill.tables.disclosure import ColumnText, Disclosure
 from quill.tables.quoting import counted
+from quill.tables.terms import terms
 
 _TABLE_BUDGET = 8000
 _MIN_SHARE = 350
 
 
-def _terms(text: str) -> set[str]:
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
-    return {word.removesuffix("s") for word in words} - {"", "the", "of", "in", "a", "by", "and", "to", "i"}
-
-
 def _relevance(name: str, asked: set[str]) -> float:
-    terms = _terms(name)
-    return len(terms & asked) / len(terms) if terms else 0
+    own = terms(name)
+    return len(own & asked) / len(own) if own else 0
 
 
 def _column_relevance(column: ColumnText, asked: set[str]) -> float:
-    return max(_relevance(column.name, asked), 0.75 * column.mentioned) if asked else 0
+    return max(_relevance(column.name, asked), _relevance(column.meaning, asked), 0.75 * column.mentioned)
 
 
 def _fitting(lines: Sequence[str], budget: int) -> int:
@@ -38,7 +34,7 @@ def _fitting(lines: Sequence[str], budget: int) -> int:
 
 
 def _notes(table: TableProfile, view: Disclosure, budget: int) -> list[str]:
-    asked = _terms(view.question)
+    asked = terms(view.question)
     weight = {
         c.text: 1 + max((_relevance(name, asked) for name in c.columns), default=2) for c in table.caveats
     }
@@ -56,7 +52,7 @@ def _title(table: TableProfile, view: Disclosure) -> str:
 def describe_table(table: TableProfile, view: Disclosure | None = None, budget: int = _TABLE_BUDGET) -> str:
     """Every column in full if that fits; else first those that the question mentions, the rest by name."""
     view = view or Disclosure()
-    asked, title, columns = _terms(view.question), _title(table, view), view.columns(table)
+    asked, title, columns = terms(view.question), _title(table, view), view.columns(table)
     lines = [column.line for column in columns]
     whole = "\n".join([title, *lines, *_notes(table, view, 2 * budget)])
     if len(whole) <= budget:
@@ -113,6 +109,8 @@ def _blocks(
 
 def _joins(profile: DataProfile, chosen: set[str], view: Disclosure) -> list[str]:
     lines = []
+    if not view.privacy.blind:
+        chosen = chosen | {table.name for table in profile.tables if table.family in chosen}
     for join in profile.joins:
         if (names := set(re.findall(r"(?:^|= )(\w+)\.", join))) <= chosen:
             lines.append(view.join(join, [table for table in profile.tables if table.name in names]))
@@ -122,13 +120,13 @@ def _joins(profile: DataProfile, chosen: set[str], view: Disclosure) -> list[str
 def describe(profile: DataProfile, view: Disclosure | None = None, budget: int = 6000) -> str:
     """The text for the first prompt, in at most `budget` characters."""
     view = view or Disclosure()
-    asked = _terms(view.question)
+    asked = terms(view.question)
     scores = {
         table.name: 2 * _relevance(table.name, asked)
         + max(_column_relevance(c, asked) for c in view.columns(table))
-        for table in profile.tables
+        for table in profile.listed
     }
-    ranked = sorted(profile.tables, key=lambda table: -scores[table.name])
+    ranked = sorted(profile.listed, key=lambda table: -scores[table.name])
     failures = [f"Not loaded: {view.failure(error.message)}" for error in profile.errors]
     failures = failures[: _fitting(failures, budget // 8)]
     count = min(len(ranked), budget // 40)
@@ -142,7 +140,7 @@ def describe(profile: DataProfile, view: Disclosure | None = None, budget: int =
             how = "" if view.privacy.blind else ' (see profile_dataframe("name"))'
             ending.append(f"Other tables{how}: {', '.join(others[:named] + more)}")
         tail = "\n".join(ending)
-        tables = [table for table in profile.tables if table.name in chosen]
+        tables = [table for table in profile.listed if table.name in chosen]
         blocks = _blocks(tables, scores, view, budget - len(tail))
         text = "\n\n".join(filter(None, [*blocks, tail]))
         cramped = any("(More: " in block and len(block) < _MIN_SHARE for block in blocks)

@@ -40,6 +40,7 @@ class ColumnText:
     facts: str
     mentioned: bool = False
     """The question mentions one of its values."""
+    meaning: str = ""
 
     @property
     def line(self) -> str:
@@ -145,9 +146,12 @@ class Disclosure:
             facts = [_private(column, table.rows), _missing(column, table.rows)]
         if unseen := [value for value in mentions if shown(value, 60) not in facts[0]]:
             facts.insert(1, f"includes {listed(unseen, 5, 200)}")
+        if column.label and not self._blind:
+            facts.insert(0, f"labelled {shown(_without_contacts(column.label), 120)}")
         details = "; ".join(filter(None, facts))
         text = f"{self._type(column)}: {details}" if details else self._type(column)
-        return ColumnText(column.name, shown(column.name, _NAME), text, bool(mentions))
+        meaning = "" if self._blind else column.label
+        return ColumnText(column.name, shown(column.name, _NAME), text, bool(mentions), meaning)
 
     def _unnamed(self, table: TableProfile, run: Sequence[tuple[int, ColumnProfile]]) -> ColumnText:
         (first, column), (last, _) = run[0], run[-1]

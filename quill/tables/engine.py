@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -94,3 +94,10 @@ def column_type(kind: DuckDBPyType) -> ColumnType:
         "boolean": "boolean",
     }
     return named.get(kind.id, "text")
+
+
+def union_all(queries: Sequence[str], how: str = "") -> str:
+    """A balanced UNION ALL, since DuckDB limits the depth of a query."""
+    if not (half := len(queries) // 2):
+        return queries[0]
+    return f"({union_all(queries[:half], how)}) UNION ALL {how} ({union_all(queries[half:], how)})"

@@ -51,8 +51,15 @@ def _pairs(left: TableProfile, right: TableProfile) -> Iterator[tuple[bool, Side
 
 
 def _candidates(tables: Sequence[TableProfile]) -> Iterator[tuple[Side, Side]]:
-    for left, right in combinations(tables[:_MAX_TABLES], 2):
-        if [c.name for c in left.columns] != [c.name for c in right.columns]:
+    # Small lists of `id` and `name` are a family by their columns, but are joined one by one.
+    lists = [
+        t
+        for t in tables
+        if t.family and len(t.columns) <= 3 and any(c.name.lower() == "id" for c in t.columns)
+    ]
+    for left, right in combinations([*(t for t in tables if not t.family), *lists][:_MAX_TABLES], 2):
+        related = left.name == right.family
+        if not related and [c.name for c in left.columns] != [c.name for c in right.columns]:
             pairs = sorted(_pairs(left, right), key=lambda pair: not pair[0])
             keyed = bool(pairs) and pairs[0][0]
             yield from [(a, b) for named, a, b in pairs if named or not keyed][:_MAX_PER_PAIR]

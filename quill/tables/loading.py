@@ -1,163 +1,228 @@
-"""Read each input into the database, and say how it was read."""
+"""Read the inputs into the database, name their tables, and say how each was read."""
 
-import csv
-import hashlib
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
 import duckdb
 
-from quill.contract.limits import MB
 from quill.contract.read_options import ReadOptions
-from quill.contract.table_file import SIGNATURE
-from quill.contract.tables import MAX_ROW_BYTES, Caveat, DataProfile, InputFile, ReadError, TableProfile
-from quill.tables.engine import room_for, stored
-from quill.tables.errors import NoTable, Unreadable
-from quill.tables.formats.readers import GZIP, PARQUET, magic, read_tables
-from quill.tables.formats.table_file import convert_table_file
-from quill.tables.formats.text import unpacked
+from quill.contract.tables import Caveat, DataProfile, InputFile, TableProfile
+from quill.tables import families
+from quill.tables.batches import Store
+from quill.tables.files import Files, Part
 from quill.tables.joins import find_joins
 from quill.tables.names import as_identifier, file_stems, unused
 from quill.tables.profiling import profile_table
-from quill.tables.progress import reporting
-from quill.tables.quoting import identifier, listed, printable
+from quill.tables.progress import LoadProgress
+from quill.tables.quoting import listed
 from quill.tables.raw import Note, RawTable
-from quill.tables.store import StoredTable, store_parquet, store_text
+from quill.tables.store import StoredTable
+from quill.tables.views import create_views
 
-_ANNOUNCED_BYTES = 5 * MB
+_PROFILED_MEMBERS = 24
+"""In a larger family, a member's profile has no more than its types, ranges and first rows."""
+_MEMBER_COLUMNS = 20_000
+"""Past this many in all, members' profiles have none, since the whole profile must fit in one message."""
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    """A table that is stored and measured, but not yet named."""
+
+    members: Sequence[Part]
+    """Those whose rows it has: one, unless it is a family."""
+    stored: StoredTable
+    profile: TableProfile
 
 
 class Loader:
     def __init__(
         self, db: duckdb.DuckDBPyConnection, scratch: Path, options: ReadOptions, memory: int, head: int
     ) -> None:
-        self._db, self._scratch, self._options, self._memory, self._head = db, scratch, options, memory, head
+        self._db, self._scratch, self._head = db, scratch, head
+        self.files = Files(db, options, memory)
+        self._store = Store(db, scratch, options, memory)
         keywords = "FROM duckdb_keywords() WHERE keyword_category IN ('reserved', 'type_function')"
         self._reserved = {word for word, _ in db.execute(keywords).fetchall()}
         self._taken: set[str] = set()
+        self._own: list[_Loaded] = []
+        self._families: list[_Loaded] = []
+        self._columns_left = _MEMBER_COLUMNS
 
-    def load(self, files: Sequence[InputFile], progress: Callable[[str], None]) -> DataProfile:
-        tables: list[TableProfile] = []
-        errors: list[ReadError] = []
-        skipped: list[ReadError] = []
-        for file, stem in zip(files, file_stems([file.name for file in files]), strict=True):
-            before = set(self._taken)
+    def load(self, given: Sequence[InputFile], report: Callable[[str], None]) -> DataProfile:
+        with tempfile.TemporaryDirectory(dir=self._scratch) as staging, LoadProgress(report) as progress:
+            self.files.unpack(given, self._scratch, progress.at)
+            parts = self.files.read(Path(staging), progress.at)
+            groups = self._grouped(parts)
+            if any(_careful(part) for members in groups if members[1:] for part in members):
+                # Such a part may yet prove to be several tables, which a family can't wait for.
+                related = {part for members in groups if members[1:] for part in members}
+                parts = [p for part in parts for p in (self._verified(part) if part in related else [part])]
+                groups = self._grouped(parts)
+            for members in groups:
+                progress.at(members[0].file)
+                self._load_group(members)
+        tables = self._named(parts)
+        profile = self.files.profile.model_copy(update={"tables": tables})
+        return profile.model_copy(update={"joins": find_joins(self._db, tables)})
+
+    def _grouped(self, parts: Sequence[Part]) -> list[list[Part]]:
+        columns = {}
+        for part in parts:
+            with self.files.blaming(part.file):
+                columns[part] = self._store.columns(part)
+        return families.group(columns)
+
+    def _verified(self, part: Part) -> list[Part]:
+        if not (careful := _careful(part)):
+            return [part]
+        assert isinstance(part.table, RawTable)
+        with self.files.blaming(part.file):
             try:
-                tables += self._load_file(file, stem, progress)
-            except Unreadable as error:
-                for name in self._taken - before:
-                    self._db.execute(f"DROP VIEW IF EXISTS {stored(name)}")
-                self._taken = before
-                report = ReadError(file=file.name, message=printable(f"Can't read {file.name}: {error}"))
-                (skipped if file.scanned and isinstance(error, NoTable) else errors).append(report)
-        return DataProfile(tables=tables, errors=errors, skipped=skipped, joins=find_joins(self._db, tables))
+                self._db.execute(f"SELECT count(COLUMNS(*)) FROM {part.table.source}").fetchall()
+            except duckdb.Error:
+                return [Part(part.file, table) for table in careful()]
+        return [part]
 
-    def _load_file(self, file: InputFile, stem: str, progress: Callable[[str], None]) -> list[TableProfile]:
+    def _load_group(self, members: list[Part]) -> None:
+        if members[1:] or families.hive_keys(members[0]):
+            try:
+                self._load_family(members)
+                return
+            except duckdb.Error as error:
+                failure, before = error, self.files.failures
+        else:
+            failure = None
+        for part in members:
+            with self.files.blaming(part.file):
+                self._load_alone(part)
+        # Each was tried alone to find the one at fault.
+        if failure and self.files.failures == before:
+            with self.files.blaming(members[0].file.model_copy(update={"name": families.pattern(members)})):
+                raise failure
+
+    def _load_alone(self, part: Part) -> None:
         try:
-            size = Path(file.path).stat().st_size
-            label = printable(f"Loading {file.name} ({size / MB:,.0f} MB)")
-            with (
-                tempfile.TemporaryDirectory(dir=self._scratch) as folder,
-                reporting(label, progress, at_once=size > _ANNOUNCED_BYTES),
-            ):
-                tables = list(self._tables(file, stem, Path(folder)))
-        except UnicodeError as error:
-            encoding = getattr(error, "encoding", "text")
-            raise Unreadable(f"it is not all valid {encoding}. Name its encoding with --encoding.") from None
-        except (duckdb.OutOfMemoryException, MemoryError):
-            raise Unreadable("reading it needs more memory. Raise --memory.") from None
-        except RecursionError:
-            raise Unreadable("its values are nested too deeply.") from None
-        except OSError as error:
-            raise Unreadable(f"{error.strerror or error}.") from None
-        except (duckdb.Error, csv.Error) as error:
-            if "line size" in str(error).lower() or "field limit" in str(error):
-                raise Unreadable(
-                    f"it has a row of over {MAX_ROW_BYTES // MB} MB, which is the limit."
-                ) from None
-            cause = str(error).splitlines()[0].replace(file.path, file.name)[:200]
-            raise Unreadable(f"it is damaged, cut short or encrypted ({cause}). Export it again.") from None
-        if not tables:
-            raise NoTable("it is empty.")
-        return tables
-
-    def _tables(self, file: InputFile, stem: str, folder: Path) -> Iterator[TableProfile]:
-        path = Path(file.path)
-        if magic(path).startswith(GZIP):
-            path = unpacked(path, folder)
-        if magic(path).startswith(PARQUET):
-            name = self._name(stem, "")
-            yield self._profile(file, name, store_parquet(self._db, name, self._target(name), path))
-        elif magic(path).startswith(SIGNATURE):
-            name, typed = self._name(stem, ""), convert_table_file(self._db, path, folder)
-            table = store_parquet(self._db, name, self._target(name), typed.parquet)
-            table = replace(table, notes=typed.notes, column_notes=typed.column_notes | table.column_notes)
-            context = [typed.comment, *(f"{column}: {label}" for column, label in typed.labels.items())]
-            yield self._profile(file, name, table).model_copy(update={"context": list(filter(None, context))})
-        elif magic(path):
-            tables, notes = read_tables(self._db, file, path, folder, self._options, self._memory)
-            for name, table in self._largest_first(list(self._store(stem, tables))):
-                yield self._profile(file, name, replace(table, notes=notes + table.notes))
-
-    def _largest_first(self, tables: list[tuple[str, str, StoredTable]]) -> Iterator[tuple[str, StoredTable]]:
-        """Of tables stacked in one file or sheet, the longest takes its name: summaries often come first."""
-        for _, group in groupby(tables, key=lambda item: item[0]):
-            _, names, results = map(list, zip(*group, strict=True))
-            sizes = [len(self._db.sql(f"FROM {stored(name)}")) for name in names] if names[1:] else [0]
-            if main := sizes.index(max(sizes)):
-                for old, new in ((names[0], " "), (names[main], names[0]), (" ", names[main])):
-                    self._db.execute(f"ALTER VIEW {stored(old)} RENAME TO {identifier(new)}")
-                results[0], results[main] = results[main], results[0]
-            yield from zip(names, results, strict=True)
-
-    def _store(self, stem: str, tables: Iterator[RawTable]) -> Iterator[tuple[str, str, StoredTable]]:
-        for table in tables:
-            name = self._name(stem, table.part)
-            if result := self._stored(name, table):
-                yield table.part, name, result
-            elif table.careful:
-                self._db.execute(f"DROP VIEW IF EXISTS {stored(name)}")
-                self._taken.remove(name.lower())
-                yield from self._store(stem, table.careful())
-
-    def _stored(self, name: str, table: RawTable) -> StoredTable | None:
-        """None if the table has a careful way to be read, and proves to need it."""
-        try:
-            with room_for(self._db, table.row_bytes, self._memory):
-                result = store_text(self._db, name, self._target(name), table, self._options)
+            stored = self._store.alone(part.table)
         except duckdb.Error as error:
-            if table.careful is None or isinstance(error, duckdb.OutOfMemoryException):
+            if not (careful := _careful(part)) or isinstance(error, duckdb.OutOfMemoryException):
                 raise
-            return None
-        return result
+            for table in careful():
+                self._load_alone(Part(part.file, table))
+            return
+        self._own.append(self._measured([part], stored))
 
-    def _target(self, name: str) -> Path:
-        return self._scratch.absolute() / f"table-{hashlib.sha256(name.encode()).hexdigest()[:16]}.parquet"
+    def _load_family(self, members: list[Part]) -> None:
+        from quill.tables.family_tables import Family
 
-    def _name(self, stem: str, part: str) -> str:
-        name = as_identifier(f"{stem}_{part}")
+        labels = families.labels(members)
+        source = unused("source_file", {name.lower() for name in self._store.columns(members[0])})
+        family = Family(self._db, labels, source, self._store.together(labels, source))
+        if summary := family.sum_of_others():
+            self._load_family([member for member in members if member is not summary])
+            self._load_alone(summary)
+            whole = self._families.pop()
+            text = f"{listed([labels[summary]], 1, 200)} has these columns too, but only adds up the others: left out"
+            notes = [Note(text, matters=True), *whole.stored.notes]
+            self._families.append(replace(whole, stored=replace(whole.stored, notes=notes)))
+            return
+        own = []
+        for batch in family.batches:
+            tables = family.members(batch)
+            if len(members) <= _PROFILED_MEMBERS:
+                own += [self._measured([part], stored) for part, stored in tables.items()]
+                continue
+            size = len(batch.members) * len(batch.types)
+            detailed = size <= self._columns_left
+            self._columns_left -= size * detailed
+            outlines = family.outlines(batch, self._head, detailed)
+            own += [_Loaded([part], stored, outlines[part]) for part, stored in tables.items()]
+        self._families.append(self._measured(members, family.whole()))
+        self._own += own
+
+    def _measured(self, members: Sequence[Part], stored: StoredTable) -> _Loaded:
+        return _Loaded(
+            members, stored, profile_table(self._db, f"({stored.query})", "", self._head, stored.units)
+        )
+
+    def _named(self, parts: Sequence[Part]) -> list[TableProfile]:
+        """Give each table its view. Files' own tables choose their names first, and a family follows its members."""
+        failed = self.files.failures
+        files = {name: i for i, name in enumerate(dict.fromkeys(part.file.name for part in parts))}
+        stems = dict(zip(files, file_stems(list(files)), strict=True))
+        order = {part: i for i, part in enumerate(parts)}
+        own = sorted(
+            (table for table in self._own if table.members[0].file.name not in failed),
+            key=lambda table: (files[table.members[0].file.name], order.get(table.members[0], 0)),
+        )
+        own = list(_largest_first(own))
+        names = {
+            table.members[0]: self._name(f"{stems[table.members[0].file.name]}_{table.members[0].table.part}")
+            for table in own
+        }
+        after = {}
+        family_of: dict[Part, str] = {}
+        for table in self._families:
+            if all(member in names for member in table.members):
+                wanted = families.family_name(table.members)
+                name = self._name(f"{wanted}_all" if as_identifier(wanted).lower() in self._taken else wanted)
+                after[table.members[-1]] = name, table
+                family_of |= dict.fromkeys(table.members, name)
+        profiles, views = [], {}
+        for table in own:
+            part = table.members[0]
+            facts = {"name": names[part], "file": part.file.name, "family": family_of.get(part, "")}
+            views[names[part]] = table.stored
+            profiles.append(_with_notes(table, facts))
+            if part in after:
+                name, family = after[part]
+                views[name] = family.stored
+                profiles.append(_with_notes(family, {"name": name, "file": families.pattern(family.members)}))
+        create_views(self._db, views)
+        return profiles
+
+    def _name(self, wanted: str) -> str:
+        name = as_identifier(wanted)
         name = unused(f"{name}_" if name.lower() in self._reserved else name, self._taken)
         self._taken.add(name.lower())
         return name
 
-    def _profile(self, file: InputFile, name: str, table: StoredTable) -> TableProfile:
-        columns_by_note: dict[Note, list[str]] = defaultdict(list)
-        for column, notes in table.column_notes.items():
-            for note in notes:
-                columns_by_note[note].append(column)
-        entries: list[tuple[Note, list[str]]] = [(note, []) for note in table.notes]
-        entries += [(replace(n, text=f"{listed(c, 4, 60)}: {n.text}"), c) for n, c in columns_by_note.items()]
-        return profile_table(self._db, stored(name), name, self._head, table.units).model_copy(
-            update={
-                **table.facts,
-                "file": file.name,
-                "notes": [note.text for note, _ in entries],
-                "caveats": [
-                    Caveat(text=note.text, columns=columns) for note, columns in entries if note.matters
-                ],
-            }
-        )
+
+def _careful(part: Part) -> Callable[[], Iterator[RawTable]] | None:
+    return part.table.careful if isinstance(part.table, RawTable) else None
+
+
+def _largest_first(tables: Sequence[_Loaded]) -> Iterator[_Loaded]:
+    """Of tables stacked in one file or sheet, the longest takes its name: summaries often come first."""
+    for _, group in groupby(tables, key=lambda t: (t.members[0].file.name, t.members[0].table.part)):
+        stacked = list(group)
+        main = max(range(len(stacked)), key=lambda i: stacked[i].profile.rows)
+        stacked[0], stacked[main] = stacked[main], stacked[0]
+        yield from stacked
+
+
+def _with_notes(table: _Loaded, facts: dict[str, str]) -> TableProfile:
+    stored = table.stored
+    columns_by_note: dict[Note, list[str]] = defaultdict(list)
+    for column, notes in stored.column_notes.items():
+        for note in notes:
+            columns_by_note[note].append(column)
+    entries: list[tuple[Note, list[str]]] = [(n, []) for n in stored.notes]
+    entries += [(replace(n, text=f"{listed(c, 4, 60)}: {n.text}"), c) for n, c in columns_by_note.items()]
+    labels = getattr(table.members[0].table, "labels", {})
+    return table.profile.model_copy(
+        update={
+            **stored.facts,
+            **facts,
+            "columns": [
+                c.model_copy(update={"label": labels[c.name]}) if c.name in labels else c
+                for c in table.profile.columns
+            ],
+            "notes": [note.text for note, _ in entries],
+            "caveats": [Caveat(text=note.text, columns=columns) for note, columns in entries if note.matters],
+        }
+    )

@@ -52,7 +52,7 @@ def columns_to_search(
         table.name: [column.name for i, column in enumerate(table.columns) if chosen(table, i)][
             :_MOST_COLUMNS
         ]
-        for table in profile.tables
+        for table in profile.listed
     }
     return dict([(table, names) for table, names in columns.items() if names][:_MOST_TABLES])
 

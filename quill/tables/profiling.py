@@ -23,7 +23,7 @@ _EXACT_ROWS = 100_000
 _BATCH = 50
 
 
-def _cell(value: object) -> Cell:
+def as_cell(value: object) -> Cell:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, timedelta):
@@ -62,7 +62,7 @@ def profile_table(
     for i, (kind, (count, *others)) in enumerate(zip(types, measured, strict=True)):
         facts.append({"missing": rows - count})
         if kind != "text":
-            facts[i] |= {"low": _cell(others[0]), "high": _cell(others[1])}
+            facts[i] |= {"low": as_cell(others[0]), "high": as_cell(others[1])}
         elif count:
             samples[i] = [str(row[i]) for row in first if row[i] is not None] or [str(others[1])]
             if rows == len(first):
@@ -82,7 +82,7 @@ def profile_table(
         ColumnProfile(name=column, type=kind, unit=units.get(column), **measurements)
         for column, kind, measurements in zip(names, types, facts, strict=True)
     ]
-    top = [list(map(_cell, row)) for row in first[:head]]
+    top = [list(map(as_cell, row)) for row in first[:head]]
     return TableProfile(name=name, file="", rows=rows, columns=columns, head=top)
 
 

@@ -100,6 +100,11 @@ def path_literal(path: Path) -> str:
     return literal("".join(f"[{c}]" if c in "*?[" else c for c in str(path.absolute())))
 
 
+def by_file(labels: Iterable[str]) -> str:
+    """The SQL for the label of a row's file, in a query that reads several."""
+    return f"[{', '.join(map(literal, labels))}][file_index::BIGINT + 1]"
+
+
 def staging_path(folder: Path) -> Path:
     return folder / f"rows-{uuid.uuid4().hex}.csv"
 

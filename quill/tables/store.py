@@ -6,13 +6,15 @@ among numbers or dates changes nothing if its row proves to be a total or a head
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
 from quill.contract.read_options import ReadOptions
-from quill.tables.cells.columns import Plan, plan_column, plan_columns, sort_values
+from quill.tables.aggregates.finding import Aggregates
+from quill.tables.cells.columns import Plan, plan_column, plan_columns, proven, sort_values
 from quill.tables.cells.dress import is_missing
 from quill.tables.cells.durations import DURATION_NOTE
 from quill.tables.cells.readings import CELL, MISSING_WORDS, kept_as_text
@@ -21,9 +23,9 @@ from quill.tables.formats.parquet import read_origin
 from quill.tables.layout.rows import filled, kind
 from quill.tables.names import column_names
 from quill.tables.quoting import counted, listed, literal
-from quill.tables.raw import Note, RawTable
+from quill.tables.raw import Note, RawTable, by_file, path_literal
 from quill.tables.typed import TypedTable, parquet, row_set, stray_words, write_parquet
-from quill.tables.views import StoredTable, create_views, read_structure, with_totals
+from quill.tables.views import StoredTable, Structure, read_structure, stored_table, with_totals
 
 __all__ = ["StoredTable", "store_parquet", "store_text", "with_totals"]
 
@@ -31,9 +33,7 @@ _MAX_PASSES = 6
 _LABEL_COLUMNS = 4
 
 
-def store_text(
-    db: DuckDBPyConnection, name: str, target: Path, table: RawTable, options: ReadOptions
-) -> StoredTable:
+def store_text(db: DuckDBPyConnection, target: Path, table: RawTable, options: ReadOptions) -> StoredTable:
     names, notes = column_names(table.names)
     seen = _sampled(table)
     columns = [sort_values(column, cells) for column, cells in zip(names, seen, strict=True)]
@@ -87,7 +87,7 @@ def store_text(
         blank := [n for i, n in enumerate(names) if not table.names[i] and i not in empty]
     ):
         notes.append(Note(f"{listed(blank)} had no name in the file"))
-    result = create_views(name, structure or read_structure(typed, form=table.form), empty[: len(names) - 1])
+    result = stored_table(structure or read_structure(typed, form=table.form), empty[: len(names) - 1])
     kept = {i: plan.reading for i, plan in enumerate(plans) if i not in empty}
     return StoredTable(
         table.notes + result.notes + notes,
@@ -101,6 +101,9 @@ def store_text(
             "sheet": table.sheet,
             "hidden_sheets": table.hidden_sheets,
         },
+        result.query,
+        result.with_totals,
+        proven(columns, table),
     )
 
 
@@ -185,18 +188,32 @@ def _misfits(table: TypedTable, aside: set[int] | None = None) -> dict[int, list
     return misfits
 
 
-def store_parquet(db: DuckDBPyConnection, name: str, target: Path, path: Path) -> StoredTable:
-    """Parquet states its types, so only those that have no counterpart here are changed."""
-    source, origin = parquet(path), read_origin(db, path)
+def store_parquet(
+    db: DuckDBPyConnection,
+    target: Path,
+    paths: Sequence[Path],
+    labels: tuple[str, Sequence[str]] | None = None,
+    *,
+    as_it_is: bool = False,
+) -> StoredTable:
+    """Parquet states its types, so only those that have no counterpart here are changed.
+
+    The files have one schema. `labels` adds a column: its name, and its value for each file. `as_it_is` looks
+    for no totals.
+    """
+    source = f"read_parquet([{', '.join(map(path_literal, paths))}], hive_partitioning=false)"
+    origin = read_origin(db, paths[0])
     relation = db.sql(f"FROM {source}")
     columns = [
         (origin.name(column), *origin.value(column, kind, f"#{position}"), column in origin.index)
         for position, (column, kind) in enumerate(zip(relation.columns, relation.types, strict=True), 1)
     ]
-    if origin.counter:
+    if origin.counter and not labels:
         column, start, step = origin.counter
         columns.append((column, f"{start} + {step} * (row_number() OVER () - 1)", None, True))
     columns.sort(key=lambda column: not column[3])
+    if labels:
+        columns.append((labels[0], by_file(labels[1]), None, False))
     names, notes = column_names([column[0] for column in columns])
     values = ", ".join(f"{column[1]} AS c{i}" for i, column in enumerate(columns))
     row_bytes = sum(200 if column_type(kind) == "text" else 16 for kind in relation.types)
@@ -208,6 +225,7 @@ def store_parquet(db: DuckDBPyConnection, name: str, target: Path, path: Path) -
         "duration" if column[2] is DURATION_NOTE else kind
         for column, kind in zip(columns, types, strict=True)
     ]
-    result = create_views(name, read_structure(TypedTable(db, target, names, types, row_bytes, {})))
+    typed = TypedTable(db, target, names, types, row_bytes, {}, len(names) - 1 if labels else None)
+    result = stored_table(Structure(typed, (), Aggregates(), [], {}) if as_it_is else read_structure(typed))
     changes = {name: (column[2],) for name, column in zip(names, columns, strict=True) if column[2]}
     return replace(result, notes=notes + result.notes, column_notes=changes | result.column_notes)

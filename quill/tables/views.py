@@ -1,10 +1,11 @@
-"""Give a typed table its name: a view of its data, and a second one that has its totals too."""
+"""The queries that give a typed table's data, without and with its totals, and the views that name them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from duckdb import DuckDBPyConnection
 
+from quill.contract.read_options import ReadOptions
 from quill.tables.aggregates.columns import total_columns
 from quill.tables.aggregates.finding import Aggregates, find_aggregates
 from quill.tables.cells.fill_values import fill_values
@@ -21,8 +22,13 @@ class StoredTable:
     notes: list[Note]
     column_notes: dict[str, tuple[Note, ...]]
     units: dict[str, str | None]
-    facts: dict[str, object] = field(default_factory=dict)
+    facts: dict[str, object]
     """Further fields of the table's profile."""
+    query: str
+    with_totals: str | None = None
+    """A query of every row, with `is_total`, if any is a total."""
+    settled: ReadOptions = field(default_factory=ReadOptions)
+    """The order of day and month, and the decimal mark, where its cells prove them."""
 
 
 @dataclass(frozen=True)
@@ -51,8 +57,8 @@ def read_structure(table: TypedTable, *, form: bool = False) -> Structure:
     return Structure(outline.table, outline.headings, aggregates, notes, fills)
 
 
-def create_views(name: str, structure: Structure, left_out: Collection[int] = ()) -> StoredTable:
-    """`left_out` is the columns that neither view shows."""
+def stored_table(structure: Structure, left_out: Collection[int] = ()) -> StoredTable:
+    """`left_out` is the columns that neither query gives."""
     table, totals = structure.table, structure.aggregates.labels
     db, taken = table.db, {name.lower() for name in table.names}
     cells = [
@@ -64,7 +70,7 @@ def create_views(name: str, structure: Structure, left_out: Collection[int] = ()
     ]
     aside = structure.aside
     where = f"WHERE n NOT IN {row_set(db, aside, table.path.with_suffix('.aside.parquet'))}" if aside else ""
-    db.execute(f"CREATE VIEW {stored(name)} AS SELECT {', '.join(values)} FROM {table.source} {where}")
+    data, query = f"SELECT {', '.join(values)} FROM {table.source} {where}", None
     if totals:
         is_total = f"n IN {row_set(db, totals, table.path.with_suffix('.totals.parquet'))}"
         if any(
@@ -76,10 +82,18 @@ def create_views(name: str, structure: Structure, left_out: Collection[int] = ()
         values.append(f"{is_total} AS {identifier(unused('is_total', taken))}")
         query = f"SELECT {', '.join(values)} FROM {table.source}"
         query += f" WHERE {is_total} OR {where.removeprefix('WHERE ')}" if structure.headings else ""
-        # A comment stays with its view when that is renamed.
-        db.execute(f"COMMENT ON VIEW {stored(name)} IS {literal(query)}")
     column_notes = {table.names[i]: (note,) for i, note in structure.column_notes.items()}
-    return StoredTable(structure.notes, dict(column_notes), {}, {"totals": len(totals)})
+    return StoredTable(structure.notes, dict(column_notes), {}, {"totals": len(totals)}, data, query)
+
+
+def create_views(db: DuckDBPyConnection, tables: Mapping[str, StoredTable]) -> None:
+    """A view's comment is the query that has its totals too."""
+    statements = []
+    for name, table in tables.items():
+        statements.append(f"CREATE VIEW {stored(name)} AS {table.query}")
+        if table.with_totals:
+            statements.append(f"COMMENT ON VIEW {stored(name)} IS {literal(table.with_totals)}")
+    db.execute("; ".join(["BEGIN", *statements, "COMMIT"]))
 
 
 def with_totals(db: DuckDBPyConnection, name: str) -> str:

@@ -56,7 +56,7 @@ def _about_names(
     if isinstance(error, NameError) and any(table.name == error.name for table in profile.tables):
         return [f'Load it first: {error.name} = load_dataset("{error.name}")']
     if isinstance(error, NameError) and error.name == "df":
-        calls = [f'df = load_dataset("{table.name}")' for table in profile.tables[:3]]
+        calls = [f'df = load_dataset("{table.name}")' for table in profile.listed[:3]]
         return [f"Load it first: {' or '.join(calls)}"]
     if not isinstance(error, KeyError):
         return []
@@ -68,7 +68,7 @@ def _about_names(
     ]
     missing = str(error.args[0] if error.args else "").removeprefix("Column not found: ")
     homes = [
-        table.name for table in profile.tables if any(column.name == missing for column in table.columns)
+        table.name for table in profile.listed if any(column.name == missing for column in table.columns)
     ]
     elsewhere = [f"The table {home} has a column {missing!r}." for home in homes[:2]]
     return [*hints[:2], *elsewhere, *_respellings(line, profile)]

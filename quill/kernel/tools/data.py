@@ -30,7 +30,14 @@ class DataTools:
             setattr(pd, reader, self._steered(getattr(pd, reader)))
 
     def names(self) -> dict[str, object]:
-        tools = (self.load_dataset, self.sql, self.profile_dataframe, self.match)
+        tools = (
+            self.load_dataset,
+            self.sql,
+            self.profile_dataframe,
+            self.match,
+            self.find_tables,
+            self.read_text,
+        )
         return {"pd": pd, "np": np, **{tool.__name__: tool for tool in tools}}
 
     def load_dataset(self, name: str) -> pd.DataFrame:
@@ -88,11 +95,25 @@ class DataTools:
         return result
 
     def _column_values(self, name: str) -> list[Any]:
-        tables = [t.name for t in self._catalog.profile.tables if any(c.name == name for c in t.columns)]
+        tables = [t.name for t in self._catalog.profile.listed if any(c.name == name for c in t.columns)]
         if not tables:
             raise KeyError(name)
         queries = (f"SELECT DISTINCT {identifier(name)} FROM {identifier(table)}" for table in tables)
         return [value for query in queries for value in self._catalog.sql(query)[name]]
+
+    def find_tables(self, query: str = "") -> str:
+        """Search every table's name, columns, titles and values, and the text files. Print the result.
+
+        It describes the best matches. With no query, it lists them all.
+        """
+        return self._catalog.find_tables(str(query))
+
+    def read_text(self, name: str) -> str:
+        """Return the whole text of one of the user's files, such as one that is no table."""
+        name = self._catalog.text_named(str(name))
+        text = self._catalog.read_text(name)
+        self._recorder.saw_data(text, {name}, None)
+        return text
 
     def _steered(self, reader: Callable[..., Any]) -> Callable[..., Any]:
         """pandas would read an input its own way, and misread many."""

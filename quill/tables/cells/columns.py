@@ -102,12 +102,25 @@ def _numbers_in(column: Column) -> list[Number]:
     return found if len(found) * 2 > len(column.values[:100]) and not are_codes(column.name, found) else []
 
 
+def proven(columns: Sequence[Column], table: RawTable) -> ReadOptions:
+    """The decimal mark and the order of day and month, where the columns that prove one agree."""
+    amounts = (c for i, c in enumerate(columns) if i not in table.native)
+    found = ReadOptions()
+    if mark := _agreed(
+        shown_mark(_numbers_in(c)) for c in amounts if not (c.numbers and are_codes(c.name, c.numbers))
+    ):
+        found["decimal"] = mark
+    if order := _agreed(shown_order(column.moments) for column in columns):
+        found["dates"] = order
+    return found
+
+
 def plan_columns(columns: Sequence[Column], table: RawTable, options: ReadOptions) -> list[Plan]:
     columns = [replace(c, numbers=[]) if c.numbers and are_codes(c.name, c.numbers) else c for c in columns]
-    marks = _agreed(shown_mark(_numbers_in(c)) for i, c in enumerate(columns) if i not in table.native)
+    shown = proven(columns, table)
+    marks, order = shown.get("decimal"), shown.get("dates")
     # Numbers that a sheet holds as text are written as it shows its others, which is with a point in most.
     implied = table.mark or ("point" if table.native else None)
-    order = _agreed(shown_order(column.moments) for column in columns)
     plans = []
     for index, column in enumerate(columns):
         settled: Mark | None = "point" if index in table.native else options.get("decimal") or marks

@@ -76,18 +76,18 @@ def _record_lists(value: dict[str, object]) -> dict[str, list[object]]:
     return {key: items for key, items in lists.items() if all(isinstance(item, dict) for item in items)}
 
 
-def read_json(path: Path, folder: Path, *, lines: bool, scanned: bool) -> Iterator[RawTable]:
+def read_json(path: Path, folder: Path, *, lines: bool) -> Iterator[RawTable]:
     with path.open(encoding="utf-8-sig") as file:
         in_list = file.read(4096).lstrip().startswith("[")
     values = _values(path, in_list=in_list)
     first, second = next(values, None), next(values, None)
-    if in_list and isinstance(first, list) and not scanned and all(isinstance(name, str) for name in first):
+    if in_list and isinstance(first, list) and all(isinstance(name, str) for name in first):
         rows = _values(path, in_list=True)
         next(rows)
         yield stage_records(first, (_row(row, len(first)) for row in rows), folder)
     elif in_list or lines or second is not None:
         yield _from_records(_values(path, in_list=in_list), folder)
-    elif isinstance(first, dict) and not scanned:
+    elif isinstance(first, dict):
         yield from _from_object(first, folder)
     else:
         raise NoTable(_NOT_RECORDS)

@@ -2,13 +2,13 @@
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
 from quill.contract.table_file import FieldType, Schema
 from quill.tables.errors import Unreadable
+from quill.tables.formats.converted import ParquetTable
 from quill.tables.names import column_names
 from quill.tables.quoting import counted, identifier, listed, literal, shown
 from quill.tables.raw import Note, csv_source
@@ -34,16 +34,7 @@ _MOST_DIGITS, _MOST_DECIMALS = 38, 18
 _GROUP_BYTES = 8 << 20
 
 
-@dataclass(frozen=True)
-class Converted:
-    parquet: Path
-    notes: list[Note]
-    column_notes: dict[str, tuple[Note, ...]]
-    labels: dict[str, str]
-    comment: str
-
-
-def convert_table_file(db: DuckDBPyConnection, path: Path, folder: Path) -> Converted:
+def convert_table_file(db: DuckDBPyConnection, path: Path, folder: Path) -> ParquetTable:
     rows, schema = _first_row(path)
     names, notes = column_names([column.name for column in schema.columns])
     source = csv_source(path, len(names), _DIALECT)
@@ -64,7 +55,10 @@ def convert_table_file(db: DuckDBPyConnection, path: Path, folder: Path) -> Conv
     labels = {
         name: column.comment for name, column in zip(names, schema.columns, strict=True) if column.comment
     }
-    return Converted(target, [*notes, *_schema_notes(schema)], column_notes, labels, schema.comment)
+    context = [schema.comment] if schema.comment else []
+    return ParquetTable(
+        target, "", [*notes, *_schema_notes(schema)], labels, context, column_notes, as_it_is=True
+    )
 
 
 def _first_row(path: Path) -> tuple[int, Schema]:

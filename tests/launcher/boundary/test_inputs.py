@@ -8,7 +8,7 @@ import pytest
 
 import launcher
 from launcher import assets
-from launcher.boundary.inputs import MOST_FILES, gather
+from launcher.boundary.inputs import gather
 from launcher.errors import UsageError
 from launcher.question import require_named_files
 from tests.running import ask, defaults, table
@@ -54,7 +54,11 @@ def test_a_folder_exposes_its_tables_and_nothing_else(tmp_path):
     os.mkfifo(folder / "pipe.csv")
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(str(folder / "s.db"))
-        assert sorted(names(folder)) == ["2025/Käufe q1.TSV", "export.txt", "records.json", "sales.csv"]
+        found = gather([folder], ())
+    taken = ["2025/Käufe q1.TSV", "export.txt", "records.json", "sales.csv"]
+    assert sorted(file.name for file in found.files) == taken
+    named = ["away", "broken.csv", "env.csv", "out.csv", "pipe.csv", "s.db", "shown.csv"]
+    assert (sorted(file.file for file in found.skipped), found.private) == (named, 7)
 
 
 def test_a_first_row_may_be_long(tmp_path):
@@ -82,7 +86,7 @@ def test_links_that_are_not_followed_are_named(tmp_path):
     table(folder, "now/t.csv", CSV)
     for name, target in {"latest": "now", "out.csv": outside, "loop.csv": "loop.csv", ".x": outside}.items():
         (folder / name).symlink_to(target)
-    assert gather([folder], ()).unfollowed == ("loop.csv", "out.csv", "last year")
+    assert [file.file for file in gather([folder], ()).skipped] == ["last year", "loop.csv", "out.csv"]
 
 
 def test_the_profile_and_the_report_tell_of_a_link_that_was_not_followed(tmp_path):
@@ -136,11 +140,50 @@ def test_bad_paths_are_named(tmp_path, name, cause):
     assert name in str(refusal.value)
 
 
-def test_too_many_files_are_refused(tmp_path):
-    for number in range(MOST_FILES + 1):
+def test_too_many_files_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("launcher.boundary.inputs.MOST_FILES", 5)
+    for number in range(6):
         table(tmp_path, f"{number}.csv", CSV)
-    with pytest.raises(UsageError, match=f"more than {MOST_FILES}"):
+    with pytest.raises(UsageError, match="more than 5"):
         names(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("secrets.yaml", "a: b"),
+        ("deploy.pem", "dummy"),
+        ("prod.env", "A=1"),
+        ("hf_token", "dummy"),
+        ("project-41f3.json", '{"type": "x", "private_key": "dummy"}'),
+        ("notes.txt", "for the shop\nPassword: dummy\n"),
+        ("app.log", "opening postgresql://me:dummy@localhost/shop\n"),
+        ("old.bak", "-----BEGIN OPENSSH PRIVATE KEY-----\ndummy"),
+        ("wide.txt", "API_KEY=dummy\r\n".encode("utf-16")),
+    ],
+)
+def test_text_of_a_private_kind_is_only_counted(tmp_path, name, text):
+    table(tmp_path, "t.csv", CSV)
+    (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+    found = gather([tmp_path], ())
+    assert ([file.name for file in found.files], found.skipped, found.private) == (["t.csv"], (), 1)
+
+
+def test_every_other_file_is_passed_or_named_with_its_reason(tmp_path):
+    passed = ["README", "data dictionary.docx", "key_figures.txt", "orbit.tle", "reply.json", "t.csv"]
+    for name in [*passed, "contract.pdf", "clean.py", "LICENSE"]:
+        table(tmp_path, name, "token: a word of a text\n")
+    table(tmp_path, "guide.md", "Log in with\npassword=dummy\n")
+    for name in ("map.gpkg", *(f"photos/{n}.jpg" for n in range(60))):
+        table(tmp_path, name, "\0binary")
+    found = gather([tmp_path], ())
+    assert [file.name for file in found.files] == passed
+    assert [file.name for file in found.of_kind("docs")] == passed[:2]
+    reasons = {file.file: file.message for file in found.skipped}
+    assert reasons.keys() == {"contract.pdf", "clean.py", "LICENSE", "guide.md", "map.gpkg", "60 .jpg files"}
+    assert "--docs" in reasons["contract.pdf"]
+    assert names(tmp_path / "clean.py", tmp_path / "contract.pdf") == ["clean.py", "contract.pdf"]
+    assert "clean.py" not in [file.file for file in gather([tmp_path, tmp_path / "clean.py"], ()).skipped]
 
 
 def test_the_sample_is_marked_and_alone_has_its_corpus(tmp_path):

@@ -40,4 +40,5 @@ def test_every_sheet_is_a_table(load):
     name = "25_title_two_sheets.xlsx"
     tables = load({"book.xlsx": (FOLDER / name).read_bytes()}).profile.tables
     found = {t.name.removeprefix("book_"): {c.name: values(t, c.name) for c in t.columns} for t in tables}
+    assert found.pop("book")["source_sheet"] == ["Q1", "Q1", "Q2", "Q2"]
     assert found == EXPECTED[name]

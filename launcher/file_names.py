@@ -1,0 +1,47 @@
+"""The names under which a sandbox knows the user's files."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from launcher.errors import UsageError
+from quill.contract.folders import suffix_of
+from quill.contract.report import Report
+from quill.contract.tables import TABLE_SUFFIXES
+
+
+def safe_name(name: str) -> str:
+    """Return a name that is fit for prompts, paths and JSON."""
+    return "".join(c if c.isprintable() else "_" for c in name).lstrip(".")
+
+
+def unique_names(files: Sequence[tuple[str, Path]]) -> list[str]:
+    """Files of one name are told apart by their folders, and failing that by a number."""
+    uses = Counter(name for name, _ in files)
+    taken: dict[str, None] = {}
+    for name, path in files:
+        wanted = name if uses[name] == 1 else safe_name(f"{path.parent.name or '_'}/{name}")
+        numbered = (f"{number}/{wanted}" if number > 1 else wanted for number in count(1))
+        taken[next(candidate for candidate in numbered if candidate not in taken)] = None
+    return list(taken)
+
+
+def names_for_replay(given: Sequence[str], known: Sequence[str], original: Report) -> list[str]:
+    """Let next month's file stand in for this month's: the one new file takes the name of the one that is gone."""
+    words = set(re.findall(r"\w+", "\n".join(step.code for step in original.script).lower()))
+    used = {table.file for table in original.tables if table.name.lower() in words}
+    stems, old = set(map(_stem, given)), set(map(_stem, known))
+    new = {_stem(name) for name in given if suffix_of(name) in TABLE_SUFFIXES} - old
+    gone = [name for name in known if name in used and _stem(name) not in stems]
+    if gone and not len(new) == len(gone) == 1:
+        raise UsageError(
+            f"The run read {', '.join(gone)}. Pass each with --data; if more than one has a new name, give"
+            " them the old names."
+        )
+    return [_stem(gone[0]) + n.removeprefix(_stem(n)) if gone and _stem(n) in new else n for n in given]
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix(".gz").rpartition(".")[0]
