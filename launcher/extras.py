@@ -13,6 +13,7 @@ from launcher.errors import UnavailableError, UsageError
 MODULES = {
     "local": ("ml_dtypes", "onnx", "onnxruntime", "psutil", "safetensors", "tokenizers"),
     "ui": ("starlette", "uvicorn"),
+    "mcp": ("mcp",),
     "kubernetes": ("kubernetes",),
     "e2b": ("e2b",),
     "postgresql": ("psycopg",),
@@ -41,7 +42,4 @@ def _advice(extra: str) -> str:
 
 def _requirements(extra: str) -> list[str]:
     """Name the packages themselves: Quill may have come from a wheel or a git URL that pip can't find."""
-    import tomllib
-
-    project = tomllib.loads((assets.ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    return list(project["optional-dependencies"][extra])
+    return list(assets.project()["optional-dependencies"][extra])

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self, Unpack
 
 from launcher.boundary.inputs import gather
@@ -22,7 +24,7 @@ from launcher.runs.notes import add_note, read_notes
 from launcher.runs.reporting import report_of
 from launcher.runs.resume import DATA_CHANGED, data_changed, restore, stored_conversation
 from launcher.sources.copies import as_files
-from quill.contract.messages import Ask
+from quill.contract.messages import Ask, Describe
 from quill.contract.report import Draft, Report
 from quill.contract.requests import Complete, Outcome
 from quill.contract.tables import DataProfile
@@ -101,6 +103,16 @@ class Sandbox:
     def profile(self) -> DataProfile:
         """Return how the data was read, with any file that could not be under `errors`."""
         return self._started().profile
+
+    def description(self) -> str:
+        """Return the tables' description as a model is given it, which singles out no row."""
+        self._stop.clear()
+        self._check_tables()
+        with TemporaryDirectory() as unwanted:
+            draft = self._started().run(Describe(), None, Path(unwanted), self._stop)
+        if draft.error:
+            raise QuillError(draft.error)
+        return draft.findings[0]
 
     def ask(self, question: str) -> Report:
         """Answer a question, with the earlier answers and their variables in mind.

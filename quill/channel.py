@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 
-from quill.contract.messages import Ask, FromSandbox, Replay, Resume, Stop, ToSandbox
+from quill.contract.messages import FromSandbox, Stop, Task, ToSandbox
 from quill.contract.requests import AskUser, Refusal, Reply, Request
 from quill.contract.wire import Decoder, encode
 
@@ -57,7 +57,7 @@ class Channel:
                     if isinstance(message, Stop):
                         self.stopped.set()
                         continue
-                    if isinstance(message, Ask | Replay | Resume):
+                    if isinstance(message, Task):
                         self.stopped.clear()
                     self._inbox.put(message)
         finally:

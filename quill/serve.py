@@ -11,7 +11,18 @@ from typing import TYPE_CHECKING
 
 from quill.channel import Channel, QuestionOver
 from quill.contract.limits import MB
-from quill.contract.messages import Ask, Done, FileChunk, Ready, Replay, Resume, Start, Team, ToSandbox
+from quill.contract.messages import (
+    Ask,
+    Describe,
+    Done,
+    FileChunk,
+    Ready,
+    Replay,
+    Resume,
+    Start,
+    Team,
+    ToSandbox,
+)
 from quill.contract.report import Draft
 from quill.workspace import Workspace
 
@@ -31,6 +42,9 @@ def serve(channel: Channel) -> None:
             message = _next_message(channel, analyst)
             if isinstance(message, Replay):
                 draft = _replay(workspace, message)
+            elif isinstance(message, Describe):
+                assert analyst
+                draft = Draft(status="answered", findings=[analyst.data.description("")])
             elif isinstance(message, Resume):
                 from quill.resume import resume
 

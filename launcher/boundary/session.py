@@ -19,7 +19,7 @@ from launcher.column_formats import units_of
 from launcher.errors import QuillError, UnavailableError
 from launcher.events import Event, EventHandler
 from quill.contract.limits import MB, Limits
-from quill.contract.messages import Ask, Done, FileChunk, Progress, Ready, Replay, Resume, Start, Stop
+from quill.contract.messages import Ask, Describe, Done, FileChunk, Progress, Ready, Start, Stop, Task
 from quill.contract.report import Draft
 from quill.contract.requests import AskUser, Complete, Outcome, Request
 from quill.contract.tables import DataProfile, InputFile
@@ -55,7 +55,7 @@ class SandboxSession:
 
     def run(
         self,
-        task: Ask | Replay | Resume,
+        task: Task,
         gateway: "Session | None",
         folder: Path,
         stop: threading.Event,
@@ -63,7 +63,7 @@ class SandboxSession:
     ) -> Draft:
         """Return the vetted draft, with its files written to `folder`. With no gateway, nothing may leave."""
         began = time.monotonic()
-        if not (isinstance(task, Ask) and task.preview):
+        if not (isinstance(task, Describe) or (isinstance(task, Ask) and task.preview)):
             self.may_have_run_code.set()
 
         def overdue() -> bool:

@@ -112,6 +112,11 @@ COMMANDS = {
         _ALL,
         [_argument("file", '{"question": …, "data": …} a line', type=Path, metavar="FILE.jsonl"), *_RUNNER],
     ),
+    "mcp": Command(
+        "serve an MCP client on standard input and output",
+        [name for name in _ALL if name != "fresh"],
+        epilog="The tools are profile, ask and get_report. They reach only what --data names.",
+    ),
     "ui": Command(
         "serve a web page",
         [name for name in _ALL if name != "fresh"],

@@ -91,7 +91,7 @@ class Analyst:
         """The conversation's earlier questions."""
         self._workspace, self._members = workspace, members
         self._privacy = (workspace.start.team or Team()).privacy
-        self._data = DataView(workspace.kernel, self._privacy)
+        self.data = DataView(workspace.kernel, self._privacy)
         self._attempt: _Attempt
 
     @property
@@ -157,7 +157,7 @@ class Analyst:
             feedback, attempt.outcome = result.error, outcome("cut_off" if reply.truncated else "no_code")
         else:
             said = join_reply(thought, code, self.structured)
-            result = self._run(reply, self._data.restore(code), checks)
+            result = self._run(reply, self.data.restore(code), checks)
             remarks = [member.remark() for member in self._members]
             output = result.output and f"Output:\n{result.output}"
             feedback = "\n".join(filter(None, [output, *remarks, result.error]))
@@ -202,12 +202,12 @@ class Analyst:
             tools=[f"{f.name}({', '.join(f.parameters)}): {f.description}" for f in functions],
             instructions=self.instructions,
             can_ask=any(function.name == "ask_user" for function in functions),
-            tables=self._data.description(question),
+            tables=self.data.description(question),
             loadable=[table.name for table in profile.listed] if few and small else [],
         )
 
     def _hide(self, text: str) -> str:
-        return text if self._privacy.blind else self._data.hide(text, self._attempt.question.text)
+        return text if self._privacy.blind else self.data.hide(text, self._attempt.question.text)
 
     def _ask_for_code(self) -> Completion:
         self._workspace.deadline.check()

@@ -1,7 +1,7 @@
 """The conversation on the channel.
 
-The launcher sends `Start` and gets `Ready`. It then sends one `Ask`, `Replay` or `Resume` at a time, and
-gets `Progress`, requests (each answered before the next) and `FileChunk`s until `Done`. Closing stdin ends it.
+The launcher sends `Start` and gets `Ready`. It then sends one `Task` at a time, and gets
+`Progress`, requests (each answered before the next) and `FileChunk`s until `Done`. Closing stdin ends it.
 """
 
 from typing import Literal
@@ -85,6 +85,12 @@ class Resume(Frozen):
     data_changed: bool
 
 
+class Describe(Frozen):
+    """Give the tables' description, as a model may see it, as the one finding."""
+
+    kind: Literal["describe"] = "describe"
+
+
 class Replay(Frozen):
     """Run an answer's script again. Its last step gives the answer."""
 
@@ -129,5 +135,6 @@ class Done(Frozen):
     draft: Draft
 
 
-ToSandbox = Start | Ask | Replay | Resume | Stop | Reply
+Task = Ask | Describe | Replay | Resume
+ToSandbox = Start | Task | Stop | Reply
 FromSandbox = Ready | Progress | FileChunk | Done | AskUser | Request
