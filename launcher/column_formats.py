@@ -3,15 +3,14 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from typing import Literal
 
+from quill.contract.report import Draft
 from quill.contract.tables import TableProfile
 
 Value = bool | int | float | str | datetime | None
-Units = Mapping[str, tuple[str, int]]
-"""By lower-case column name: the unit that the reader took off, and the rows of its table."""
 
 _CURRENCIES = ("$", "€", "£", "¥", "₹")
 _WITH_UNIT = re.compile(r"([-+]?)([$€£¥₹]?)(-?(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,14})(?:\.(\d{1,6}))?)(%?)", re.A)
@@ -23,7 +22,30 @@ _CODE = re.compile(
 _PERCENT = re.compile(r"%|\b(pct|percent|percentage)\b")
 _FRACTION = re.compile(r"\b(share|proportion|fraction|rate|margin|growth|conversion|churn|retention|lift)\b")
 _NOT_FRACTION = re.compile(r"\b(per|exchange|fx|interest|price|hourly|usd|eur|gbp|pp|pts|points|p|z|t)\b")
+_STATED_PERCENT = re.compile(r"(?<![\d.,])(\d{2,3}(?:\.\d{1,3})?|\d\.\d{1,3})\s?%", re.ASCII)
 _MOST_PLACES = 6
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the rest of a run says about its tables' numbers."""
+
+    units: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+    """By lower-case column name: the unit that the reader took off, and the rows of its table."""
+    percents: frozenset[str] = frozenset()
+    """The numbers that the answer writes before a percent sign."""
+
+    @classmethod
+    def of(cls, answer: Draft, tables: Sequence[TableProfile]) -> "Hints":
+        texts = [*answer.findings, *(f"{metric.value} {metric.note}" for metric in answer.headline)]
+        units = {c.name.lower(): (c.unit, table.rows) for table in tables for c in table.columns if c.unit}
+        return cls(units, frozenset(_STATED_PERCENT.findall(" ".join(texts))))
+
+    def stated(self, numbers: Sequence[float], scale: int) -> int:
+        """Count the answer's percentages that are among the first of these numbers, at this scale."""
+        return len(
+            self.percents & {f"{abs(n) * scale:.{places}f}" for n in numbers[:30] for places in range(4)}
+        )
 
 
 @dataclass(frozen=True)
@@ -71,23 +93,19 @@ def is_number(value: Value) -> bool:
     return type(value) in (int, float)
 
 
-def units_of(tables: Sequence[TableProfile]) -> Units:
-    return {c.name.lower(): (c.unit, table.rows) for table in tables for c in table.columns if c.unit}
-
-
 def formatted(
-    header: Sequence[str], columns: Sequence[Sequence[Value]], units: Units
+    header: Sequence[str], columns: Sequence[Sequence[Value]], hints: Hints
 ) -> list[tuple[Format, Sequence[Value]]]:
     """Return each column's format and values. A column of dates, `$1,200` or `12%` as text gets typed."""
     lists_measures = bool(columns) and (
         header[0].lower() in ("metric", "measure", "statistic", "kpi") or "count" in columns[0]
     )
     return [
-        _column(name, values, units, lists_measures) for name, values in zip(header, columns, strict=True)
+        _column(name, values, hints, lists_measures) for name, values in zip(header, columns, strict=True)
     ]
 
 
-def _column(name: str, values: Sequence[Value], units: Units, mixed: bool) -> tuple[Format, Sequence[Value]]:
+def _column(name: str, values: Sequence[Value], hints: Hints, mixed: bool) -> tuple[Format, Sequence[Value]]:
     values = [value if value != "" else None for value in map(_date_as_text, values)]
     filled = [value for value in values if value is not None]
     numbers = [value for value in filled if isinstance(value, int | float) and is_number(value)]
@@ -95,7 +113,7 @@ def _column(name: str, values: Sequence[Value], units: Units, mixed: bool) -> tu
         return _as_dates(values, filled) or _as_amounts(values, filled) or (Format(), values)
     if mixed or len(numbers) < len(filled):
         return Format("number"), values
-    return _number_format(name, numbers, units), values
+    return _number_format(name, numbers, hints), values
 
 
 def _date_as_text(value: Value) -> Value:
@@ -127,30 +145,33 @@ def _as_amounts(values: Sequence[Value], filled: Sequence[Value]) -> tuple[Forma
     ]
 
 
-def _number_format(name: str, numbers: Sequence[float], units: Units) -> Format:
+def _number_format(name: str, numbers: Sequence[float], hints: Hints) -> Format:
     words = " ".join(re.findall(r"[^\W_]+|%", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
     largest, places = max(map(abs, numbers)), _places(numbers)
     if not places and (_CODE.search(words) or 1900 <= min(numbers) <= max(numbers) <= 2100):
         return Format("code")
-    unit, rows = units.get(name.lower(), ("", 0))
-    if _PERCENT.search(words) and unit != "%":
-        # Up to 1, a column of that name holds fractions as often as it holds points.
-        points = largest > 1 and not re.search(r"\bchange\b", words)
-        return (
-            Format("number", _percent_places(numbers), percent="points")
-            if points
-            else Format("number", places)
-        )
-    if (
-        places
-        and largest <= 1
-        and (unit == "%" or (_FRACTION.search(words) and not _NOT_FRACTION.search(words)))
-    ):
-        return Format("number", _percent_places([number * 100 for number in numbers]), percent="fraction")
-    # A count or a share of a column of money keeps that column's name, but is never this large.
-    if unit in _CURRENCIES and largest > max(rows, 100):
+    unit, rows = hints.units.get(name.lower(), ("", 0))
+    if percent := _percent(words, unit, numbers, hints):
+        points = [number * 100 for number in numbers] if percent == "fraction" else numbers
+        return Format("number", _percent_places(points), percent=percent)
+    # A count or a share of a column of money keeps that column's name, but a count is whole and a share small.
+    if unit in _CURRENCIES and largest > 100 and (places or largest > rows):
         return Format("number", places and 2, unit)
     return Format("number", places)
+
+
+def _percent(
+    words: str, unit: str, numbers: Sequence[float], hints: Hints
+) -> Literal["fraction", "points"] | None:
+    """Whether 0.5 means 50% or 0.5%. The answer's own percentages settle it, and failing those the name."""
+    says_percent = bool(_PERCENT.search(words))
+    if not (says_percent or unit == "%" or (_FRACTION.search(words) and not _NOT_FRACTION.search(words))):
+        return None
+    if votes := hints.stated(numbers, 100) - hints.stated(numbers, 1):
+        return "fraction" if votes > 0 else "points"
+    if max(map(abs, numbers)) > 1:
+        return "points" if says_percent and unit != "%" and "change" not in words else None
+    return "fraction" if (unit == "%" or not says_percent) and _places(numbers) else None
 
 
 def _percent_places(points: Sequence[float]) -> int:

@@ -39,7 +39,7 @@ def start(
     files: Mapping[str, str] = {},
     read_options: ReadOptions | None = None,
     tool_results: Sequence[Mapping[str, Any]] = (),
-    write_workbook: Callable[[bytes, dict[str, Any]], bytes] | None = None,
+    write_workbook: Callable[[bytes], bytes] | None = None,
 ) -> None:
     """Load `files`, each a name and its SHA-256 in the original run, and define the functions in `namespace`."""
     import matplotlib.pyplot as plt
@@ -77,7 +77,7 @@ def _recorded(tool: str, calls: list[Mapping[str, Any]], /, *args: object, **kwa
 class _Notebook(ast.NodeTransformer):
     """Saves and shows what the steps make, and has IPython end each step as the kernel does."""
 
-    def __init__(self, namespace: dict[str, Any], write_workbook: Callable[..., bytes] | None) -> None:
+    def __init__(self, namespace: dict[str, Any], write_workbook: Callable[[bytes], bytes] | None) -> None:
         self._namespace, self._write_workbook = namespace, write_workbook
         self._scratch = tempfile.TemporaryDirectory(prefix="quill-")
         self._folder = Path(_OUTPUTS).absolute()
@@ -115,7 +115,7 @@ class _Notebook(ast.NodeTransformer):
                 raise ValueError(
                     "To save a workbook, pass write_workbook to start(). Or end the name in .csv."
                 )
-            path.write_bytes(self._write_workbook(values, {}))
+            path.write_bytes(self._write_workbook(values))
         return path.name
 
     def final_answer(self, *given: object, **fields: Any) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from launcher import atomic
 from launcher.boundary import png, spreadsheet
-from launcher.column_formats import Units
+from launcher.column_formats import Hints
 from launcher.errors import QuillError
 from quill.contract import names
 from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
@@ -27,11 +27,11 @@ class OutputCollector:
         _check_size(self._bytes)
         self._files[chunk.name] += chunk.data
 
-    def finish(self, keep: Collection[str], units: Units | None = None) -> None:
+    def finish(self, keep: Collection[str], hints: Hints | None = None) -> None:
         """Write every file in `keep`, or none of them."""
         checked: dict[str, bytes] = {}
         for name in dict.fromkeys(keep):
-            checked[name] = self._rewritten(name, units or {})
+            checked[name] = self._rewritten(name, hints)
             _check_size(sum(map(len, checked.values())))
         written: list[Path] = []
         try:
@@ -56,7 +56,7 @@ class OutputCollector:
             )
         self._files[name] = bytearray()
 
-    def _rewritten(self, name: str, units: Units) -> bytes:
+    def _rewritten(self, name: str, hints: Hints | None) -> bytes:
         if name not in self._files:
             raise _refused(name, "the answer names it, but the sandbox never sent it")
         data = bytes(self._files.pop(name))
@@ -64,7 +64,7 @@ class OutputCollector:
             if name.endswith(".xlsx"):
                 from launcher.boundary import workbook  # Most answers have none, and never load XlsxWriter.
 
-                return workbook.rewrite(data, units)
+                return workbook.rewrite(data, hints)
             return png.rewrite(data) if name.endswith(".png") else spreadsheet.rewrite(data)
         except ValueError as error:
             raise _refused(name, str(error)) from error

@@ -15,7 +15,7 @@ from launcher.boundary.outputs import OutputCollector
 from launcher.boundary.person import Person
 from launcher.boundary.text import clean, one_line
 from launcher.boundary.vetting import vetted
-from launcher.column_formats import units_of
+from launcher.column_formats import Hints
 from launcher.errors import QuillError, UnavailableError
 from launcher.events import Event, EventHandler
 from quill.contract.limits import MB, Limits
@@ -95,7 +95,7 @@ class SandboxSession:
             draft = _failed(draft, gateway.fatal.message)
         try:
             draft = vetted(draft, self._inputs, gateway.retrieved if gateway else lambda _: False)
-            files.finish([*draft.chart_paths, *draft.table_paths], units_of(self.profile.tables))
+            files.finish([*draft.chart_paths, *draft.table_paths], Hints.of(draft, self.profile.tables))
         except QuillError as error:
             draft = vetted(_failed(draft, str(error)), self._inputs, lambda _: False)
         return draft

@@ -22,19 +22,22 @@ _NEEDS_QUOTES = re.compile(r'[,"\n\t;(|!]')
 _PLAIN = r"(?:-[0-9]++(?:\.[0-9]*+)?(?:e[-+]?[0-9]++)?|\w[\w .:/@+%&'-]*+|)"
 _PLAIN_CELL = re.compile(_PLAIN)
 _PLAIN_ROW = re.compile(rf"(?:{_PLAIN}(?:,|\Z))*+")
+_PLAIN_LINES = re.compile(rf"(?:(?=[^\r]{{1,9999}}+\r){_PLAIN}(?:,{_PLAIN})*+\r\n)*+")
 
 
 def rewrite(data: bytes) -> bytes:
     """Return the table with `'` before whatever could start a formula. Raises `ValueError`."""
-    out = io.StringIO(newline="")
     try:
-        for row in rows(io.TextIOWrapper(io.BytesIO(data), ENCODING, newline="")):
-            line = ",".join(row)
-            if line.count(",") != len(row) - 1 or not _PLAIN_ROW.fullmatch(line):
-                line = ",".join([cell if _PLAIN_CELL.fullmatch(cell) else _cell(cell) for cell in row])
-            out.write((line or '""') + "\r\n")
+        text = data.decode(ENCODING)
     except UnicodeDecodeError as error:
         raise ValueError("it is not UTF-8 text") from error
+    out = io.StringIO(newline="")
+    plain = out.write(next(_PLAIN_LINES.finditer(text))[0])
+    for row in rows(io.StringIO(text[plain:], newline="")):
+        line = ",".join(row)
+        if line.count(",") != len(row) - 1 or not _PLAIN_ROW.fullmatch(line):
+            line = ",".join([cell if _PLAIN_CELL.fullmatch(cell) else _cell(cell) for cell in row])
+        out.write((line or '""') + "\r\n")
     return out.getvalue().encode(ENCODING)
 
 

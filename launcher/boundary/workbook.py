@@ -13,7 +13,7 @@ import xlsxwriter
 from pydantic import AllowInfNan, Field, TypeAdapter, ValidationError
 
 from launcher.boundary.text import clean
-from launcher.column_formats import Units, Value, formatted
+from launcher.column_formats import Hints, Value, formatted
 from quill.contract.limits import ROW_CHARACTERS, WORKBOOK_CELLS, WORKBOOK_SHEETS
 
 _Cell = bool | Annotated[int, Field(gt=-1e15, lt=1e15)] | Annotated[float, AllowInfNan(False)] | str | None
@@ -22,14 +22,14 @@ _HEADER = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#17456B", "valign
 _WIDEST = 60
 
 
-def rewrite(data: bytes, units: Units) -> bytes:
+def rewrite(data: bytes, hints: Hints | None = None) -> bytes:
     """Return the workbook. Raises `ValueError`."""
     sheets, out = _sheets(data), io.BytesIO()
     with tempfile.TemporaryDirectory() as folder:
         try:
             with xlsxwriter.Workbook(out, {"constant_memory": True, "tmpdir": folder}) as book:
                 for name, rows in sheets:
-                    _fill(book, book.add_worksheet(name), rows, units)
+                    _fill(book, book.add_worksheet(name), rows, hints or Hints())
         except xlsxwriter.exceptions.XlsxWriterException as error:
             raise ValueError("Excel does not allow a sheet's name") from error
     return out.getvalue()
@@ -55,16 +55,16 @@ def _sheets(data: bytes) -> list[tuple[str, list[list[Value]]]]:
     return sheets
 
 
-def _fill(book: Any, sheet: Any, rows: list[list[Value]], units: Units) -> None:
+def _fill(book: Any, sheet: Any, rows: list[list[Value]], hints: Hints) -> None:
     header = [str(name) for name in rows[0]]
-    columns = formatted(header, list(zip(*rows[1:], strict=True)) or [()] * len(header), units)
-    style = cache(lambda number_format: book.add_format({"num_format": number_format}))
-    heading = {right: book.add_format(_HEADER | {"align": "right" if right else "left"}) for right in (0, 1)}
+    columns = formatted(header, list(zip(*rows[1:], strict=True)) or [()] * len(header), hints)
+    style = cache(lambda number_format, align: book.add_format({"num_format": number_format, "align": align}))
+    aligns = ["right" if form.kind == "number" else "left" for form, _ in columns]
     prose = book.add_format({"text_wrap": True, "valign": "top"})
     for index, (name, (form, values)) in enumerate(zip(header, columns, strict=True)):
         longest = max(map(len, map(form.text, values)), default=0)
-        sheet.set_column(index, index, min(max(longest + 3, len(name) + 5), _WIDEST))
-        _write_text(sheet, 0, index, name, heading[form.kind != "text"])
+        sheet.set_column(index, index, min(max(longest + 3, len(name) + 4), _WIDEST))
+        _write_text(sheet, 0, index, name, book.add_format(_HEADER | {"align": aligns[index]}))
     for row, cells in enumerate(zip(*(values for _, values in columns), strict=True), 1):
         for index, value in enumerate(cells):
             if isinstance(value, str):
@@ -73,9 +73,8 @@ def _fill(book: Any, sheet: Any, rows: list[list[Value]], units: Units) -> None:
                 _check(sheet.write_boolean(row, index, value))
             elif value is not None:
                 write = sheet.write_datetime if isinstance(value, datetime) else sheet.write_number
-                _check(write(row, index, value, style(columns[index][0].for_excel(value))))
+                _check(write(row, index, value, style(columns[index][0].for_excel(value), aligns[index])))
     sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, len(rows) - 1, len(header) - 1)
     sheet.repeat_rows(0)
     sheet.fit_to_pages(1, 0)
 

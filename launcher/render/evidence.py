@@ -8,7 +8,7 @@ from launcher.render.outline import Outline
 from launcher.render.richtext import Node, Text
 from quill.contract.report import Figure, Report, Step
 
-_MOST_LINES = 6
+_MOST_LINES = 5
 _NAME = re.compile(r"(?<![\w.\"'])[^\W\d]\w*")
 _ASSIGNED = re.compile(r"\s*([\w, ]+?)(?:\[.*?\])?\s*[-+*/]?=(?!=)")
 
@@ -52,7 +52,7 @@ def claims(outline: Outline) -> list[Claim]:
         return Claim(text, traced, sorted(shown.keys() & set(numbers)))
 
     def other(text: str) -> Claim:
-        labels = {metric.value: f"{metric.label}: " for metric in report.headline}
+        labels = {own: f"{m.label}: " for m in report.headline for own in (m.value, m.note)}
         nodes = [Node("text", text=labels.get(text, "")), *outline.label(text)]
         is_prose = text in (*report.recommendations, *report.caveats)
         return claim(outline.text(text) if is_prose else [Node("p", nodes)], report.other_figures[text], [])

@@ -54,7 +54,7 @@ def _table(table: Preview) -> list[str]:
     rows = [list(map(escape_markdown, row)) for row in (table.header, *table.rows)]
     grid = "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:])) if rule else ""
     extent = escape_markdown(wording.extent(table.extent, table.file)) if table.extent else ""
-    return [f"**{escape_markdown(table.title)}**", grid, extent]
+    return [table.title and f"**{escape_markdown(table.title)}**", grid, extent]
 
 
 def _item(marker: str, text: Text) -> str:

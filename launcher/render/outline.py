@@ -7,11 +7,11 @@ import json
 import re
 import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from launcher.boundary.text import one_line
-from launcher.column_formats import units_of
+from launcher.column_formats import Hints
 from launcher.render import richtext, wording
 from launcher.render.preview import Preview, previews
 from launcher.render.richtext import Text
@@ -78,8 +78,10 @@ class Outline:
         return [path for path in paths if path.is_file() and not path.is_symlink()]
 
     def previews(self, part: Part) -> list[Preview]:
-        units = units_of(self.report.tables)
-        return [preview for path in self.files(part.tables) for preview in previews(path, units)]
+        """A table whose title would only repeat its section's heading has none."""
+        hints, heading = Hints.of(self.report, self.report.tables), richtext.words(part.heading).casefold()
+        found = [preview for path in self.files(part.tables) for preview in previews(path, hints)]
+        return [replace(table, title="") if table.title.casefold() == heading else table for table in found]
 
     def _parts(self) -> list[Part]:
         """Show each file once. Beside sections, a table that none of them places is only attached."""
@@ -143,15 +145,15 @@ def _names_with_markup(report: Report) -> list[str]:
 
 
 def _assumptions(report: Report) -> list[Assumption]:
-    """Those that the answer lists, and any assumed figure whose reason is not among them."""
-    reasons = {assumption.why for assumption in report.assumptions}
+    """Those that the answer lists, with each value written as its text has it, and any other assumed figure."""
     figures = [figure for found in (*report.figures, *report.other_figures.values()) for figure in found]
-    others = [
-        Assumption(value=f.text, why=f.source)
-        for f in figures
-        if f.kind == "assumed" and f.source not in reasons
+    marked = [
+        Assumption(value=figure.text, why=figure.source) for figure in figures if figure.kind == "assumed"
     ]
-    return list(dict.fromkeys([*report.assumptions, *others]))
+    spelt = {(one.value.replace(",", ""), one.why): one for one in marked}
+    listed = [spelt.get((one.value, one.why), one) for one in report.assumptions]
+    reasons = {one.why for one in listed}
+    return list(dict.fromkeys([*listed, *(one for one in marked if one.why not in reasons)]))
 
 
 def _without_examples(caveat: str, report: Report) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from launcher.boundary import spreadsheet
 from launcher.boundary.text import one_line, shorten
-from launcher.column_formats import Units, Value, formatted
+from launcher.column_formats import Hints, Value, formatted
 from launcher.render import wording
 from quill.contract.limits import OUTPUT_BYTES
 
@@ -34,13 +34,13 @@ class Preview:
     numeric: set[int] = field(default_factory=set)
 
 
-def previews(path: Path, units: Units) -> list[Preview]:
+def previews(path: Path, hints: Hints) -> list[Preview]:
     """Return one for a CSV file, and one for each sheet of a workbook."""
     try:
         sheets = _read_workbook(path) if path.suffix == ".xlsx" else [_read_csv(path)]
     except ValueError as error:
         return [Preview(path.name, label(path.stem), f"Not shown: {error}")]
-    return [_preview(path.name, name, rows, total, units) for name, rows, total in sheets if rows]
+    return [_preview(path.name, name, rows, total, hints) for name, rows, total in sheets if rows]
 
 
 def label(name: str) -> str:
@@ -88,11 +88,11 @@ def _value(cell: object) -> Value:
     return cell if isinstance(cell, int | float | str) else str(cell)
 
 
-def _preview(file: str, name: str, rows: list[list[Value]], total: int, units: Units) -> Preview:
+def _preview(file: str, name: str, rows: list[list[Value]], total: int, hints: Hints) -> Preview:
     header, body = [str(cell) for cell in rows[0][:_COLUMNS]], rows[1:]
     body = body if total <= _WHOLE_ROWS else body[:_FIRST_ROWS]
     columns = formatted(
-        header, [[row[i] if i < len(row) else None for row in body] for i in range(len(header))], units
+        header, [[row[i] if i < len(row) else None for row in body] for i in range(len(header))], hints
     )
     cut = [f"first {len(body)} of {wording.counted(total, 'row')}"] if total > len(body) else []
     cut += [f"first {_COLUMNS} of {len(rows[0]):,} columns"] if len(rows[0]) > _COLUMNS else []

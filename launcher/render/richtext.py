@@ -115,7 +115,7 @@ def _with_marks(source: str, figures: Sequence[Figure]) -> str:
         if figure.text.strip() and not re.search(r"[*`\n]", figure.text):
             alone = r"(?<![A-Za-z\d])(?<!\d[.,])" if figure.text[0].isdigit() else ""
             if found := re.compile(rf"{alone}{re.escape(figure.text)}(?![.,]?\d)").search(searched, done):
-                start = found.start() - (found.start() > done and source[found.start() - 1] in "$€£¥₹")
+                start = found.start() - (found.start() > done and source[found.start() - 1] in "$€£¥₹+")
                 parts += [source[done:start], f"{_OPEN}{index}:{source[start : found.end()]}{_CLOSE}"]
                 done = found.end()
     return "".join(parts) + source[done:]

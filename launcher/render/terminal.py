@@ -126,7 +126,7 @@ def _bullet(text: str) -> str:
 def _preview(table: Preview) -> list[str]:
     grid = _grid([table.header, *map(list, table.rows)], _TABLE_WIDTH, table.numeric) if table.header else []
     extent = [_GAP + wording.extent(table.extent, table.file)] if table.extent else []
-    return ["", f"{_GAP}{table.title}", *grid, *extent]
+    return ["", *[_GAP + table.title] * bool(table.title), *grid, *extent]
 
 
 def _step(step: Step) -> list[str]:

@@ -30,9 +30,9 @@ _METRICS_IN_A_ROW = 4
 _STYLES = {
     # Font, size, colour, bold, points before and after.
     "Normal": ("Calibri", 11, _INK, False, 0, 7),
-    "Title": ("Cambria", 25, _INK, True, 0, 4),
-    "Heading 1": ("Cambria", 16, _DEEP, True, 20, 6),
-    "Heading 2": ("Cambria", 13, _DEEP, True, 14, 4),
+    "Title": ("Calibri", 26, _INK, True, 0, 2),
+    "Heading 1": ("Calibri", 16, _DEEP, True, 20, 6),
+    "Heading 2": ("Calibri", 13, _DEEP, True, 14, 4),
     "Caption": ("Calibri", 10.5, _INK, True, 10, 3),
     "Note": ("Calibri", 9.5, _QUIET, False, 3, 8),
     "Table Text": ("Calibri", 10, _INK, False, 2.5, 2.5),
@@ -70,8 +70,12 @@ class _Document:
         for part in outline.parts:
             if part.heading:
                 _write(self._paragraph("Heading 1"), part.heading)
+            start = len(self._word.paragraphs)
             for finding in part.findings:
                 self._text(finding)
+            if len(part.findings) <= 3 and part.heading and (part.charts or part.tables):
+                for paragraph in self._word.paragraphs[start:]:
+                    paragraph.paragraph_format.keep_with_next = True
             for path in outline.files(part.charts):
                 self._chart(path)
             for table in outline.previews(part):
@@ -166,7 +170,9 @@ class _Document:
             cell.paragraphs[0].paragraph_format.space_before = Pt(6)
             _write(cell.paragraphs[0], metric.label)
             _write(cell.add_paragraph(style="Metric"), metric.value)
-            _write(cell.add_paragraph(style="Metric Note"), metric.note)
+            if metric.note:
+                _write(cell.add_paragraph(style="Metric Note"), metric.note)
+            cell.paragraphs[-1].paragraph_format.space_after = Pt(6)
         self._paragraph("Metric Note")
 
     def _chart(self, path: Path) -> None:
@@ -182,7 +188,8 @@ class _Document:
         shape._inline.docPr.set("descr", f"Chart: {label(path.stem)}")
 
     def _table(self, preview: Preview) -> None:
-        self._paragraph("Caption", preview.title).paragraph_format.keep_with_next = True
+        if preview.title:
+            self._paragraph("Caption", preview.title).paragraph_format.keep_with_next = True
         if preview.header:
             self._grid([tuple(preview.header), *preview.rows], preview.numeric)
         self._paragraph("Metric Note", preview.extent and wording.extent(preview.extent, preview.file))

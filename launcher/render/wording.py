@@ -55,11 +55,17 @@ def byline(report: Report) -> str:
     return " · ".join(parts)
 
 
-def origin(figure: Figure) -> str:
+def origin(figure: Figure, report: Report) -> str:
     """Where a figure came from, in words for a reader. The expression that computed it is left out."""
     if figure.kind == "computed":
         line = f", line {figure.line}" if figure.line else ""
-        return "Computed from the data" + (f" in step {figure.step}{line}" if figure.step else "")
+        files = [one_line(file.name) for file in report.inputs if file.kind == "data"]
+        data = (
+            files[0]
+            if len(files) == 1 and not any(step.tool_results for step in report.script)
+            else "the data"
+        )
+        return f"Computed from {data}" + (f" (step {figure.step}{line})" if figure.step else "")
     start = "Quoted from" if figure.kind == "quoted" else "Assumed:"
     return f"{start} {one_line(figure.source)}" if figure.source.strip() else figure.kind.capitalize()
 

@@ -46,9 +46,9 @@ def _orders(rng):
 
 def _visits(rng):
     yield "visitor_id", "date", "variant", "device", "converted", "order_value"
-    for number in range(24_000):
+    for number in range(30_000):
         variant, device = rng.choice(["Control", "One-page"]), rng.choices(["Mobile", "Desktop"], [6, 4])[0]
-        rate = 0.061 if device == "Desktop" else 0.052 if variant == "One-page" else 0.038
+        rate = 0.066 if device == "Desktop" else 0.06 if variant == "One-page" else 0.038
         converted = int(rng.random() < rate)
         day = date(2026, 11, 2) + timedelta(rng.randrange(21))
         yield number + 1, day, variant, device, converted, round(rng.gauss(84, 20), 2) if converted else ""

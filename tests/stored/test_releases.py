@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import docx
 import pytest
 
 from tests.running import cli
@@ -55,3 +56,10 @@ def test_the_allow_list_gives_its_rules(release):
 
     assert "router.huggingface.co" in cli(release, "policy", "--policy", "network-allowlist.yaml").stdout
     assert (check("https://router.huggingface.co/v1/chat/completions"), check("https://a.test/")) == (0, 1)
+
+
+def test_export_docx_gives_the_findings_the_chart_and_the_table(release, run_dir):
+    assert cli(release, "export", "docx", run_dir).returncode == 0
+    document = docx.Document(run_dir / "report.docx")
+    assert stored_report(run_dir)["findings"][0] in [paragraph.text for paragraph in document.paragraphs]
+    assert (len(document.inline_shapes), len(document.tables)) == (1, 1)

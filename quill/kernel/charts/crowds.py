@@ -25,6 +25,21 @@ def ease(axes: Axes, renderer: RendererBase) -> None:
     # No reader can tell so many colours apart, and the list would run off the picture.
     if (legend := axes.get_legend()) and len(legend.texts) > _LONGEST_LEGEND:
         legend.remove()
+    elif legend and len(axes.figure.axes) == 1 and _hides_data(axes, legend.get_window_extent(renderer)):
+        legend.set_loc("upper left")
+        legend.set_bbox_to_anchor((1.01, 1))
+
+
+def _hides_data(axes: Axes, box: Bbox) -> bool:
+    lines = (
+        line.get_transform().transform_path(line.get_path())
+        for line in axes.lines
+        if line.get_linestyle() != "None"
+    )
+    bars = [
+        bar.get_window_extent() for bars in axes.containers if isinstance(bars, BarContainer) for bar in bars
+    ]
+    return bool(box.count_overlaps(bars)) or any(path.intersects_bbox(box, filled=False) for path in lines)
 
 
 def _shrink(points: PathCollection) -> None:

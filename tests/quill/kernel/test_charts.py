@@ -289,3 +289,16 @@ def test_pyplot_is_imported_without_writing_its_property_tables():
     )
     docs = subprocess.check_output([sys.executable, "-c", probe], env=environment(), text=True)
     assert "bar plot" in docs and "Set multiple" not in docs and "agg_filter" not in docs
+
+
+@pytest.mark.parametrize(("heights", "moved"), [([9, 9, 9], True), ([9, 1, 1], False)])
+def test_a_legend_that_would_hide_data_moves_beside_the_chart(heights, moved):
+    from matplotlib.figure import Figure
+
+    from quill.kernel.charts.drawing import png
+
+    axes = Figure().subplots()
+    axes.bar(["a", "b", "c"], heights, label="sales")
+    legend = axes.legend(loc="upper right")
+    png(axes.figure)
+    assert (legend.get_window_extent().x0 > axes.get_window_extent().x1) == moved

@@ -62,3 +62,32 @@ def test_what_the_launcher_would_refuse_is_refused_here(tmp_path):
         (tmp_path / f"{number}.png").touch()
     with pytest.raises(ValueError, match="at most 100"):
         tables.save_table(SALES, "t")
+
+
+@pytest.mark.parametrize("name", ["t.json", "t.xls", "t.parquet", "t.csv.gz", "t.PDF"])
+def test_another_extension_is_an_error_and_not_a_rename(tmp_path, name):
+    with pytest.raises(ValueError, match=r"End the name in \.csv or \.xlsx"):
+        Tables(tmp_path).save_table(SALES, name)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_name_decides_the_format(tmp_path):
+    tables = Tables(tmp_path)
+    assert [tables.save_table(SALES, name) for name in ("t", "t.XLSX", "v1.5")] == [
+        "t.csv",
+        "t.xlsx",
+        "v1_5.csv",
+    ]
+    assert tables.save_table({"a": SALES}, "book") == tables.resolve("book") == "book.xlsx"
+    with pytest.raises(ValueError, match="one sheet for each"):
+        tables.save_table({"a": SALES}, "t.csv")
+
+
+def test_an_answer_cannot_promise_a_table_that_the_reader_will_not_get(tmp_path):
+    tables = Tables(tmp_path)
+    with pytest.raises(ValueError, match=r"No table 'a\.csv'"):
+        tables.check(["a.csv"])
+    SALES.to_excel(tmp_path / "own.xlsx")
+    with pytest.raises(ValueError, match=r"Use save_table\(df, 'own\.xlsx'\)"):
+        tables.check([])
+    tables.check([tables.save_table(SALES, "own.xlsx")])
