@@ -71,7 +71,7 @@ def _read_workbook(path: Path) -> list[tuple[str, list[list[Value]], int]]:
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = map(book.get_sheet_by_name, book.sheet_names)
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
             return [
                 (
                     sheet.name,

@@ -18,6 +18,8 @@ _FILES_NAMED = 4
 _REPLAYS = {
     "confirmed": "The same code gave the same figures from the same data, with no model.",
     "recomputed": "The stored code was run on new data, with no model.",
+    "reworded": "The stored code was run on new data, and a model worded the new figures.",
+    "compared": "The stored code was run on new data.",
 }
 
 
@@ -31,7 +33,9 @@ def notices(report: Report) -> list[tuple[str, str]]:
     if report.sample:
         found.append(("Sample data", SAMPLE))
     if report.replay:
-        found.append((f"Replay {report.replay}", _REPLAYS[report.replay]))
+        reworded = report.replay == "recomputed" and report.usage.model_calls
+        outcome = ("compared" if report.earlier_findings else "reworded") if reworded else report.replay
+        found.append((f"Replay {report.replay}", _REPLAYS[outcome]))
     if report.reused:
         found.append(("Reused", "Stored by an earlier, identical run. Pass --fresh to redo it."))
     return found

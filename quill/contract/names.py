@@ -7,7 +7,7 @@ SUFFIXES = {".png": "chart", ".csv": "table", ".xlsx": "workbook"}
 """Each kind of output, with the stem that it gets when nothing of the wanted name is left."""
 
 STEM_BYTES = 120
-_OWN_STEMS = ("report", "analysis", "evidence", "audit", "transcript")
+_OWN_STEMS = ("report", "analysis", "audit", "transcript")
 _DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 _INVISIBLE = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\ufe00-\ufe0f]")
 

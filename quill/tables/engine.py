@@ -4,7 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -40,7 +40,9 @@ def connect(memory: int, threads: int, scratch: Path | None = None) -> duckdb.Du
             "enable_external_file_cache": False,
         }
     )
-    db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    db.execute("SET TimeZone = 'UTC'")
+    with suppress(duckdb.InvalidInputException):  # Jupyter without ipywidgets has no bar to turn off.
+        db.execute("SET enable_progress_bar = false")
     return db
 
 

@@ -191,9 +191,8 @@ def test_titles_metrics_and_sections_are_checked_and_a_replay_keeps_them(tmp_pat
     answer, _ = ask(
         tmp_path, [code(f"{start}final_answer(QuillReport({fields}))") for fields in answers], data=data
     )
-    assert [re.search("9312|none", step.error)[0] for step in answer.steps[:-1]] == ["9312"] * 4 + [
-        "none"
-    ] * 2
+    errors = [step.error.replace(",", "") for step in answer.steps[:-1]]
+    assert [re.search("has 9312|'none", error)[0] for error in errors] == ["has 9312"] * 4 + ["'none"] * 2
     assert (answer.findings, answer.sections[0].table_paths) == (["It is 2,000.5."], ["a_b.csv"])
     again = launcher.replay(answer.run_dir, out=tmp_path / "again", backend="process")
     assert (again.replay, again.sections, again.findings_markdown) == (
