@@ -195,8 +195,8 @@ def test_by_default_partitions_count_once_and_what_may_not_be_read_is_named(post
     assert (sales.name, sales.rows, [column.name for column in sales.columns]) == ("sales", 1, ["year"])
     assert "sales.secret" in sales.caveats[0].text and "bulk.many" in sales.caveats[0].text
     assert load(postgresql.url(user="bob"), table="sales_24").profile.tables[0].name == "sales_24"
-    with pytest.raises(launcher.UsageError, match="may not read orders"):
-        load(postgresql.url(user="bob"), table=["sales", "orders"])
+    with pytest.raises(launcher.UsageError, match="may not read customers"):
+        load(postgresql.url(user="bob"), table=["sales", "customers"])
 
 
 def test_the_password_may_come_from_the_drivers_variable_or_file(server, load, tmp_path, monkeypatch):
