@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from quill.agent.placeholders import Placeholders
 from quill.contract.messages import Privacy
-from quill.contract.tables import TableProfile
 from quill.kernel.client import Kernel
 from quill.tables.describe import describe
 from quill.tables.disclosure import Disclosure
-from quill.tables.lookup import columns_to_search, phrases
+from quill.tables.lookup import columns_to_search, listed_values, phrases
 from quill.tables.overview import blind_overview, overview
 
 _BLIND_BUDGET = 16_000
@@ -27,8 +26,11 @@ class DataView:
         if self._privacy.blind:
             tables = describe(profile, Disclosure(question, self._privacy), _BLIND_BUDGET)
             return "\n\n".join(filter(None, [tables, blind_overview(profile)]))
-        texts = columns_to_search(profile, lambda table, i: table.columns[i].type == "text")
-        mentions = self._kernel.find_values(phrases(question), texts)
+        asked = phrases(question)
+        mentions = listed_values(profile, asked)
+        others = columns_to_search(profile, lambda t, c: c.type == "text" and c.name not in mentions[t.name])
+        for table, found in self._kernel.find_values(asked, others).items():
+            mentions[table] |= found
         tables = describe(profile, Disclosure(question, self._privacy, mentions))
         return "\n\n".join(filter(None, [tables, overview(profile, question, tables)]))
 
@@ -37,8 +39,6 @@ class DataView:
         return text if self._privacy.reveals() else self._placeholders.hide(text, question)
 
     def _revealed(self, texts: Sequence[str]) -> set[str]:
-        def is_revealed(table: TableProfile, position: int) -> bool:
-            return self._privacy.reveals(table.name, table.columns[position].name)
-
-        found = self._kernel.find_values(texts, columns_to_search(self._kernel.profile, is_revealed))
+        revealed = columns_to_search(self._kernel.profile, lambda t, c: self._privacy.reveals(t.name, c.name))
+        found = self._kernel.find_values(texts, revealed)
         return {value for columns in found.values() for values in columns.values() for value in values}

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from quill.contract.tables import DataProfile, TableProfile
+from quill.contract.tables import ColumnProfile, DataProfile, TableProfile
 from quill.tables.disclosure import Found
 from quill.tables.quoting import identifier, literal
 
@@ -44,14 +44,25 @@ def phrases(question: str) -> list[str]:
     return list(found)[:_MOST_PHRASES]
 
 
+def listed_values(profile: DataProfile, texts: Sequence[str]) -> Found:
+    """Which of `texts` the profile lists, for the columns whose every value it has."""
+    wanted = set(map(_folded, texts))
+    return {
+        table.name: {
+            column.name: [str(value) for value in column.values if _folded(str(value)) in wanted]
+            for column in table.columns
+            if len(column.values) == column.distinct
+        }
+        for table in profile.listed
+    }
+
+
 def columns_to_search(
-    profile: DataProfile, chosen: Callable[[TableProfile, int], bool]
+    profile: DataProfile, chosen: Callable[[TableProfile, ColumnProfile], bool]
 ) -> dict[str, list[str]]:
-    """The columns for which `chosen(table, position)` holds, in as many tables as a prompt could describe."""
+    """The columns for which `chosen(table, column)` holds, in as many tables as a prompt could describe."""
     columns = {
-        table.name: [column.name for i, column in enumerate(table.columns) if chosen(table, i)][
-            :_MOST_COLUMNS
-        ]
+        table.name: [column.name for column in table.columns if chosen(table, column)][:_MOST_COLUMNS]
         for table in profile.listed
     }
     return dict([(table, names) for table, names in columns.items() if names][:_MOST_TABLES])
@@ -82,5 +93,7 @@ def find_values(
 
 
 def _folded(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text.lower()
     letters = (c for c in unicodedata.normalize("NFD", text) if unicodedata.category(c)[0] not in "MC")
     return unicodedata.normalize("NFC", "".join(letters)).lower()
