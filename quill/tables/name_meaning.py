@@ -1,8 +1,9 @@
 """What a column's name says: that the column identifies people, or that the name is itself a value."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 from quill.contract.tables import ColumnProfile, TableProfile
@@ -44,7 +45,7 @@ def holds_private_numbers(name: str) -> bool:
 
 def is_plain(text: str, asked: Collection[str] = ()) -> bool:
     """Whether its words are all usual in columns' names, as in `Unit price 2`, or else among those `asked`."""
-    rare = [w for w in words(text) if len(w) > 1 and not {w, w.removesuffix("s")} & _column_words()]
+    rare = [w for w in words(text) if len(w) > 1 and not _stems(w) & _column_words()]
     return all(word in asked for word in rare) and (bool(rare) or any(map(str.isalpha, text)))
 
 
@@ -67,13 +68,20 @@ def names_that_may_be_values(table: TableProfile) -> set[str]:
     suspects = [column for column in columns if _is_figure(column.name) or column.name in column.values]
     if table.header_in_doubt or header_is_a_row(table):
         suspects = list(columns)
-    cells = _pivoted(table.columns)
-    if sum(is_plain(c.name) and "total" not in words(c.name) for c in cells) < len(cells) * _PLAIN_SHARE:
-        suspects += cells
+    for run in _like_columns(table.columns):
+        if sum(is_plain(c.name) and "total" not in words(c.name) for c in run) < len(run) * _PLAIN_SHARE:
+            suspects += run
+        for is_proper_name, group in groupby(run, lambda c: c.name.istitle() and not is_plain(c.name)):
+            if is_proper_name and len(neighbours := list(group)) > 1:
+                suspects += neighbours
     # In a table of text alone, only its looks show that the first row is a header.
     if all(column.type == "text" for column in columns):
         suspects += [c for c in columns if not _is_identifier(c.name) or shape(c.name) in c.shapes]
     return {c.name for c in suspects if not is_plain(c.name) and not _NUMBERED.fullmatch(c.name)}
+
+
+def _stems(word: str) -> set[str]:
+    return {word, *(word.removesuffix(end) for end in ("s", "d", "ed", "ing") if len(word) > len(end) + 2)}
 
 
 def _is_figure(name: str) -> bool:
@@ -81,14 +89,15 @@ def _is_figure(name: str) -> bool:
     return bool(re.search(r"\d{4}|\d\d?[-/.]\d\d?[-/.]\d", name) or re.fullmatch(r"[\W\d]*\d\W*", name))
 
 
-def _pivoted(columns: Sequence[ColumnProfile]) -> Sequence[ColumnProfile]:
-    """The cells of a cross-table: its closing run of columns that hold the same kind of thing."""
-    kinds = [_kind(column) for column in columns]
-    start = len(kinds) - 1
-    while start > 0 and kinds[start - 1] == kinds[-1]:
-        start -= 1
-    run = columns[start:]
-    return run if len(run) >= max(2, start) and not _are_measures(run) else ()
+def _like_columns(columns: Sequence[ColumnProfile]) -> Iterator[list[ColumnProfile]]:
+    """The runs of neighbours that hold the same kind of thing, and so may be the cells of a cross-table."""
+    # The first column of text holds the rows' labels.
+    for kind, group in groupby(columns[1:] if columns and columns[0].type == "text" else columns, _kind):
+        run = list(group)
+        is_bulk = 2 * len(run) >= len(columns)
+        are_proper_names = kind == "number" and not any(_is_identifier(column.name) for column in run)
+        if len(run) > 1 and (is_bulk or are_proper_names) and not _are_measures(run):
+            yield run
 
 
 def _are_measures(columns: Sequence[ColumnProfile]) -> bool:

@@ -57,6 +57,8 @@ def outer_range(low: Cell, high: Cell) -> str:
     ):
         length = len("2024-01" if int(years[-1]) - int(years[0]) < 3 else "2024")
         return f"{low[:length]} to {high[:length]}"
+    if hours := re.fullmatch(r"(-?)(\d+):\S+ -?(\d+):\S+", f"{low} {high}"):
+        return f"{-int(hours[2]) - 1 if hours[1] else int(hours[2])} to {int(hours[3]) + 1} hours"
     if isinstance(low, int) and isinstance(high, int):
         if -_LARGEST_CODE <= low < high <= _LARGEST_CODE:
             return f"{low} to {high}"

@@ -48,6 +48,7 @@ def test_a_range_holds_both_ends_and_gives_neither():
         (2021, 2024, "2020 to 2025"),
         ("1961-03-04", "1999-12-30", "1961 to 1999"),
         ("2024-01-05T10:00:00", "2024-03-05T11:00:00", "2024-01 to 2024-03"),
+        ("00:12:30", "26:00:00", "0 to 27 hours"),
         (0.0, "inf", "0 to inf"),
     ],
 )
@@ -109,6 +110,8 @@ def test_a_blind_description_has_names_shapes_and_rough_sizes_alone(load):
         ("month,Imogen,Tobias,Total\n2024-01,1,2,3\n2024-02,4,5.5,9.5\n", "Imogen Tobias"),
         ("month,imogen,tobias\n2024-01,1,20\n2024-02,4,5.5\n", "imogen tobias"),
         ("Contact,Imogen Achterberg\nEmail,i@x.example\nPhone,+44 1633 456344\n", "Imogen"),
+        ("item,size,color,Imogen,Tobias,note\nTea,S,red,1,2,ok\nJam,M,tan,5,6,no\n", "Imogen Tobias"),
+        ("item,Imogen,Tobias,Target,Budget\nTea,1,2,7,9\nJam,5,6,8,4\n", "Imogen Tobias"),
         ("product,2021,2022\nTea,1,2\nJam,4,5\n", "2021 2022"),
         ("day,Imogen,Tobias\n2024-01-01,Early,Late\n2024-01-02,Late,Early\n", "Imogen Tobias"),
         (",Imogen,,Tobias,\nitem,Units,Cost,Units,Cost\nTea,1,2,3,4\nJam,5,6,7,8\n", "Imogen Tobias"),
