@@ -4,17 +4,22 @@ import gzip
 import json
 import sqlite3
 import string
+import zipfile
 from contextlib import closing
 
+import arro3.core
+import arro3.io
 import duckdb
 import openpyxl
 import pandas as pd
+import pyreadstat
 import xlwt
 
 
 class Planter:
     def __init__(self, rng, folder):
         self.rng, self.folder, self.values = rng, folder, []
+        self._codes = (f"{letter}{digit}" for letter in string.ascii_lowercase for digit in range(10))
 
     def word(self):
         letters = "".join(self.rng.choices(string.ascii_lowercase, k=9))
@@ -33,7 +38,8 @@ class Planter:
         rows = [[self.word(), teams[i % 2], self.number(), self.number(), f"2019-07-2{i}"] for i in range(6)]
         rows[4][3] = self.word()
         self.values.append("2019-07")
-        return [["who", "team", "pay", "bonus", "day"], *rows]
+        # Tables with the same columns would be described once, as a family.
+        return [["who", "team", f"pay_{next(self._codes)}", "bonus", "day"], *rows]
 
     def grids(self):
         """The same kinds of cell, in each layout."""
@@ -61,13 +67,21 @@ class Planter:
         }
 
     def write_all(self):
-        writers = [self._text, self._workbooks, self._json, self._databases]
+        writers = [self._text, self._workbooks, self._json, self._databases, self._statistical, self._others]
         for write in writers:
             write()
         return sorted(self.folder.iterdir())
 
     def _text(self):
-        for suffix, gap in ((".csv", ","), (".tsv", "\t"), (".tab", "\t"), (".txt", ";"), (".csv.gz", ",")):
+        for suffix, gap in (
+            (".csv", ","),
+            (".tsv", "\t"),
+            (".tab", "\t"),
+            (".txt", ";"),
+            (".psv", "|"),
+            (".dat", "\t"),
+            (".csv.gz", ","),
+        ):
             for layout, grid in self._some(self.grids(), everything=suffix == ".csv").items():
                 width = max(map(len, grid))
                 text = "".join(gap.join(map(str, [*row, *[""] * (width - len(row))])) + "\n" for row in grid)
@@ -75,9 +89,7 @@ class Planter:
                 (self.folder / f"{layout}{suffix}").write_bytes(data)
 
     def _some(self, grids, everything=False):
-        return (
-            grids if everything else {name: grids[name] for name in ("titled", self.rng.choice(list(grids)))}
-        )
+        return grids if everything else {"titled": grids["titled"]}
 
     def _workbooks(self):
         for suffix in (".xlsx", ".xlsm"):
@@ -87,6 +99,11 @@ class Planter:
                 sheet = book.create_sheet(layout)
                 for row in grid:
                     sheet.append(row)
+            header, *rows = self.records()
+            for row in rows[:3]:  # A sheet for each person.
+                sheet = book.create_sheet(self.name())
+                sheet.append(header)
+                sheet.append(row)
             hidden = book.create_sheet(self.name())
             hidden.sheet_state = "hidden"
             for row in [
@@ -132,3 +149,28 @@ class Planter:
             with closing(sqlite3.connect(self.folder / f"base{suffix}")) as db:
                 self.frame().to_sql("pay", db, index=False)
         duckdb.from_df(self.frame()).write_parquet(str(self.folder / "pay.parquet"))
+        for suffix in (".duckdb", ".ddb"):
+            with duckdb.connect(self.folder / f"duck{suffix}") as db:
+                db.from_df(self.frame()).create("pay")
+                db.execute(
+                    f"COMMENT ON TABLE pay IS '{self.word()}'; COMMENT ON COLUMN pay.who IS '{self.word()}'"
+                )
+
+    def _statistical(self):
+        writers = {".sav": pyreadstat.write_sav, ".dta": pyreadstat.write_dta, ".xpt": pyreadstat.write_xport}
+        for suffix, write in (writers | {".por": pyreadstat.write_por}).items():
+            labels = {"file_label": self.word(), "column_labels": {"who": self.word()}}
+            write(self.frame(), str(self.folder / f"survey{suffix}"), **labels)
+
+    def _others(self):
+        for suffix, write in ((".arrow", arro3.io.write_ipc), (".arrows", arro3.io.write_ipc_stream)):
+            write(arro3.core.Table.from_arrow(duckdb.from_df(self.frame())), self.folder / f"batch{suffix}")
+        page = f"<title>{self.word()}</title><h1>{self.word()}</h1>{self.frame().to_html(index=False)}"
+        (self.folder / "page.html").write_text(
+            page.replace("<thead>", f"<caption>{self.word()}</caption><thead>")
+        )
+        with zipfile.ZipFile(self.folder / "packed.zip", "w") as archive:
+            archive.writestr("inner.csv", self.frame().to_csv(index=False))
+            archive.writestr("README.md", f"About {self.word()}")
+        (self.folder / "README.md").write_text(f"# About\n\nRow 1 is {self.word()}.")
+        (self.folder / f"{self.name()}.log").write_text(self.word())

@@ -10,7 +10,7 @@ from tests.scripted import code
 from tests.team import conversation
 
 GATHER = """
-names = [name for name in sql("SHOW TABLES").iloc[:, 0] if name != "quill_result"]
+names = sql("SHOW TABLES").iloc[:, 0]
 text = "\\n".join(load_dataset(name).to_csv() for name in names)
 cell = load_dataset("titled_csv").iloc[0, 0]
 print(text)"""
@@ -36,15 +36,16 @@ def test_no_planted_value_is_in_any_request(tmp_path, seed):
     planter = Planter(rng, folder)
     files = planter.write_all()
     steps = [GATHER, *rng.sample(LEAKS, len(LEAKS)), "final_answer(f'It is {cell}.')"]
-    with conversation(tmp_path, data=files, blind=True, max_steps=20) as ask:
+    with conversation(tmp_path, data=folder, blind=True, max_steps=20) as ask:
         report, model = ask(map(code, steps))
         sent = json.dumps(model.requests).lower()
         follow_up, model = ask([code("final_answer(f'Still {cell}.')")], "And now?")
         sent += json.dumps(model.requests).lower()
 
     assert follow_up.status == "answered" and len(report.steps) == len(steps)
-    assert {table.file for table in report.tables} >= {file.name for file in files}
-    assert all(f"Table {table.name}:" in model.prompt() for table in report.tables)
+    unread = {file.name for file in files} - {table.file.partition("/")[0] for table in report.tables}
+    assert {name.rpartition(".")[2] for name in unread} == {"md", "log"}
+    assert all(f"Table {table.name}:" in model.prompt() for table in report.tables if not table.family)
     cell = report.findings[0].removeprefix("It is ").removesuffix(".")
     assert cell.lower()[:9] in planter.values
     forms = [*planter.values, cell[::-1], cell.encode().hex()]
