@@ -95,8 +95,8 @@ def _values(old: str | None, parts: list[Part]) -> Iterator[tuple[str, str]]:
     then = _tokens(old, 0, len(old))
     matcher = SequenceMatcher(None, [key for *_, key in then], [key for *_, key in now], autojunk=False)
     for change, a, b, c, d in matcher.get_opcodes():
-        if change != "equal":
-            yield _stretch(old, then[a:b]), _stretch(text, now[c:d])
+        if change != "equal" and any(pair := (_stretch(old, then[a:b]), _stretch(text, now[c:d]))):
+            yield pair
 
 
 def _tokens(text: str, start: int, end: int) -> list[Span]:
@@ -105,7 +105,7 @@ def _tokens(text: str, start: int, end: int) -> list[Span]:
 
 
 def _stretch(text: str, tokens: list[Span]) -> str:
-    return text[tokens[0][0] : tokens[-1][1]].strip() if tokens else ""
+    return text[tokens[0][0] : tokens[-1][1]].strip(" \n,;") if tokens else ""
 
 
 def _printed_lines(number: Number, outputs: list[tuple[str, str]]) -> tuple[str, str] | None:

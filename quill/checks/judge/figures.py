@@ -81,7 +81,8 @@ class Figures:
         return Refusal(
             "typed_figure",
             f"has {listed}, which you typed but no code computed from the data. Compute the value from the table and"
-            ' put the variable in an f-string: f"... {value:,.2f}". If it is your own, use assumed(value, "why").',
+            ' put the variable in an f-string: f"... {value:,.2f}". If it is your own, use assumed(value, "why"),'
+            " or move advice to QuillReport(recommendations=[...]).",
         )
 
     def _numbers(self, text: str) -> Iterator[tuple[Number, Origin]]:
