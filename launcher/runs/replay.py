@@ -24,8 +24,6 @@ from quill.contract.report import Draft, InputHash, Report
 if TYPE_CHECKING:
     from policy.gateway import Gateway
 
-_MOST_INHERITED_MEMORY = 2048 * MB
-
 
 def replay(
     run_dir: Location,
@@ -105,11 +103,10 @@ def _rewriter(original: Report, settings: Settings, on_event: EventHandler) -> "
 
 
 def replay_settings(original: Report, options: Options) -> Settings:
-    """Take over the run's read options, and two of its limits up to a ceiling. The caller's options win."""
+    """Take over the run's read options, and its step's time limit up to a ceiling. The caller's options win."""
     usual, had = resolve(options).limits, original.limits
     inherited = {
         **original.read_options,
-        "memory": max(usual.memory, min(had.memory, _MOST_INHERITED_MEMORY)),
         "step_timeout": max(usual.step_timeout, min(had.step_timeout, usual.timeout)),
     }
     return resolve(cast(Options, inherited | {name: v for name, v in options.items() if v is not None}))

@@ -91,14 +91,14 @@ class Number:
         return any(math.isclose(size * scale, value) for size in self.sizes for scale in scales)
 
     def is_coded_as(self, value: float) -> bool:
-        """Whether code may spell it so: 1.1 or 0.9 for 10%, and 0.025 or 0.975 for a 95% interval."""
+        """Whether code may spell it so: 1.1 or 0.9 for 10%, and 0.025 or 97.5 for a 95% interval."""
         if self.is_exactly(value):
             return True
         share = self.value / 100
         if not self.is_percent:
             return self.is_plain and share >= 0.1 and math.isclose(1 - share, value)
         forms = (1 + share, 1 - share, (1 + share) / 2, (1 - share) / 2)
-        return any(math.isclose(form * scale, value) for form in forms for scale in (1, 100))
+        return any(math.isclose(form, value) for form in (*forms, *(100 * tail for tail in forms[2:])))
 
     @cached_property
     def _roundings(self) -> list[tuple[float, float]]:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from quill.checks.answer_texts import texts_of
 from quill.checks.judge.citations import CitedText, Retrieved
-from quill.checks.judge.origins import UNDECLARED, Basis, Origins, assumed
+from quill.checks.judge.origins import UNDECLARED, Basis, Origins, assumed, last_output
 from quill.checks.judge.quotes import Place, Quotes, is_coded_in, stands_in
 from quill.checks.judge.record import Record
 from quill.checks.judge.refusal import Refusal
 from quill.checks.numbers import Number, find_numbers, numbers_in
 from quill.checks.trace import Origin, has_data, of_kind
-from quill.contract.report import Assumption, Figure, QuillReport
+from quill.contract.report import Assumption, Figure, QuillReport, Source
 from quill.contract.tables import DataProfile
 
 _MAY_ASSUME = {
@@ -36,12 +36,21 @@ class Figures:
     """The numbers of the answer that the record's last step gave."""
 
     def __init__(
-        self, answer: QuillReport, record: Record, profile: DataProfile, retrieved: Sequence[Retrieved]
+        self,
+        answer: QuillReport,
+        record: Record,
+        profile: DataProfile,
+        retrieved: Sequence[Retrieved],
+        cited: Sequence[Source],
     ) -> None:
         self._trace, self._retrieved = record.entries[-1].trace, retrieved
         self._caveats = answer.caveats
-        self._quotes = Quotes(record, profile, retrieved)
+        self._quotes = Quotes(record, profile, [item for item in retrieved if item.source in cited])
         self.origins = Origins(self._quotes, record.entries[:-1], answer.caveats)
+        # An answer in words may follow from an earlier question's output, unless this one began new work.
+        self._looked_at = (
+            record.current if any(entry.trace.changes for entry in record.current) else record.entries
+        )
         self._declared = [fact for entry in record.entries for fact in of_kind(entry.trace.events, "assumed")]
         self._numbering = set(self._list_numbers(dict.fromkeys(text for _, text in texts_of(answer))))
 
@@ -69,7 +78,7 @@ class Figures:
             None, (self.origins.of_facts(one) for one in origins if of_kind(one.facts, "random", "assumed"))
         )
         if field == "findings" and cited.typed == cited.text and not cited.marks:
-            bases += [] if any(basis.shown_by for basis in bases) else self.origins.last_output()
+            bases += [] if any(basis.shown_by for basis in bases) else last_output(self._looked_at[:-1])
         return JudgedText(figures, bases, [self._refusal(unbacked)] if unbacked else [])
 
     def _refusal(self, unbacked: list[Number]) -> Refusal:

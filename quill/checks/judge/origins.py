@@ -78,9 +78,7 @@ class Origins:
             reason = next((text for text in self._caveats if is_coded_in(value, text)), None)
             assumptions.append(Assumption(value=f"{value:.15g}", why=reason or UNDECLARED))
             if value >= _LARGE and not reason:
-                why = (
-                    f"Your code calculates with {value:.15g}, which you typed. Compute it from the table, or "
-                )
+                why = f"Your code calculates with {value:.15g}, which you typed. Compute it, cite it, or "
                 refusals.append(Refusal("typed_operand", f'{why}write assumed({value:.15g}, "why").'))
         at = origin.step or None, origin.line or None
         # A reading of the question is listed, but leaves the figure the data's.
@@ -117,15 +115,6 @@ class Origins:
                         )
         return min(found, key=lambda one: (one[0], one[1].kind == "assumed"))[1] if found else None
 
-    def last_output(self) -> list[Basis]:
-        """Return what typed words rest on: the computed output that the model last looked at, if there is any."""
-        for entry in reversed(self._seen):
-            if any(part.is_computed for part in entry.trace.output):
-                warnings = tuple(of_kind(entry.trace.printed, "warning", "unmatched"))
-                step = entry.step.number
-                return [Basis("quoted", Place(f"the output of step {step}"), (), (step,), warnings)]
-        return []
-
     def _quoted_input(self, value: float, origin: Origin) -> Basis | None:
         """Find where a number in the code is from. Among data, a short one matches output too often by chance."""
         if place := self._quotes.given_for_code(value):
@@ -137,6 +126,15 @@ class Origins:
                 if number.digits >= 3 and (place := self._quotes.profiled(number)):
                     return Basis("quoted", place)
         return None
+
+
+def last_output(entries: list[Entry]) -> list[Basis]:
+    """Return what typed words rest on: the last computed output of these steps, if there is any."""
+    for entry in reversed(entries):
+        if any(part.is_computed for part in entry.trace.output):
+            step, warnings = entry.step.number, tuple(of_kind(entry.trace.printed, "warning", "unmatched"))
+            return [Basis("quoted", Place(f"the output of step {step}"), (), (step,), warnings)]
+    return []
 
 
 def shown_numbers(output: str) -> Iterator[Number]:

@@ -42,8 +42,8 @@ def stands_in(number: Number, text: str) -> bool:
 
 
 class Quotes:
-    def __init__(self, record: Record, profile: DataProfile, retrieved: Sequence[Retrieved]) -> None:
-        self._record, self._profile, self._retrieved = record, profile, retrieved
+    def __init__(self, record: Record, profile: DataProfile, cited: Sequence[Retrieved]) -> None:
+        self._record, self._profile, self._cited = record, profile, cited
         *earlier, question = record.questions
         self._written = [(question, "the question"), *record.quotable]
         self._written += [(text, "an earlier question") for text in earlier]
@@ -62,8 +62,8 @@ class Quotes:
         return next((Place(one.source.title) for one in passages if stands_in(number, one.text)), None)
 
     def given_for_code(self, value: float) -> Place | None:
-        """Find a number that the code calculates with in the person's words or a passage, as 1.19 is in "19%"."""
-        texts = [*self._written, *((item.text, item.source.title) for item in self._retrieved)]
+        """Find a number that the code calculates with in the person's words or a cited passage, as 1.19 is in "19%"."""
+        texts = [*self._written, *((item.text, item.source.title) for item in self._cited)]
         return next((Place(where) for text, where in texts if is_coded_in(value, text)), None)
 
     def threshold(self, number: Number, text: str, origin: Origin) -> Place | None:

@@ -53,7 +53,7 @@ def review(
     last = record.entries[-1]
     fields = {text: field for field, text in texts_of(answer)} | dict.fromkeys(answer.findings, "findings")
     citations = cite({text: last.trace.parts(text) for text in fields}, answer.sources, retrieved)
-    figures = Figures(answer, record, profile, retrieved)
+    figures = Figures(answer, record, profile, retrieved, citations.sources)
     texts = {text: figures.judge(field, citations.texts[text]) for text, field in fields.items()}
     typed = "\n".join(cited.typed for cited in citations.texts.values())
     drawn = choose_charts(answer, typed, record, charts, figures.origins)

@@ -7,7 +7,7 @@ import pytest
 
 import launcher
 from launcher.runs.replay import replay_settings
-from quill.contract.limits import MB, Limits
+from quill.contract.limits import Limits
 from quill.contract.report import Report
 from tests.running import ask, cli, defaults, table
 from tests.scripted import ScriptedModel, code
@@ -145,35 +145,26 @@ def test_a_folders_file_that_held_no_table_is_passed_over_again(tmp_path):
     assert replay(original, tmp_path).replay == "confirmed"
 
 
-def test_a_run_that_needed_more_memory_is_replayed_with_it(tmp_path):
+def test_a_replay_that_lacks_the_runs_memory_names_the_option(tmp_path):
     large = code("ones = np.ones(75_000_000)\n" + LOOK + 'final_answer(f"It is {by.sum()}.")')
     original, _ = ask(tmp_path, [large], data=table(tmp_path, "january.csv", JANUARY), memory="1g")
-    assert replay(original, tmp_path).replay == "confirmed"
     assert "add: --memory 1024m" in replay(original, tmp_path, memory="300m").error
 
 
 @pytest.mark.parametrize(
     ("had", "options", "expected"),
     [
-        (
-            Limits(memory=1024 * MB, step_timeout=90),
-            {"memory": None},
-            Limits(memory=1024 * MB, step_timeout=90),
-        ),
-        (
-            Limits(memory=1024 * MB, step_timeout=90),
-            {"memory": "512m", "step_timeout": 5},
-            Limits(step_timeout=5),
-        ),
+        (Limits(step_timeout=300), {"step_timeout": None}, Limits(step_timeout=300)),
+        (Limits(step_timeout=300), {"step_timeout": 5}, Limits(step_timeout=5)),
         (Limits(memory=1, step_timeout=0.1), {}, Limits()),
         (
             Limits(memory=1 << 60, step_timeout=1e9, timeout=1e9, cpus=64, processes=10**6),
             {},
-            Limits(memory=2048 * MB, step_timeout=600),
+            Limits(step_timeout=600),
         ),
     ],
 )
-def test_a_run_folder_raises_two_limits_only_so_far_and_the_options_win(original, had, options, expected):
+def test_a_run_folder_raises_one_limit_only_so_far_and_the_options_win(original, had, options, expected):
     assert dict(replay_settings(original.model_copy(update={"limits": had}), options).limits) == dict(
         expected
     )
