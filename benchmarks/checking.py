@@ -47,7 +47,7 @@ def seconds(code, catalog, charts, checked):
         "final_answer": lambda text: given.append(answers.report(text)),
     }
     recorder = Recorder(namespace)
-    unwatched = SimpleNamespace(saw_data=lambda *_: None)
+    unwatched = SimpleNamespace(guarding=False, saw_data=lambda *_: None)
     recorder.provide(DataTools(catalog, recorder if checked else unwatched, namespace).names())
     linecache.cache["<step 1>"] = (len(code), None, code.splitlines(keepends=True), "<step 1>")
     charts.begin()

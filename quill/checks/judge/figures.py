@@ -106,7 +106,8 @@ class Figures:
         if place := quotes.written(number) or quotes.passage(number, cited.sources if cited.marks else ()):
             return Basis("quoted", place)
         for fact in self._declared:
-            if any(number.is_coded_as(one.value) for one in numbers_in(fact.value)[:5]):
+            values = (one.value for one in numbers_in(fact.value) if one.value >= 1 or not number.is_plain)
+            if any(map(number.is_coded_as, values)):
                 return assumed([Assumption(value=fact.value, why=fact.detail)], fact.step, fact.line)
         if place := quotes.threshold(number, text, origin):
             return Basis("quoted", place)

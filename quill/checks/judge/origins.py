@@ -57,6 +57,11 @@ class Origins:
             number.sizes & typed.sizes for text in texts for typed in numbers_in(text)
         ):
             return None
+        declared = of_kind(facts, "assumed")
+        if same := [
+            one for one in declared if [number.is_rounded(n.value) for n in numbers_in(one.value)] == [True]
+        ]:
+            origin = origin._replace(facts=facts.difference(declared).union(same))  # One round of a loop.
         return self.of_facts(origin)
 
     def of_facts(self, origin: Origin) -> Basis | None:

@@ -137,7 +137,8 @@ class Expressions(ABC):
 
     def _binary(self, node: ast.BinOp) -> Facts:
         left, right = self.of(node.left), self.of(node.right)
-        if is_string(node.left) or isinstance(node.left, ast.List) or isinstance(node.right, ast.List):
+        is_sequence = any(is_string(side) or isinstance(side, ast.List) for side in (node.left, node.right))
+        if is_sequence or (isinstance(node.op, ast.Add) and of_kind(left | right, "built")):
             return left | right
         if isinstance(node.op, ast.Pow | ast.FloorDiv | ast.Mod):
             return left | steering(right)

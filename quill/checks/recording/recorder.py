@@ -52,7 +52,7 @@ class Recorder:
         self._slicer = Slicer(Variables(namespace), self._texts)
         self._sql: Callable[[str], Any] = str
         self._watching = ExitStack()
-        self._guarding = False
+        self.guarding = False
         """Whether a guard is at work, so that what it does with pandas or SQL is not the model's doing."""
         self.begin(0)
 
@@ -95,18 +95,18 @@ class Recorder:
 
     def saw_data(self, frame: Any, tables: set[str], query: str | None) -> None:
         """Note that the code got a frame from these stored tables, through `query` if it is given."""
-        if self._guarding or not (position := self._position()):
+        if self.guarding or not (position := self._position()):
             return
         self._slicer.columns.update(map(str, getattr(frame, "columns", ())))
         for table in tables:
             self._note(Fact("data", table))
         if query is not None and (position, query) not in self._queries:
             self._queries.add((position, query))
-            self._guarding = True
+            self.guarding = True
             try:
                 self._saw_query(query, frame, tables, position)
             finally:
-                self._guarding = False
+                self.guarding = False
 
     def saw_answer(self) -> None:
         if frame := self._frame():
@@ -191,16 +191,16 @@ class Recorder:
 
     def _saw_filter(self, condition: object, make_warning: Callable[[], Fact] | None) -> None:
         """A condition that matches in any group or round of a loop is no mistake."""
-        if self._guarding:
+        if self.guarding:
             return
         if make_warning is None:
             self._filters[condition] = None
         elif condition not in self._filters and (position := self._position()):
-            self._guarding = True
+            self.guarding = True
             try:
                 self._filters[condition] = (position, make_warning())
             finally:
-                self._guarding = False
+                self.guarding = False
 
     def _smallest_p_value(self) -> float:
         found = [1.0]

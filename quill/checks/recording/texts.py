@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from quill.checks.numbers import FORMAT_FIELD
+from quill.checks.numbers import FORMAT_FIELD, numbers_in
 from quill.checks.recording.facts import Facts, for_judge
 from quill.checks.syntax import called, is_string
 from quill.checks.trace import Origin, Part, has_data, of_kind
@@ -28,6 +28,7 @@ class Texts(ast.NodeTransformer):
         """For each expression that builds a text, the origin of each part. Functions outlive their step."""
         self._built: list[dict[str, tuple[str, ...]]] = []
         self._left: dict[int, int] = {}
+        self._in_functions: set[int] = set()
         namespace.update({BUILD: self._build, _RECORDING: self._left})
 
     def instrument(self, tree: ast.Module, step: int) -> None:
@@ -35,6 +36,15 @@ class Texts(ast.NodeTransformer):
         self._step = step
         ast.fix_missing_locations(self.visit(tree))
         self._left.update(dict.fromkeys(range(len(self._sites)), _TEXTS_A_STEP))
+
+    def visit_FunctionDef(self, node: ast.FunctionDef | ast.Lambda) -> ast.AST:
+        first = len(self._sites)
+        self.generic_visit(node)
+        self._in_functions.update(range(first, len(self._sites)))
+        return node
+
+    def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
+        return self.visit_FunctionDef(node)
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
         origins = [
@@ -99,7 +109,16 @@ class Texts(ast.NodeTransformer):
                 yield Part(piece, Origin())
             else:
                 for part, inner in zip(self._built[site][piece], self._sites[site], strict=True):
-                    yield from self.split(part, _narrowed(inner, origin), enclosing | {site})
+                    inner = _narrowed(inner, origin)
+                    # A function that only formats one number says less about it than the call does.
+                    if (
+                        inner.code
+                        and enclosing
+                        and site in self._in_functions
+                        and len(numbers_in(piece)) == 1
+                    ):
+                        inner = origin._replace(facts=inner.facts)
+                    yield from self.split(part, inner, enclosing | {site})
             at = start + len(piece)
         if at < len(text):
             yield Part(text[at:], own)

@@ -56,7 +56,7 @@ class DataTools:
         mentioned = {word: self._namespace.get(word) for word in re.findall(r"\w+", query)}
         frames = {name: value for name, value in mentioned.items() if isinstance(value, pd.DataFrame)}
         tables = self._catalog.tables_in(query)
-        for word in mentioned:
+        for word in () if self._recorder.guarding else mentioned:
             for table in (table for table in tables if table.lower() == word.lower()):
                 self._refuse_namesake(table, {word, table})
         frame = self._catalog.sql(query, frames)

@@ -7,6 +7,7 @@ SAY = "final_answer('Revenue was 987,654.')"
 
 FIGURES = [
     [SAY],
+    ["final_answer(f'{s.max()} is ' + str(14.2) + '% up')"],
     ["final_answer(np.corrcoef(s, [81000, 92000, 73000, 64000])[0, 1])"],
     ["df['x'] = 0.137\nfinal_answer(f'Mean {df[df.x > 0].x.mean():.1%}')"],
     ["t = pd.Series([417, 618])\nfinal_answer(f'{s.idxmax()}: {t[t > 0].max()}')"],

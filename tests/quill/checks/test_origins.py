@@ -58,10 +58,11 @@ def test_a_random_typed_figure_is_never_accepted_whatever_its_words(talk):
 
 def test_a_computed_figure_has_its_step_line_and_expression(talk):
     helper = "def share(part):\n    return f'{part / s.sum():.0%}'"
-    verdict = talk.ask(BY + helper, "top = s.max()\nfinal_answer(f'{top:,.0f} is {share(top)}.')")
+    first = f"{BY}top = f'{{s.max():,.0f}}'\n{helper}"
+    verdict = talk.ask(first, "n = 1\nfinal_answer(f'{top} is {share(s.max())}.')")
     assert [tuple(dict(figure).values()) for figure in verdict.figures[0]] == [
-        ("355,973", "computed", 2, 2, "top"),
-        ("27%", "computed", 1, 4, "part / s.sum()"),
+        ("355,973", "computed", 1, 3, "s.max()"),
+        ("27%", "computed", 2, 2, "share(s.max())"),
     ]
 
 
