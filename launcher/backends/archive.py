@@ -1,5 +1,6 @@
 """Inputs as a tar stream, for a sandbox that can't be given the files themselves."""
 
+import posixpath
 import tarfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -7,10 +8,14 @@ from pathlib import Path
 from quill.contract.limits import MB
 
 
-def archive(files: Mapping[str, Path]) -> Iterator[bytes]:
+def archive(files: Mapping[str, Path], folder: str = "") -> Iterator[bytes]:
     """The entries belong to root and are read-only, so the sandbox's user can read but not change them."""
+    if folder:
+        entry = tarfile.TarInfo(folder)
+        entry.type, entry.mode = tarfile.DIRTYPE, 0o755
+        yield entry.tobuf()
     for name, path in files.items():
-        entry = tarfile.TarInfo(name)
+        entry = tarfile.TarInfo(posixpath.join(folder, name))
         status = path.stat()
         entry.size, entry.mtime, entry.mode = status.st_size, int(status.st_mtime), 0o444
         yield entry.tobuf()

@@ -23,6 +23,7 @@ from launcher.errors import UnavailableError
 from launcher.image import capacity
 from launcher.image.engine import Engine, connect, no_such_image
 from launcher.image.ensure import ensure_image
+from launcher.inside.supervisor.config import SupervisorConfig
 from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
 
 SELINUX = Path("/sys/fs/selinux/enforce")
@@ -78,8 +79,22 @@ class DockerContainer(Container):
             self._run(mounted := [])
         # Only once it runs, since from then on it removes itself and the copies if the launcher dies.
         if sent := self.names_in_data(file for file in files if file not in mounted):
-            self._api.put_archive(self._name, "/data", archive(sent))
+            self._send(sent)
         self._sweep()
+
+    def _send(self, files: dict[str, Path]) -> None:
+        if not self._podman:
+            self._api.put_archive(self._name, "/data", archive(files))
+            return
+        # Podman gives a new volume, and by default what is copied into it, to the sandbox's user.
+        options, content = {"path": "/", "copyUIDGID": "false"}, archive(files, folder="data")
+        self._api.put(
+            self._archive_url, content, params=options, timeout=self._api.timeout
+        ).raise_for_status()
+
+    @property
+    def _archive_url(self) -> str:
+        return f"{self._api.base_url}/v{self._api.api_version}/containers/{self._name}/archive"
 
     def _can_mount(self, file: Input) -> bool:
         """`nobody` must be able to read the file as it is: it is never changed or relabelled."""
@@ -96,8 +111,9 @@ class DockerContainer(Container):
 
     def _sees(self, file: Input) -> bool:
         """The library has no call for this request, which gives a path's status without its content."""
-        url = f"{self._api.base_url}/v{self._api.api_version}/containers/{self._name}/archive"
-        response = self._api.head(url, params={"path": self.path_of(file)}, timeout=self._api.timeout)
+        response = self._api.head(
+            self._archive_url, params={"path": self.path_of(file)}, timeout=self._api.timeout
+        )
         if not (header := response.headers.get("X-Docker-Container-Path-Stat")):
             return False
         theirs, ours = json.loads(base64.b64decode(header)), file.path.stat()
@@ -143,7 +159,7 @@ class DockerContainer(Container):
         self._api.create_container(
             self._image,
             name=self._name,
-            entrypoint=spec.supervisor(IMAGE_PYTHON, self).command_line(IMAGE_PYTHON),
+            entrypoint=self._supervisor().command_line(IMAGE_PYTHON),
             user=f"{NOBODY}:{NOBODY}",
             stdin_open=True,
             labels={LABEL: "1"},
@@ -152,6 +168,12 @@ class DockerContainer(Container):
             host_config=host,
             use_config_proxy=False,
         )
+
+    def _supervisor(self) -> SupervisorConfig:
+        if not self._podman:
+            return self._spec.supervisor(IMAGE_PYTHON, self)
+        # Podman's seccomp profile allows user namespaces. /data is root's only once the files are sent.
+        return self._spec.confined_supervisor(self)._replace(guarded=())
 
     def _tmpfs(self) -> dict[str, str]:
         outputs = f"size={OUTPUT_BYTES},mode=1777"

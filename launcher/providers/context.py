@@ -21,15 +21,17 @@ class ContextCheck:
     def check(self, request: Complete, reply: ModelReply) -> None:
         """Raise if the model can't have read the whole prompt."""
         read, turns = reply.completion.input_tokens, request.messages
+        # A message that was cut short fills the context exactly.
+        fills = read >= SMALLEST_CONTEXT - 1 and 1 in (read.bit_count(), (read + 1).bit_count())
         if reply.from_ollama:
             earlier, counted = self._last.get(request.agent, ([], 0))
             if turns[: len(earlier)] != earlier:
                 earlier, counted = [], 0
             self._last[request.agent] = turns, read
-            dropped = read < counted + sum(len(_PIECE.findall(turn.text)) for turn in turns[len(earlier) :])
+            fewest = counted + sum(len(_PIECE.findall(turn.text)) for turn in turns[len(earlier) :])
+            dropped = fills or read < fewest
         else:
-            # Behind a relay the server is unknown, but a prompt that was cut fills a context exactly.
-            fills = read >= SMALLEST_CONTEXT - 1 and 1 in (read.bit_count(), (read + 1).bit_count())
+            # Most servers refuse a prompt that is too long, but Ollama may be behind a relay.
             dropped = fills and read < 0.7 * prompt_tokens(request)
         if dropped:
             raise Failed(

@@ -157,7 +157,7 @@ def read_by(server, tokens):
     ("server", "counts", "dropped"),
     [
         ("fp_ollama", [3300, 5500], False),
-        ("fp_ollama", [2048], True),
+        ("fp_ollama", [4096], True),
         ("fp_ollama", [3300, 2200], True),
         ("a relay", [3300, 4096], True),
         ("a relay", [3300, 4500], False),
