@@ -49,7 +49,8 @@ def push(
         reason = shorten(one_line(error.server_message or ""), 300)
         raise UnavailableError(
             f"The Hub answered {error.response.status_code} for {repo}: {reason}\n"
-            "Check the name, and that the token may write to that owner's repositories."
+            "Check the name, that the token may write to that owner's repositories, and that the owner has a"
+            " paid plan, which a Docker Space needs."
         ) from error
     except (httpx2.HTTPError, OSError, ValueError) as error:
         raise UnavailableError(

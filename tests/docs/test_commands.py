@@ -14,7 +14,7 @@ from tests.running import ROOT, cli, environment, table
 from tests.scripted import ScriptedModel, code, prompt_text
 
 ONLY_PARSED = re.compile(
-    r"local:|ssh://|(registry|db)\.example|--push|sandbox (ui|eval)|my-quill|examples/derived|--base-url"
+    r"local:|--call-model|ssh://|(registry|db)\.example|--push|sandbox (ui|eval)|my-quill|examples/derived|--base-url"
 )
 NEEDS_AN_ENGINE = re.compile(r"docker |sandbox (audit|build|doctor|export sbom)")
 SALES = "month,region,revenue\n2025-01,North,{}\n2025-02,South,700\n"
