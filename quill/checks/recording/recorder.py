@@ -164,12 +164,16 @@ class Recorder:
 
     def _statements_run(self, failure: BaseException | None) -> list[ast.stmt]:
         """A statement that failed as a whole set nothing, but a loop may have done part of its work."""
-        frames = traceback.walk_tb(failure.__traceback__) if failure else ()
-        line = next((line for frame, line in frames if self._is_models(frame)), sys.maxsize)
-        return [
-            node for node in self._tree.body
-            if node.lineno < line or (node.lineno == line and not isinstance(node, ast.Assign))
-        ]  # fmt: skip
+        frames = traceback.extract_tb(failure.__traceback__) if failure else ()
+        failed = next((frame for frame in frames if frame.filename.startswith("<step ")), None)
+        if not failed:
+            return self._tree.body
+        begun = [
+            one
+            for one in self._tree.body
+            if (one.lineno, one.col_offset) <= (failed.lineno, failed.colno or 0)
+        ]
+        return begun[:-1] if begun and isinstance(begun[-1], ast.Assign) else begun
 
     def _saw_query(self, query: str, result: Any, tables: set[str], position: Position) -> None:
         read, written = self._slicer.tables.setdefault(position, (set(), set()))

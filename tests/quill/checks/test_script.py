@@ -16,6 +16,11 @@ def test_a_follow_up_takes_only_the_earlier_steps_that_it_needs(talk):
     assert numbers(verdict) == [1, 3, 5, 6]
 
 
+def test_what_a_failed_step_set_on_the_failing_line_is_kept(talk):
+    verdict = talk.ask("DF;", "df = load_dataset('few'); n = boom", "final_answer(len(df))")
+    assert numbers(verdict)[-2:] == [2, 3]
+
+
 def test_a_reloaded_table_needs_no_earlier_step(talk):
     assert numbers(talk.ask("DF; df['x'] = 1", "DF; final_answer(len(df))")) == [2]
 
