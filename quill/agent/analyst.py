@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from quill.agent.blind import outcome, step_outcome
+from quill.agent.blind import has_first_empty_filter, outcome, step_outcome
 from quill.agent.conversation import END_OF_CODE, REPLY_SCHEMA, Exchange, join_reply, split_reply, summarise
 from quill.agent.executor import AnswerRefusedError, KernelExecutor
 from quill.agent.member import Function, Member, StepResult
@@ -86,11 +86,13 @@ class Analyst:
         self.model, self.functions = model, functions
         self.instructions, self.structured = instructions, structured
         self.log = workspace.log
-        self.executor = KernelExecutor(workspace.kernel, workspace.log, workspace.sources)
+        self._privacy = (workspace.start.team or Team()).privacy
+        self.executor = KernelExecutor(
+            workspace.kernel, workspace.log, workspace.sources, self._privacy.blind
+        )
         self.history: list[Exchange] = []
         """The conversation's earlier questions."""
         self._workspace, self._members = workspace, members
-        self._privacy = (workspace.start.team or Team()).privacy
         self.data = DataView(workspace.kernel, self._privacy)
         self._attempt: _Attempt
 
@@ -258,5 +260,12 @@ class Analyst:
         for member in self._members:
             if objection := member.objection(attempt.question.text, draft, attempt.steps_left):
                 return _Refusal("refused", f"Your answer was refused: {objection}")
+        if (
+            self._privacy.blind
+            and attempt.steps_left
+            and has_first_empty_filter(self.executor.record.current)
+        ):
+            self.executor.record.allow_repeat()
+            return _Refusal("empty_filter", "Your answer was sent back once, since a filter left no row.")
         attempt.draft = draft
         return None

@@ -36,7 +36,18 @@ def step_outcome(step: Step, entries: Sequence[Entry], refusal: str | None) -> O
         return outcome("unmatched_filter", min(lines))
     if step.error:
         return _error_outcome(step.error)
-    return outcome(refusal) if refusal else outcome(*next(iter(trace.guards), ("ran", 0)))
+    lines_of_guards: dict[str, int] = dict(reversed(trace.guards))
+    code = refusal or next((guard for guard, _ in trace.guards), "ran")
+    return outcome(code, lines_of_guards.get(code, 0))
+
+
+def has_first_empty_filter(entries: Sequence[Entry]) -> bool:
+    """Whether the last of a question's steps is the first in which a filter left no row.
+
+    A blind model knows no range or code, so it gets one chance to mend such a filter.
+    """
+    *earlier, last = ("empty_filter" in dict(entry.trace.guards) for entry in entries)
+    return last and not any(earlier)
 
 
 def _error_outcome(error: str) -> Outcome:

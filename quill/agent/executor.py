@@ -33,8 +33,8 @@ class AnswerRefusedError(Exception):
 
 
 class KernelExecutor:
-    def __init__(self, kernel: Kernel, log: QuestionLog, sources: Sources) -> None:
-        self.record = Record()
+    def __init__(self, kernel: Kernel, log: QuestionLog, sources: Sources, blind: bool = False) -> None:
+        self.record = Record(blind)
         self.last_number = 0
         """The manager's steps are numbered through the whole conversation."""
         self._kernel, self._log, self._sources = kernel, log, sources

@@ -29,7 +29,7 @@ OUTCOMES = {
     "ManyMatchesError": "match() found several values. Be more exact, or use .isin(match(…, every=True)).",
     # Guards and checks.
     "unmatched_filter": "A filter looked for a text that no row has. Get its spelling from match().",
-    "empty_filter": "It ran, but a filter left no row.",
+    "empty_filter": "A filter left no row. Mend it, or if none is right, answer again.",
     "too_few_rows": "It ran, but there are fewer rows than it asked for.",
     "multiplied_rows": "It ran, but a join multiplied rows: its key repeats on both sides.",
     "lost_rows": "It ran, but a join dropped rows that have no match. A left join keeps them.",

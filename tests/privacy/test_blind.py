@@ -63,6 +63,15 @@ final_answer(f"{team.name[team.salary.idxmax()]} earns most in {match(df.departm
     assert staff.details_in(model.prompt()) == [] and "Finance" not in model.prompt()
 
 
+def test_an_empty_filter_is_sent_back_once_and_unseen_output_backs_nothing(tmp_path, data):
+    none = code(LOAD + "final_answer(f'{len(df[df.salary == 7])} earn that.')")
+    replies = [code(LOAD + "print(df.salary.describe())"), code("final_answer('Pay is rising.')"), none, none]
+    report, model = ask(tmp_path, replies, data=data, blind=True)
+    assert model.last_turn(2) == OUTCOMES["no_data"]
+    assert model.last_turn(3) == "Line 2: " + OUTCOMES["empty_filter"]
+    assert report.findings == ["0 earn that."] and report.caveats
+
+
 def test_a_resumed_conversation_stays_blind_and_shows_only_the_gateways_record(tmp_path, data):
     top = code(LOAD + "top = df.name[df.salary.idxmax()]\nprint(top)\nfinal_answer(f'It is {top}.')")
     first, _ = ask(tmp_path, [top], "Who earns most?", data=data, blind=True)

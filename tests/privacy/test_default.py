@@ -51,6 +51,13 @@ def test_reveal_lifts_the_description_and_placeholders_for_that_column_alone(tmp
     assert "Imogen" not in model.prompt() and "EMAIL, staff.salary" in report.model_saw
 
 
+def test_the_end_of_a_rounded_range_is_no_answer(tmp_path, data):
+    report, model = ask(
+        tmp_path, [code(LOAD + "final_answer('The top salary is 200000.')"), COUNT], data=data
+    )
+    assert "20000 to 200000" in model.prompt(0) and report.findings == ["There are 32 people."]
+
+
 def test_a_mistyped_column_is_refused_before_a_call(tmp_path, data):
     with pytest.raises(UsageError, match=r"'salery', which is no column.*salary"):
         ask(tmp_path, [], data=data, reveal="salery")

@@ -26,7 +26,9 @@ class Chart:
 
 
 class Record:
-    def __init__(self) -> None:
+    def __init__(self, blind: bool = False) -> None:
+        """A blind model sees no output and no answer, so nothing that it types can rest on them."""
+        self._blind = blind
         self.questions: list[str] = []
         self.quotable: list[tuple[str, str]] = []
         """What the person wrote, each text with the name by which the report calls it."""
@@ -43,7 +45,7 @@ class Record:
 
     def show_answer(self) -> None:
         """Count the last step's answer as part of its output, since the model is about to see it."""
-        if self.current and (last := self.entries[-1]).trace.texts:
+        if not self._blind and self.current and (last := self.entries[-1]).trace.texts:
             said = [part for parts in last.trace.texts.values() for part in parts]
             seen = {"output": last.trace.output + said, "printed": last.trace.printed | last.trace.answer}
             self.entries[-1] = replace(last, trace=last.trace.model_copy(update=seen))
@@ -65,7 +67,10 @@ class Record:
         if trace is None:
             self._kernel += 1
         else:
-            self.entries.append(Entry(step, trace, len(self.questions), self._kernel))
+            unseen: dict[str, object] = {"output": [], "printed": frozenset()} if self._blind else {}
+            self.entries.append(
+                Entry(step, trace.model_copy(update=unseen), len(self.questions), self._kernel)
+            )
 
     def repeats(self, code: str) -> int:
         """How often this question ran the code, comments and layout aside, since its variables changed."""
