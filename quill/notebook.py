@@ -37,15 +37,21 @@ def start(
     *,
     data_folder: str = ".",
     files: Mapping[str, str] = {},
+    found_in: str = "",
     read_options: ReadOptions | None = None,
     tool_results: Sequence[Mapping[str, Any]] = (),
     write_workbook: Callable[[bytes], bytes] | None = None,
 ) -> None:
-    """Load `files`, each a name and its SHA-256 in the original run, and define the functions in `namespace`."""
+    """Load `files`, each a name and its SHA-256 in the original run, and define the functions in `namespace`.
+
+    `found_in` is the name of the folder that the run found them in, after which a family of files may be named.
+    """
     import matplotlib.pyplot as plt
 
     notebook = _Notebook(namespace, write_workbook)
-    catalog = notebook.load([_input(Path(data_folder), *file) for file in files.items()], read_options or {})
+    catalog = notebook.load(
+        [_input(Path(data_folder), *file, found_in) for file in files.items()], read_options or {}
+    )
     recorder = Recorder(namespace)
     recorder.provide(DataTools(catalog, recorder, namespace).names())
     namespace.update(
@@ -54,7 +60,7 @@ def start(
     namespace.update(answers.NAMES, plt=plt, **notebook.names())
 
 
-def _input(folder: Path, name: str, sha256: str) -> InputFile:
+def _input(folder: Path, name: str, sha256: str, found_in: str) -> InputFile:
     path = (folder / name).absolute()
     if not path.is_file():
         raise FileNotFoundError(f"{path} is missing. Put the data files there, or change data_folder above.")
@@ -63,7 +69,7 @@ def _input(folder: Path, name: str, sha256: str) -> InputFile:
             print(
                 f"{name} has changed since the report. The figures will be new, but the words around them old."
             )
-    return InputFile(name=name, path=str(path), scanned=True)
+    return InputFile(name=name, path=str(path), folder=found_in, scanned=bool(found_in))
 
 
 def _recorded(tool: str, calls: list[Mapping[str, Any]], /, *args: object, **kwargs: object) -> object:

@@ -19,6 +19,7 @@ from quill.contract.limits import ROW_CHARACTERS, WORKBOOK_CELLS, WORKBOOK_SHEET
 _Cell = bool | Annotated[int, Field(gt=-1e15, lt=1e15)] | Annotated[float, AllowInfNan(False)] | str | None
 _LINE: TypeAdapter[str | list[_Cell]] = TypeAdapter(str | Annotated[list[_Cell], Field(min_length=1)])
 _HEADER = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#17456B", "valign": "vcenter"}
+_ALIGNED = {"left": {"align": "left"}, "right": {"align": "right", "indent": 1}}
 _WIDEST = 60
 
 
@@ -58,13 +59,15 @@ def _sheets(data: bytes) -> list[tuple[str, list[list[Value]]]]:
 def _fill(book: Any, sheet: Any, rows: list[list[Value]], hints: Hints) -> None:
     header = [str(name) for name in rows[0]]
     columns = formatted(header, list(zip(*rows[1:], strict=True)) or [()] * len(header), hints)
-    style = cache(lambda number_format, align: book.add_format({"num_format": number_format, "align": align}))
+    style = cache(
+        lambda number_format, align: book.add_format({"num_format": number_format, **_ALIGNED[align]})
+    )
     aligns = ["right" if form.kind == "number" else "left" for form, _ in columns]
     prose = book.add_format({"text_wrap": True, "valign": "top"})
     for index, (name, (form, values)) in enumerate(zip(header, columns, strict=True)):
         longest = max(map(len, map(form.text, values)), default=0)
-        sheet.set_column(index, index, min(max(longest + 3, len(name) + 4), _WIDEST))
-        _write_text(sheet, 0, index, name, book.add_format(_HEADER | {"align": aligns[index]}))
+        sheet.set_column(index, index, min(max(longest + 4, len(name) + 4), _WIDEST))
+        _write_text(sheet, 0, index, name, book.add_format(_HEADER | _ALIGNED[aligns[index]]))
     for row, cells in enumerate(zip(*(values for _, values in columns), strict=True), 1):
         for index, value in enumerate(cells):
             if isinstance(value, str):

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from pathlib import PurePath
 
 from launcher.boundary.markup import escape_markdown
 from launcher.boundary.text import escape_hidden, one_line
@@ -82,9 +83,14 @@ def _code(step: Step) -> str:
 
 def _set_up(report: Report) -> str:
     """The code that gives the steps their functions. Outside text enters it only as Python literals."""
+    files = [file for file in report.inputs if file.kind == "data"]
+    folders = [
+        path for path in report.locations.get("data", []) if any(f.path == f"{path}/{f.name}" for f in files)
+    ]
     arguments: dict[str, object] = {
         "data_folder": ".",
-        "files": {file.name: file.sha256 for file in report.inputs if file.kind == "data"},
+        "files": {file.name: file.sha256 for file in files},
+        "found_in": folders and PurePath(folders[0]).name,
         "read_options": {name: value for name, value in report.read_options.items() if value is not None},
         "tool_results": [result.model_dump() for step in report.script for result in step.tool_results],
     }

@@ -158,9 +158,9 @@ def _assumptions(report: Report) -> list[Assumption]:
 
 def _without_examples(caveat: str, report: Report) -> str:
     """A note on how a table was read quotes cells, which the answer did not choose to show."""
-    for table in report.tables:
-        if any(note.text in caveat for note in table.caveats):
-            names = {json.dumps(column.name, ensure_ascii=False) for column in table.columns}
-            caveat = _QUOTED.sub(lambda quoted: quoted[0] if quoted[0] in names else '"…"', caveat)  # noqa: B023
-            return re.sub(r'"…"(?:, "…")+', '"…"', caveat)
-    return caveat
+    notes = (note.text for table in report.tables for note in table.caveats)
+    if not (caveat.startswith("Can't read ") or any(note in caveat for note in notes)):
+        return caveat
+    names = {json.dumps(c.name, ensure_ascii=False) for table in report.tables for c in table.columns}
+    caveat = _QUOTED.sub(lambda quoted: quoted[0] if quoted[0] in names else '"…"', caveat)
+    return re.sub(r'"…"(?:, "…")+', '"…"', caveat)

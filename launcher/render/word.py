@@ -8,7 +8,7 @@ from typing import Any
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_TAB_ALIGNMENT
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Cm, Emu, Pt, RGBColor
@@ -38,7 +38,7 @@ _STYLES = {
     "Table Text": ("Calibri", 10, _INK, False, 2.5, 2.5),
     "Table Heading": ("Calibri", 9.5, _QUIET, True, 2.5, 2.5),
     "Metric": ("Calibri", 19, _DEEP, True, 0, 0),
-    "Metric Note": ("Calibri", 9, _QUIET, False, 0, 6),
+    "Small Note": ("Calibri", 9, _QUIET, False, 0, 6),
 }
 
 
@@ -98,7 +98,8 @@ class _Document:
             spacing = style.paragraph_format
             spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1.08
         footer = section.footer.paragraphs[0]
-        footer.style, footer.alignment = "Note", WD_ALIGN_PARAGRAPH.RIGHT
+        footer.style, footer.text = "Small Note", wording.AUTHORSHIP * bool(self._outline.findings) + "\t"
+        footer.paragraph_format.tab_stops.add_tab_stop(_WIDTH, WD_TAB_ALIGNMENT.RIGHT)
         _add(_add(_add(footer._p, "fldSimple", instr="PAGE"), "r"), "t").text = "1"
         about = self._word.core_properties
         about.title = shorten(richtext.words(self._outline.title), 250)
@@ -126,9 +127,8 @@ class _Document:
             self._paragraph("Heading 2", "Sources")
             for number, source in enumerate(outline.report.sources, 1):
                 self._paragraph("Normal", f"[{number}] {source.title} {source.url}")
-        files = f"Tables in full: {', '.join(outline.attachments)}. " if outline.attachments else ""
-        if outline.findings:
-            self._paragraph("Note", files + wording.AUTHORSHIP).paragraph_format.space_before = Pt(18)
+        if outline.attachments:
+            self._paragraph("Note", f"Tables in full: {', '.join(outline.attachments)}")
 
     def _paragraph(self, style: str, text: str = "") -> Any:
         return self._word.add_paragraph(_xml_text(one_line(text)), style)
@@ -171,9 +171,9 @@ class _Document:
             _write(cell.paragraphs[0], metric.label)
             _write(cell.add_paragraph(style="Metric"), metric.value)
             if metric.note:
-                _write(cell.add_paragraph(style="Metric Note"), metric.note)
+                _write(cell.add_paragraph(style="Small Note"), metric.note)
             cell.paragraphs[-1].paragraph_format.space_after = Pt(6)
-        self._paragraph("Metric Note")
+        self._paragraph("Small Note")
 
     def _chart(self, path: Path) -> None:
         try:
@@ -192,7 +192,7 @@ class _Document:
             self._paragraph("Caption", preview.title).paragraph_format.keep_with_next = True
         if preview.header:
             self._grid([tuple(preview.header), *preview.rows], preview.numeric)
-        self._paragraph("Metric Note", preview.extent and wording.extent(preview.extent, preview.file))
+        self._paragraph("Small Note", preview.extent and wording.extent(preview.extent, preview.file))
 
     def _grid(self, rows: list[tuple[str, ...]], numeric: set[int]) -> None:
         table = self._word.add_table(len(rows), len(rows[0]))
