@@ -15,7 +15,9 @@ from quill.contract.limits import OUTPUT_BYTES
 _WHOLE_ROWS = 30
 """A table of up to this many rows is shown whole; a longer one, only its first `_FIRST_ROWS`."""
 _FIRST_ROWS = 15
-_COLUMNS = 10
+_WHOLE_COLUMNS, _WHOLE_CHARACTERS = 14, 100
+"""A year of months with a label and a total is shown whole, if its cells are short enough for a page."""
+_FIRST_COLUMNS = 10
 _CELL_CHARACTERS = 200
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:e[-+]\d\d?)?", re.ASCII)
 _FORMULA_GUARD = re.compile(r"\A'(?=[-=+@])")
@@ -89,14 +91,17 @@ def _value(cell: object) -> Value:
 
 
 def _preview(file: str, name: str, rows: list[list[Value]], total: int, hints: Hints) -> Preview:
-    header, body = [str(cell) for cell in rows[0][:_COLUMNS]], rows[1:]
+    header, body = [str(cell) for cell in rows[0][:_WHOLE_COLUMNS]], rows[1:]
     body = body if total <= _WHOLE_ROWS else body[:_FIRST_ROWS]
     columns = formatted(
         header, [[row[i] if i < len(row) else None for row in body] for i in range(len(header))], hints
     )
-    cut = [f"first {len(body)} of {wording.counted(total, 'row')}"] if total > len(body) else []
-    cut += [f"first {_COLUMNS} of {len(rows[0]):,} columns"] if len(rows[0]) > _COLUMNS else []
     cells = [[shorten(one_line(form.text(v)), _CELL_CHARACTERS) for v in values] for form, values in columns]
+    width = sum(max(map(len, column), default=0) for column in cells)
+    if len(rows[0]) > _WHOLE_COLUMNS or width > _WHOLE_CHARACTERS:
+        header, cells = header[:_FIRST_COLUMNS], cells[:_FIRST_COLUMNS]
+    cut = [f"first {len(body)} of {wording.counted(total, 'row')}"] if total > len(body) else []
+    cut += [f"first {len(header)} of {len(rows[0]):,} columns"] if len(rows[0]) > len(header) else []
     numeric = {
         i for i, (form, _) in enumerate(columns) if form.kind == "number" or (i and form.kind == "code")
     }

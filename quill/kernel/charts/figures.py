@@ -7,6 +7,7 @@ plot never lands on top of it. The figure itself can still be changed and saved 
 import gc
 import logging
 import os
+import warnings
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,8 @@ def setup() -> None:
     mpl.rcParams["font.family"] = drawing.font_families()
     # A fallback font with no bold face would be reported for every title.
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+    # seaborn measures labels in its theme's font, which is replaced on saving.
+    warnings.filterwarnings("ignore", "Glyph", module="seaborn")
 
 
 def warm() -> None:

@@ -60,6 +60,11 @@ def test_a_preview_is_bounded_and_counts_every_row(tmp_path):
     assert table.extent == "First 15 of 40 rows, first 10 of 30 columns"
 
 
+def test_a_year_of_months_is_shown_whole(tmp_path):
+    table = preview(tmp_path, ("1200," * 13 + "1\n") * 25)
+    assert (len(table.rows), len(table.header), table.extent) == (24, 14, "")
+
+
 def test_a_damaged_workbook_is_named_and_not_shown(tmp_path):
     (tmp_path / "t.xlsx").write_text("not a workbook")
     assert previews(tmp_path / "t.xlsx", Hints())[0].extent.startswith("Not shown")
