@@ -53,7 +53,6 @@ def main(sandbox: Path, folder: Path) -> None:
         plt.plot(rng.normal(size=200).cumsum())
         charts.append(drawn.save_chart())
     tables = [saved.save_table(table, f"table_{number}") for number in range(10)]
-    workbook = saved.save_table(table, "table.xlsx")
     report = Report(
         status="answered", question="Q", findings=["**A**"], run_dir=str(folder), chart_paths=charts
     )
@@ -63,6 +62,8 @@ def main(sandbox: Path, folder: Path) -> None:
         write_report(report.model_copy(update={"table_paths": tables}), folder)
     with timed("export docx"):
         word.write(report.model_copy(update={"table_paths": tables}))
+    saved.begin()
+    workbook = saved.save_table(table, "table.xlsx")
     with timed("one such table as xlsx, and the report's forms"):
         collect(sandbox, [workbook], folder)
         write_report(report.model_copy(update={"table_paths": [workbook]}), folder)

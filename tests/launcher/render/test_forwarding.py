@@ -114,8 +114,8 @@ def test_in_print_no_chart_or_row_is_cut_in_two(tmp_path, browser, paper):
     names = [f"c{number}.png" for number in range(4)]
     for number, name in enumerate(names):
         (tmp_path / name).write_bytes(png((900, 500 + 700 * number)))
-    rows = "".join(f"start{n}x {'word ' * 34} end{n}x,{'word ' * 20}\n" for n in range(30))
-    table(tmp_path, "t.csv", f"heading,other\n{rows}")
+    rows = "".join(f"start{n}x {'word ' * 34} end{n}x{(',' + 'word ' * 38) * 3}\n" for n in range(30))
+    table(tmp_path, "t.csv", f"heading,b,c,d\n{rows}")
     files.write_report(report(chart_paths=names, table_paths=["t.csv"]), tmp_path)
     with browser.new_context() as context:
         tab = context.new_page()
