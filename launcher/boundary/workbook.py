@@ -67,11 +67,11 @@ def _fill(book: Any, sheet: Any, rows: list[list[Value]], hints: Hints) -> None:
     for index, (name, (form, values)) in enumerate(zip(header, columns, strict=True)):
         longest = max(map(len, map(form.text, values)), default=0)
         sheet.set_column(index, index, min(max(longest + 4, len(name) + 4), _WIDEST))
-        _write_text(sheet, 0, index, name, book.add_format(_HEADER | _ALIGNED[aligns[index]]))
+        _check(sheet.write_string(0, index, name, book.add_format(_HEADER | _ALIGNED[aligns[index]])))
     for row, cells in enumerate(zip(*(values for _, values in columns), strict=True), 1):
         for index, value in enumerate(cells):
             if isinstance(value, str):
-                _write_text(sheet, row, index, value, prose if len(value) > _WIDEST else None)
+                _check(sheet.write_string(row, index, value, prose if len(value) > _WIDEST else None))
             elif isinstance(value, bool):
                 _check(sheet.write_boolean(row, index, value))
             elif value is not None:
@@ -80,13 +80,6 @@ def _fill(book: Any, sheet: Any, rows: list[list[Value]], hints: Hints) -> None:
     sheet.freeze_panes(1, 0)
     sheet.repeat_rows(0)
     sheet.fit_to_pages(1, 0)
-
-
-def _write_text(sheet: Any, row: int, column: int, text: str, style: object) -> None:
-    if text.startswith("<r>"):  # XlsxWriter would take it for its own XML, and not escape it.
-        _check(sheet.write_rich_string(row, column, *text[:2], text[2:], *([style] if style else [])))
-    else:
-        _check(sheet.write_string(row, column, text, style))
 
 
 def _check(result: int) -> None:
