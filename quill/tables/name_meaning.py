@@ -45,18 +45,18 @@ def holds_private_numbers(name: str) -> bool:
 
 def is_plain(text: str, asked: Collection[str] = ()) -> bool:
     """Whether its words are all usual in columns' names, as in `Unit price 2`, or else among those `asked`."""
-    rare = [w for w in words(text) if len(w) > 1 and not _stems(w) & _column_words()]
-    return all(word in asked for word in rare) and (bool(rare) or any(map(str.isalpha, text)))
+    unusual = [word for word in words(text) if not _is_usual(word)]
+    rare = [word for word in unusual if len(word) > 1]
+    # A letter or two, as in `Q1`, is no value. More may be a code.
+    unknown = unusual if len(unusual) - len(rare) > 2 else rare
+    return all(word in asked for word in unknown) and (bool(rare) or any(map(str.isalpha, text)))
 
 
 def header_is_a_row(table: TableProfile) -> bool:
-    """Whether the names are plainly someone's details: one is a contact, or has its cells' uncommon shape."""
-    return any(
-        has_contact(c.name)
-        or (c.shapes[:1] == [shape(c.name)] and not (c.name.isalpha() or is_plain(c.name)))
-        for c in table.columns
-        if not _NUMBERED.fullmatch(c.name)
-    )
+    """Whether the names are plainly someone's details: one is a contact, or looks like the cells below it."""
+    columns = [column for column in table.columns if not _NUMBERED.fullmatch(column.name)]
+    is_proven = any(column.type != "text" and not _is_figure(column.name) for column in columns)
+    return any(has_contact(c.name) or (_is_like_its_cells(c) and not is_proven) for c in columns)
 
 
 def names_that_may_be_values(table: TableProfile) -> set[str]:
@@ -80,8 +80,15 @@ def names_that_may_be_values(table: TableProfile) -> set[str]:
     return {c.name for c in suspects if not is_plain(c.name) and not _NUMBERED.fullmatch(c.name)}
 
 
-def _stems(word: str) -> set[str]:
-    return {word, *(word.removesuffix(end) for end in ("s", "d", "ed", "ing") if len(word) > len(end) + 2)}
+def _is_usual(word: str) -> bool:
+    stems = (word.removesuffix(end) for end in ("s", "d", "ed", "ing") if len(word) > len(end) + 2)
+    return not _column_words().isdisjoint([word, *stems])
+
+
+def _is_like_its_cells(column: ColumnProfile) -> bool:
+    """As a full name or a postcode is. Any one word has the shape of many others."""
+    is_word = column.name.isalpha() or any(map(_is_usual, words(column.name)))
+    return column.shapes[:1] == [shape(column.name)] and not (is_word or column.recurring)
 
 
 def _is_figure(name: str) -> bool:

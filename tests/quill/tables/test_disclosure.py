@@ -83,6 +83,17 @@ def test_no_ones_details_are_described(load, text):
     assert profile.tables and staff.details_in(describe(profile)) == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Marital Standing,Kinder\nNever Married,1\nNow Divorced,2\nLong Married,3\n",
+        "Film Title,Regie\nDark Water,Nakata\nHigh Noon,Zinnemann\n",
+    ],
+)
+def test_by_default_a_header_that_only_has_its_cells_shape_is_shown(load, text):
+    assert "withheld" not in describe(load({"t.csv": text}).profile)
+
+
 def test_reveal_all_gives_examples_and_exact_ranges(load):
     text = describe(load({"staff.csv": staff.CSV}).profile, Disclosure(privacy=Privacy(reveal=["all"])))
     assert "Imogen Achterberg" in text and "21345 to 187226" in text
@@ -112,6 +123,7 @@ def test_a_blind_description_has_names_shapes_and_rough_sizes_alone(load):
         ("Contact,Imogen Achterberg\nEmail,i@x.example\nPhone,+44 1633 456344\n", "Imogen"),
         ("item,size,color,Imogen,Tobias,note\nTea,S,red,1,2,ok\nJam,M,tan,5,6,no\n", "Imogen Tobias"),
         ("item,Imogen,Tobias,Target,Budget\nTea,1,2,7,9\nJam,5,6,8,4\n", "Imogen Tobias"),
+        ("item,c7k2q9,b3f9c1\nTea,1,2\nJam,5,6\n", "c7k2q9 b3f9c1"),
         ("product,2021,2022\nTea,1,2\nJam,4,5\n", "2021 2022"),
         ("day,Imogen,Tobias\n2024-01-01,Early,Late\n2024-01-02,Late,Early\n", "Imogen Tobias"),
         (",Imogen,,Tobias,\nitem,Units,Cost,Units,Cost\nTea,1,2,3,4\nJam,5,6,7,8\n", "Imogen Tobias"),
