@@ -5,9 +5,8 @@ import threading
 from collections.abc import Collection, Iterator, Sequence
 
 from launcher.local_model.engine import Engine
+from launcher.local_model.prompt_cache import BLOCK_TOKENS, PromptCache
 
-READ_AT_ONCE = 256
-"""Bounds the memory that a long prompt takes, and the wait after a cancellation."""
 GUESSED_TOKENS = 7
 MATCH_LENGTHS = (4, 3, 2)
 
@@ -30,8 +29,8 @@ def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
 class Decoder:
     """Reuses the engine's attention cache between calls. The tokens are those of plain greedy decoding."""
 
-    def __init__(self, engine: Engine, end_tokens: Collection[int]) -> None:
-        self._engine, self._ends = engine, end_tokens
+    def __init__(self, engine: Engine, stored: PromptCache, end_tokens: Collection[int]) -> None:
+        self._engine, self._stored, self._ends = engine, stored, end_tokens
         self._read: list[int] = []
         self.context = engine.context
 
@@ -40,10 +39,11 @@ class Decoder:
         tokens = list(prompt)
         while not cancelled.is_set():
             del self._read[shared_length(self._read, tokens[:-1]) :]
-            unread = tokens[len(self._read) :]
-            if len(unread) > READ_AT_ONCE:
-                self._predict(unread[:READ_AT_ONCE], 1)
+            # Reading by the block also bounds the memory of a long prompt, and the wait after a cancellation.
+            if (end := (len(self._read) // BLOCK_TOKENS + 1) * BLOCK_TOKENS) < len(prompt):
+                self._read_block(prompt[:end])
                 continue
+            unread = tokens[len(self._read) :]
             # Checking tokens together is cheaper than writing them one by one: the weights are read once.
             guessed = guess(tokens, min(GUESSED_TOKENS, self.context - len(tokens)))
             predicted = self._predict(unread + guessed, len(guessed) + 1)
@@ -52,6 +52,13 @@ class Decoder:
                     return
                 tokens.append(token)
                 yield token
+
+    def _read_block(self, prompt: list[int]) -> None:
+        if self._stored.load(prompt):
+            self._read = prompt
+        else:
+            self._predict(prompt[len(self._read) :], 1)
+            self._stored.save(prompt)
 
     def _predict(self, tokens: list[int], last: int) -> list[int]:
         """Read `tokens`, and return the likeliest successor of each of the last few."""

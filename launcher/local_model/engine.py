@@ -38,11 +38,13 @@ class Engine:
         )
         self._embeddings = np.load(folder / EMBEDDINGS, mmap_mode="r")
         self._binding = self._session.io_binding()
-        self._cache = []
-        self._binding.bind_output("logits")
+        self._binding.bind_output("logits")  # Outputs keep the order in which they were first bound.
+        self._buffers = []
+        self.cache: list[NDArray[np.float32]] = []
+        """Each layer's keys and values, unless they are on a GPU."""
         for layer in range(len(shape.rotary_layers)):
             for past, present in cache_names(layer).items():
-                self._cache.append(buffer := _buffer(shape.cache_shape, gpu))
+                self._buffers.append(buffer := self._allocate(shape.cache_shape, gpu))
                 self._binding.bind_ortvalue_input(past, buffer)
                 self._binding.bind_ortvalue_output(present, buffer)
         self.context = shape.context
@@ -62,11 +64,10 @@ class Engine:
         self._session.run_with_iobinding(self._binding)
         return np.array(self._binding.get_outputs()[0].numpy()[0])
 
-
-def _buffer(shape: tuple[int, ...], gpu: Any) -> Any:
-    if gpu:
-        memory = gpu.memory_info(onnxruntime.OrtDeviceMemoryType.DEFAULT)
-        return onnxruntime.OrtValue.ortvalue_from_shape_and_type(shape, np.float32, memory_info=memory)
-    # Mapped memory is taken only as the conversation grows into it.
-    pages = mmap.mmap(-1, math.prod(shape) * 4)
-    return onnxruntime.OrtValue.ortvalue_from_numpy(np.frombuffer(pages, np.float32).reshape(shape))
+    def _allocate(self, shape: tuple[int, ...], gpu: Any) -> Any:
+        if gpu:
+            memory = gpu.memory_info(onnxruntime.OrtDeviceMemoryType.DEFAULT)
+            return onnxruntime.OrtValue.ortvalue_from_shape_and_type(shape, np.float32, memory_info=memory)
+        # Mapped memory is taken only as the conversation grows into it.
+        self.cache.append(np.frombuffer(mmap.mmap(-1, math.prod(shape) * 4), np.float32).reshape(shape))
+        return onnxruntime.OrtValue.ortvalue_from_numpy(self.cache[-1])

@@ -14,6 +14,7 @@ from launcher.local_model.decoding import Decoder
 from launcher.local_model.devices import fastest_engine
 from launcher.local_model.engine import DATA
 from launcher.local_model.errors import LocalModelError, first_line
+from launcher.local_model.prompt_cache import PromptCache
 from quill.contract.requests import Complete, Completion
 
 WORKING_MEMORY = 1.25
@@ -80,7 +81,8 @@ class LocalModel:
         folder = storage.converted(source, shape, lambda: self._progress(converting))
         _check_memory(folder)
         self._progress(f"Loading {self._id}")
-        return chat, Decoder(fastest_engine(folder, shape), chat.end_tokens)
+        engine = fastest_engine(folder, shape)
+        return chat, Decoder(engine, PromptCache(folder / "prompts", engine.cache), chat.end_tokens)
 
 
 def _check_memory(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """The converted graph against the model's definition in plain NumPy, and the choice of a device."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -12,9 +13,10 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
 from launcher.assets import PACKAGES
-from launcher.local_model import decoding, devices, storage
+from launcher.local_model import decoding, devices, prompt_cache, storage
 from launcher.local_model.architecture import read_architecture
 from launcher.local_model.engine import Engine
+from launcher.local_model.prompt_cache import PromptCache
 from launcher.local_model.weights import quantise
 
 TOKENS = np.random.default_rng(1).integers(2, 256, 40).tolist()
@@ -101,9 +103,9 @@ def test_a_guess_continues_an_earlier_occurrence_of_the_ending(tokens):
     assert text[-2:] + guessed in text
 
 
-def test_guessing_and_the_cache_change_no_token_and_spare_the_shared_start(publish, monkeypatch):
+def test_guessing_and_the_cache_change_no_token_and_spare_the_shared_start(publish, monkeypatch, tmp_path):
     engine, fresh = (Engine(*converted(publish())) for _ in range(2))
-    decoder, starts, logits = decoding.Decoder(engine, ()), [], engine.logits
+    decoder, starts, logits = decoding.Decoder(engine, PromptCache(tmp_path, []), ()), [], engine.logits
     monkeypatch.setattr(engine, "logits", lambda *given: starts.append(given[1]) or logits(*given))
     for prompt in (TOKENS * 7, TOKENS * 7 + TOKENS[:9]):
         starts.clear()
@@ -112,6 +114,42 @@ def test_guessing_and_the_cache_change_no_token_and_spare_the_shared_start(publi
             plain.append(int(fresh.logits(plain, 0, 1).argmax()))
         assert list(islice(decoder.continuation(prompt, threading.Event()), 8)) == plain[len(prompt) :]
     assert min(starts) >= len(TOKENS * 7)
+
+
+@pytest.fixture
+def new_run(publish, tmp_path):
+    """Returns a new process's first tokens for a prompt, where it began to read, and its engine."""
+    model = converted(publish())
+
+    def run(prompt):
+        engine, starts = Engine(*model), []
+        logits = engine.logits
+        engine.logits = lambda *given: starts.append(given[1]) or logits(*given)
+        decoder = decoding.Decoder(engine, PromptCache(tmp_path / "prompts", engine.cache), ())
+        return list(islice(decoder.continuation(prompt, threading.Event()), 8)), starts[0], engine
+
+    return run
+
+
+def test_a_later_run_reads_only_what_follows_the_stored_blocks(new_run, tmp_path):
+    prompt = TOKENS * 7
+    first, start, _ = new_run(prompt)
+    assert (start, new_run(prompt)[:2]) == (0, (first, 256))
+    assert new_run([*prompt[:200], 1, *prompt[201:]])[1] == 128
+    assert new_run([1, *prompt[1:]])[1] == 0
+    for file in (tmp_path / "prompts").iterdir():
+        file.write_bytes(file.read_bytes()[:-1024])
+    assert new_run(prompt)[:2] == (first, 0)
+
+
+def test_a_stored_block_shows_nothing_and_old_ones_make_room(new_run, tmp_path, monkeypatch):
+    engine = new_run(TOKENS * 4)[2]
+    (file,) = (tmp_path / "prompts").iterdir()
+    assert engine.cache[0][0, 0, 5].tobytes() not in file.read_bytes()
+    monkeypatch.setattr(prompt_cache, "MOST_BYTES", 2 * file.stat().st_size)
+    os.utime(file, (0, 0))
+    new_run(TOKENS[::-1] * 7)
+    assert len(list(file.parent.iterdir())) == 2 and not file.exists()
 
 
 @pytest.mark.parametrize(
