@@ -19,7 +19,7 @@ from quill.contract.limits import ROW_CHARACTERS, WORKBOOK_CELLS, WORKBOOK_SHEET
 _Cell = bool | Annotated[int, Field(gt=-1e15, lt=1e15)] | Annotated[float, AllowInfNan(False)] | str | None
 _LINE: TypeAdapter[str | list[_Cell]] = TypeAdapter(str | Annotated[list[_Cell], Field(min_length=1)])
 _HEADER = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#17456B", "valign": "vcenter"}
-_ALIGNED = {"left": {"align": "left"}, "right": {"align": "right", "indent": 1}}
+_ALIGNED: dict[str, dict[str, object]] = {"left": {"align": "left"}, "right": {"align": "right", "indent": 1}}
 _WIDEST = 60
 
 

@@ -10,7 +10,7 @@ from quill.contract.report import Figure, Report, Step
 
 _MOST_LINES = 5
 _NAME = re.compile(r"(?<![\w.\"'])[^\W\d]\w*")
-_ASSIGNED = re.compile(r"\s*([\w, ]+?)(?:\[.*?\])?\s*[-+*/]?=(?!=)")
+_ASSIGNED = re.compile(r"([\w,\s]++)(?:\[.*?\] ?)?[-+*/]?=(?!=)")
 
 
 @dataclass(frozen=True)

@@ -133,7 +133,9 @@ def _asked(report: Report) -> str:
     question = one_line(report.question)
     if len(question) <= _TITLE_CHARACTERS:
         return question
-    sentence = re.split(r"(?<=\w{3}[.?!:])\s|(?<=[。？！])", question, maxsplit=1)[0].rstrip(".:")
+    sentence = (
+        re.split(r"(?<=\w{3}[.?!:])\s|(?<=[。？！])", question, maxsplit=1)[0].rstrip(".: ") or question
+    )
     return textwrap.wrap(sentence, _TITLE_CHARACTERS)[0] + "…" * (len(sentence) > _TITLE_CHARACTERS)
 
 
