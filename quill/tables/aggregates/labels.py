@@ -48,7 +48,7 @@ _PATTERNS = {
     Label.PART: rf"^\PL*(?:(?:{_PART})(?:\PL|$)|其中|うち)",
     Label.TOTAL: rf"^\PL*(?:grand |sub |gran )?(?:{_TOTAL}|{_UNSPACED})(?: g[eé]n[eé]ral| geral)?{_FOOTNOTE}\PL*$",
     Label.BALANCE: rf"^\PL*(?:{_BALANCE})(?:\PL|$)|[期月年][初末](?:余额|餘額|残高)|繰越",
-    Label.NAMED_TOTAL: rf"(?:^|\PL)(?:{_TOTAL})(?:\PL|$)|{_UNSPACED}",
+    Label.NAMED_TOTAL: rf"^\PL*(?:grand |gran )?(?:{_TOTAL})(?:\PL|$)|\PL(?:{_TOTAL}){_FOOTNOTE}\PL*$|{_UNSPACED}",
     Label.WHOLE: rf"^\PL*(?:{_WHOLE})(?:[ ,(]|$)",
     Label.STATISTIC: rf"^\PL*(?:{'|'.join(STATISTICS.values())}|{_CHANGE}){_FOOTNOTE}\PL*$",
 }

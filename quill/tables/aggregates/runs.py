@@ -96,11 +96,13 @@ class _Stack:
         parts = self.rows[-1] - self.rows[start]
         return weigh(line.values, sums, parts, self._units, nearest.values if nearest.count == 1 else None)
 
-    def parts(self, start: int) -> int:
-        """How many of the lines from `start` add something, counting to three."""
-        found = 0
+    def parts(self, line: Line, start: int) -> int:
+        """How many of the lines from `start` add more than a rounding error to the line, counting to three."""
+        found, share = 0, 200 * (len(self.lines) - start)
         for i in range(len(self.lines) - 1, start - 1, -1):
-            if (found := found + self.lines[i].count * any(self.lines[i].values)) >= 3:
+            part = self.lines[i]
+            found += part.count * any(abs(a) * share > abs(b) for a, b in zip(part.values, line.values, strict=True) if b)
+            if found >= 3:
                 break
         return min(found, 3)
 
@@ -127,6 +129,9 @@ def _best_run(stack: _Stack, line: Line, least: float) -> tuple[Fit, int] | None
     nearest = stack.lines[-1]
     if not line.support and (line.label == nearest.label or line.when != nearest.when or nearest.count > 1):
         return None
+    # A label that is repeated down a group is the group's name.
+    if line.support >= LABELLED and line.sign and line.sign == nearest.sign and stack.ends[-1] is nearest:
+        return None
     best = None
     tried = {len(stack.lines)}
     for start in stack.starts(line):
@@ -137,7 +142,7 @@ def _best_run(stack: _Stack, line: Line, least: float) -> tuple[Fit, int] | None
         if not fit.matched or (best and fit.bits <= best[0].bits):
             continue
         at_break = stack.breaks[bisect_left(stack.breaks, start + 1) - 1] == start
-        parts = stack.parts(start)
+        parts = stack.parts(line, start)
         # Revenue is cost plus profit, but it is the profit that was worked out.
         if parts == 2 and not line.support and any(is_difference(part.label) for part in stack.lines[-2:]):
             continue
