@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 
 import duckdb
@@ -14,19 +15,21 @@ from duckdb import StatementType
 
 from quill.contract.base import Frozen
 from quill.contract.read_options import ReadOptions
-from quill.contract.tables import DataProfile, InputFile, ReadError
+from quill.contract.tables import DataProfile, InputFile, ReadError, TableProfile
 from quill.tables.describe import describe_table
 from quill.tables.disclosure import Found
 from quill.tables.engine import DATABASE, attach, connect, spare_memory, stored
-from quill.tables.errors import TableError
+from quill.tables.errors import TableError, Unreadable
 from quill.tables.files import UNPACKED
 from quill.tables.frames import most_rows, queryable, to_frame
 from quill.tables.loading import Loader
 from quill.tables.lookup import find_values
 from quill.tables.names import as_identifier, split_suffix
+from quill.tables.notes import hidden_tables
 from quill.tables.profiling import profile_table
 from quill.tables.quoting import identifier, listed, literal
 from quill.tables.texts import read_text
+from quill.tables.views import with_totals
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,7 +59,7 @@ class Catalog:
         self.profile = profile
         self._db = db
         self._budget = spare_memory(memory) // 2
-        self._scratch = scratch
+        self._scratch, self._memory = scratch, memory
         self._names = {table.name.lower(): table.name for table in profile.tables}
         self._derived: dict[str, set[str]] = {}
 
@@ -191,9 +194,59 @@ class Catalog:
     def find_values(self, texts: Sequence[str], columns: Mapping[str, Sequence[str]]) -> Found:
         return find_values(self._db, texts, columns)
 
-    def load_dataset(self, name: str) -> "pd.DataFrame":
-        name = self.resolve(name)
-        return to_frame(self._db, stored(name), f"The table {name}", self._budget)
+    def table_named(self, name: str) -> TableProfile:
+        """The table that `name` means, which may be a hidden sheet that was not loaded."""
+        try:
+            name = self.resolve(name)
+        except TableError:
+            key = as_identifier(str(name)).lower()
+            for table in hidden_tables(self.profile):
+                if key in (table.name.lower(), as_identifier(table.sheet).lower()):
+                    return table
+            raise
+        return next(table for table in self.profile.tables if table.name == name)
+
+    def load_dataset(self, name: str, *, totals: bool = False, **reading: object) -> "pd.DataFrame":
+        """`reading` may have `header`, `dates` and `decimal`, with which the table's files are read again."""
+        table = self.table_named(name)
+        if table.name.lower() in self._names and all(value is None for value in reading.values()):
+            return self._frame(self._db, table.name, totals)
+        from quill.tables.rereading import changed_options, counterpart
+
+        options = changed_options(self._inputs.options, table.sheet, **{"header": None} | reading)
+        names = {other.file for other in self.profile.tables if other.family == table.name} or {table.file}
+        files = [file for file in self._inputs.files if file.name in names]
+        with TemporaryDirectory(dir=self._scratch) as folder, connect(self._memory, 1, Path(folder)) as db:
+            attach(db, Path(folder), writable=True)
+            again = Loader(db, Path(folder), options, self._memory, 0).load(files, lambda _: None)
+            return self._frame(db, counterpart(table, self.profile, again), totals)
+
+    def _frame(self, db: duckdb.DuckDBPyConnection, name: str, totals: bool) -> "pd.DataFrame":
+        return to_frame(
+            db, with_totals(db, name) if totals else stored(name), f"The table {name}", self._budget
+        )
+
+    def load_grid(self, name: str, rows: Sequence[int] | None = None) -> "pd.DataFrame":
+        """`rows` has the first and last row to give."""
+        from quill.tables.rereading import grid_source
+
+        table = self.table_named(name)
+        if members := [other.name for other in self.profile.tables if other.family == table.name]:
+            raise TableError(f"{table.name} is several files or sheets. Use one, such as {members[0]!r}.")
+        file = next(file for file in self._inputs.files if file.name == table.file)
+        with TemporaryDirectory(dir=self._scratch) as folder:
+            try:
+                cells = grid_source(file, table.sheet, Path(folder), self._inputs.options, self._memory)
+            except Unreadable as error:
+                raise TableError(f"Can't read the cells of {table.name}: {error}") from None
+            if rows:
+                cells = f'(FROM {cells} WHERE "row" BETWEEN {int(rows[0])} AND {int(rows[-1])})'
+            try:
+                return to_frame(self._db, cells, "", self._budget)
+            except TableError:
+                raise TableError(
+                    "That is too many cells for the memory. Use load_grid(name, rows=(1, 1000))."
+                ) from None
 
     def sql(self, query: str, frames: Mapping[str, "pd.DataFrame"] = {}) -> "pd.DataFrame":
         """Run DuckDB SQL over the stored tables and `frames`, and return the last statement's result."""

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from quill.contract.tables import DataProfile, TableProfile
 from quill.tables.disclosure import ColumnText, Disclosure
+from quill.tables.notes import advice, for_model
 from quill.tables.quoting import counted
 from quill.tables.terms import terms
 
@@ -39,7 +40,8 @@ def _notes(table: TableProfile, view: Disclosure, budget: int) -> list[str]:
         c.text: 1 + max((_relevance(name, asked) for name in c.columns), default=2) for c in table.caveats
     }
     notes = sorted(view.notes(table), key=lambda note: -weight.get(note, 0))
-    lines = [f"Note: {view.note(table, note)}" for note in notes]
+    lines = advice(table)
+    lines += [f"Note: {for_model(view.note(table, note), table)}" for note in notes]
     lines += [f"The file says: {text}" for text in view.context(table)]
     count = _fitting(lines, budget)
     return lines[:count] + [f"({counted(len(lines) - count, 'more note')})"] * (count < len(lines))

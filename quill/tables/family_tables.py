@@ -19,7 +19,7 @@ from quill.tables.quoting import counted, identifier, listed, literal
 from quill.tables.raw import Note
 from quill.tables.store import StoredTable
 
-_OWN_FACTS = ("context", "header_in_doubt", "sheet", "hidden_sheets")
+_OWN_FACTS = ("context", "header_in_doubt", "form", "sheet", "hidden_sheets")
 _COMPATIBLE = ({"integer", "number"}, {"date", "datetime"})
 _SAYS_TOTAL = re.compile(
     r"(?i)total|summ|combined|merged|overall|gesamt|(?<![a-z])(all|year|ytd)(?![a-z])|合计|汇总"

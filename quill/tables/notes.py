@@ -1,11 +1,22 @@
-"""Which notes bear on an answer. The agent imports this, so it needs neither DuckDB nor pandas."""
+"""Which notes bear on an answer, and what the model can do about them.
 
+The agent imports this, so it needs neither DuckDB nor pandas."""
+
+import ast
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 
-from quill.contract.tables import DataProfile
+from quill.contract.tables import DataProfile, TableProfile
+from quill.tables.names import as_identifier, split_suffix
+from quill.tables.quoting import shown
 
 MAX_CAVEATS = 8
+_FLAG = re.compile(r"(?:pass )?--(header|dates|decimal) (yes|no|dmy|mdy|point|comma)\b")
+_CALL = re.compile(r"\bload_dataset\s*\(")
+_LAYOUT_IN_DOUBT = re.compile(r"--header|the table set aside|don't line up|check the names|mostly numbers")
 _EVERY_COLUMN = re.compile(
     r"(?i)\.(?:describe|corr|select_dtypes|melt)\(|\.dropna\(\)|\b(?:summarize|unpivot)\b"
 )
@@ -13,6 +24,80 @@ _EVERY_COLUMN = re.compile(
 
 def _names(code: str, column: str) -> bool:
     return re.search(rf"(?i)(?<!\w){re.escape(column)}(?!\w)", code) is not None
+
+
+def hidden_tables(profile: DataProfile) -> list[TableProfile]:
+    """The hidden sheets, under the names by which the model can load them."""
+    return [
+        TableProfile(
+            name=as_identifier(f"{split_suffix(table.file)[0]}_{sheet}"),
+            file=table.file,
+            sheet=sheet,
+            rows=0,
+            columns=[],
+        )
+        for table in profile.tables
+        for sheet in table.hidden_sheets
+    ]
+
+
+def for_model(note: str, table: TableProfile) -> str:
+    """A note names the flag that settles its doubt, and the model has an argument for the same."""
+    note = note.replace("(--dates changes that)", "(--dates dmy or mdy changes that)")
+    return _FLAG.sub(lambda found: f'load_dataset("{table.name}", {found[1]}="{found[2]}")', note)
+
+
+def advice(table: TableProfile) -> list[str]:
+    """The model's ways to what the table leaves out. Each is mentioned only where it can help."""
+    lines = []
+    if table.totals:
+        lines.append(f'load_dataset("{table.name}", totals=True) has the totals too, marked by is_total')
+    if table.form or any(_LAYOUT_IN_DOUBT.search(caveat.text) for caveat in table.caveats):
+        columns = "row, column, value, text, bold, indent, merged, hidden"
+        lines.append(f'load_grid("{table.name}") gives every cell as it is, one to a row: {columns}')
+    return lines
+
+
+def _readings(table: TableProfile, code: str) -> dict[str, str]:
+    """The arguments with which `code` loads the table in a way of its own, or perhaps the table."""
+    found = {}
+    for call in _CALL.finditer(code):
+        if not (node := _parsed_call(code[call.start() :])):
+            continue
+        given = node.args[0] if node.args else next((k.value for k in node.keywords if k.arg == "name"), None)
+        key = (
+            as_identifier(split_suffix(str(given.value))[0]).lower()
+            if isinstance(given, ast.Constant)
+            else ""
+        )
+        if not key or f"_{key.removeprefix('t_')}_" in f"_{table.name}_{as_identifier(table.file)}_".lower():
+            for keyword in node.keywords:
+                value = ast.unparse(keyword.value)
+                if keyword.arg != "name" and value != "None" and (keyword.arg, value) != ("totals", "False"):
+                    plain = not any(isinstance(part, ast.Name) for part in ast.walk(keyword.value))
+                    found[keyword.arg or "options"] = value.strip("'") if plain else "…"
+    return found
+
+
+def _parsed_call(text: str) -> ast.Call | None:
+    for end in islice(re.finditer(r"\)", text), 20):
+        with suppress(SyntaxError, ValueError):
+            node = ast.parse(text[: end.end()], mode="eval").body
+            return node if isinstance(node, ast.Call) else None
+    return None
+
+
+def _own_caveats(table: TableProfile, code: str) -> Iterator[str]:
+    readings = _readings(table, code)
+    if readings.pop("totals", None) and table.totals:
+        yield "the analysis also loaded the totals rows, marked as such"
+    if readings:
+        how = ", ".join(f"{name}={value}" for name, value in readings.items())
+        yield f"the analysis read the file again in a way of its own choosing ({how})"
+    everything = _EVERY_COLUMN.search(code) or not any(_names(code, c.name) for c in table.columns)
+    for caveat in table.caveats:
+        if everything or not caveat.columns or any(_names(code, name) for name in caveat.columns):
+            yield caveat.text
 
 
 def caveats(profile: DataProfile, tables_used: set[str], code: str) -> list[str]:
@@ -23,10 +108,10 @@ def caveats(profile: DataProfile, tables_used: set[str], code: str) -> list[str]
         if table.name in tables_used:
             several = files[table.file] > 1
             where = f"{table.file} ({table.name})" if several else table.file
-            everything = _EVERY_COLUMN.search(code) or not any(_names(code, c.name) for c in table.columns)
-            for caveat in table.caveats:
-                if everything or not caveat.columns or any(_names(code, name) for name in caveat.columns):
-                    found.append(f"{where}: {caveat.text}.")
+            found += (f"{where}: {text}." for text in _own_caveats(table, code))
+    for table in hidden_tables(profile):
+        if table.name in tables_used:
+            found.append(f"{table.file}: the analysis read the hidden sheet {shown(table.sheet)}.")
     read = tables_used | {table.file for table in profile.tables}
     if unread := [name for name in profile.texts if name not in read]:
         more = f" and {len(unread) - 5:,} more" if unread[5:] else ""

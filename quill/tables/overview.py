@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from quill.contract.tables import DataProfile, ReadError, TableProfile
+from quill.tables.notes import hidden_tables
 from quill.tables.quoting import counted, listed, printable
 from quill.tables.terms import terms
 
@@ -21,6 +22,10 @@ def overview(profile: DataProfile, question: str, description: str) -> str:
         lines.append(
             f"print(find_tables(query)) searches the names, columns, titles and values of all"
             f" {len(profile.listed):,} tables. Use it before you say that the data can't answer."
+        )
+    if hidden := [table.name for table in hidden_tables(profile)]:
+        lines.append(
+            f"Hidden sheets, for load_dataset only if the user asks: {_names(hidden, question, _LINE)}"
         )
     if profile.texts:
         lines.append(f"Text files, for read_text(name) -> str: {_names(profile.texts, question, _LINE)}")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -68,11 +68,31 @@ class TypedTable:
     partition: int | None = None
     figures: Mapping[int, str] = field(default_factory=dict)
     """For each column of text that is mostly numbers, the SQL of its likely values."""
+    window: range | None = None
+    """The rows of the file that are this table's, if it is one member of a family."""
 
     @property
     def source(self) -> str:
         """Its rows, numbered from 0 by `n`."""
-        return f"(SELECT *, file_row_number AS n FROM {parquet(self.path)})"
+        rows = f"SELECT *, file_row_number AS n FROM {parquet(self.path)}"
+        if self.window:
+            within = f"n >= {self.window.start} AND n < {self.window.stop}"
+            rows = f"SELECT * REPLACE (n - {self.window.start} AS n) FROM ({rows}) WHERE {within}"
+        return f"({rows})"
+
+    @cached_property
+    def members(self) -> list[range]:
+        """The rows of each file of a family."""
+        if self.partition is None or self.window:
+            return [range(self.rows)]
+        return [
+            range(*ends)
+            for ends in self.fetch("min(n), max(n) + 1", f"GROUP BY c{self.partition} ORDER BY 1")
+        ]
+
+    def member(self, rows: range) -> "TypedTable":
+        styles = {row - rows.start: style for row, style in self.styles.items() if row in rows}
+        return replace(self, window=rows, styles=styles)
 
     def fetch(self, values: str, rest: str = "") -> list[tuple[Any, ...]]:
         return self.db.execute(f"SELECT {values} FROM {self.source} {rest}").fetchall()

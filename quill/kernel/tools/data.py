@@ -32,6 +32,7 @@ class DataTools:
     def names(self) -> dict[str, object]:
         tools = (
             self.load_dataset,
+            self.load_grid,
             self.sql,
             self.profile_dataframe,
             self.match,
@@ -40,10 +41,32 @@ class DataTools:
         )
         return {"pd": pd, "np": np, **{tool.__name__: tool for tool in tools}}
 
-    def load_dataset(self, name: str) -> pd.DataFrame:
-        """Return a whole table, with its types already right."""
-        frame = self._catalog.load_dataset(name)
-        self._recorder.saw_data(frame, {self._catalog.resolve(name)}, None)
+    def load_dataset(
+        self,
+        name: str,
+        *,
+        totals: bool = False,
+        header: Any = None,
+        dates: str | None = None,
+        decimal: str | None = None,
+    ) -> pd.DataFrame:
+        """Return a whole table, with its types already right and without the rows that are totals of others.
+
+        totals=True gives those too, with the column is_total. If the file was misread, read it again with
+        header="yes", "no" or its row(s) in load_grid; dates="dmy" or "mdy"; decimal="point" or "comma".
+        """
+        frame = self._catalog.load_dataset(name, totals=totals, header=header, dates=dates, decimal=decimal)
+        self._recorder.saw_data(frame, {self._catalog.table_named(name).name}, None)
+        return frame
+
+    def load_grid(self, name: str, rows: tuple[int, int] | None = None) -> pd.DataFrame:
+        """Return the sheet or file of a table as it is, with a row for each cell that is not empty.
+
+        Its columns are row and column (from 1), value (if a number), text (as shown), bold, indent, merged and
+        hidden. rows=(first, last) gives only those rows.
+        """
+        frame = self._catalog.load_grid(name, rows)
+        self._recorder.saw_data(frame, {self._catalog.table_named(name).name}, None)
         return frame
 
     def sql(self, query: str) -> pd.DataFrame:

@@ -84,12 +84,8 @@ def _pivot(
     reader: LineReader, column: int, keys: list[int], first: list[tuple[Any, ...]], aside: set[int]
 ) -> Pivot | None:
     table, width = reader.table, len(reader.units)
-    if table.partition is not None:
-        within = f"c{table.partition} = (SELECT c{table.partition} FROM {table.source} LIMIT 1) AND "
-    else:
-        within = ""
     tests = " OR ".join(" AND ".join(map(_equals, keys, key)) or "true" for key in first)
-    rows = table.fetch(reader.values, f"WHERE {within}({tests}) LIMIT {_MAX_ROWS}")
+    rows = table.fetch(reader.values, f"WHERE n < {table.members[0].stop} AND ({tests}) LIMIT {_MAX_ROWS}")
     places = [reader.keys.index(i) for i in keys]
     at, series = reader.keys.index(column), {key: n for n, key in enumerate(first)}
     lines: dict[Any, Line] = {}

@@ -80,7 +80,9 @@ def weigh(total: Values, sums: Values, parts: int, units: Values, nearest: Value
             continue
         matched += 1
         larger = larger or (nearest is not None and 0 <= nearest[i] / value < 1)
-        grain = max(units[i], last_place(value), 4 * error)
+        # Round figures add up to round figures more often.
+        place = min(last_place(value), last_place(nearest[i] or value) if nearest else math.inf)
+        grain = max(units[i], place, 4 * error)
         share = round(nearest[i] / value, 4) if nearest and parts > 1 and nearest[i] else -i
         bits[share] = max(bits.get(share, 0), min(math.log2(size / grain), MAX_COLUMN_BITS))
     if not matched:

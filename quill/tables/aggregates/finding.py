@@ -1,6 +1,6 @@
 """Find a table's aggregates: by runs of rows, then by categories, then by what is left of their labels."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -17,6 +17,7 @@ from quill.tables.raw import Note
 from quill.tables.typed import HEAD, TypedTable
 
 _LAST_ROWS = 8
+_FEW_MEMBERS = 24
 
 
 @dataclass
@@ -26,9 +27,29 @@ class Aggregates:
     added: dict[str, str] = field(default_factory=dict)
     """Columns that tell apart rows that must not be added together: a name, and its SQL."""
     notes: list[Note] = field(default_factory=list)
+    crossed: bool = False
+    """Something was found by a category or a breakdown, which may not hold for a family's other members."""
 
 
 def find_aggregates(table: TypedTable, headings: Collection[int]) -> Aggregates:
+    """The members of a family are searched one by one, but many are searched together first, as most have none."""
+    if len(table.members) == 1:
+        return _find(table, headings)
+    if len(table.members) > _FEW_MEMBERS and not (found := _find(table, headings)).crossed:
+        return found
+    found, cases = Aggregates(), defaultdict(list)
+    for rows in table.members:
+        own = _find(table.member(rows), {row - rows.start for row in headings if row in rows})
+        found.labels |= {row + rows.start: label for row, label in own.labels.items()}
+        found.notes += (note for note in own.notes[bool(own.labels) :] if note not in found.notes)
+        for name, sql in own.added.items():
+            cases[name].append(f"WHEN n >= {rows.start} AND n < {rows.stop} THEN {sql}")
+    found.added = {name: f"CASE {' '.join(own)} END" for name, own in cases.items()}
+    found.notes[:0] = _set_aside(found.labels)
+    return found
+
+
+def _find(table: TypedTable, headings: Collection[int]) -> Aggregates:
     found = Aggregates()
     if not table.roles.measures or table.rows < 2:
         return found
@@ -47,9 +68,10 @@ def find_aggregates(table: TypedTable, headings: Collection[int]) -> Aggregates:
             rows = table.fetch(f"n, coalesce(c{pivot.column}, '')", f"WHERE {pivot.holds(categories)}")
             found.labels |= {n: label for n, label in rows if n not in headings}
             aside.update(found.labels)
-    alone = table.partition is None and len(found.labels) == by_runs and not found.added
-    if alone and (runs := breakdowns(lines, matches, reader.units)):
-        ends = (f"WHEN n < {run[0].row} THEN {number}" for number, run in enumerate(runs[1:], 1))
+    found.crossed = len(found.labels) > by_runs or bool(found.added)
+    if not found.crossed and (runs := breakdowns(lines, matches, reader.units)):
+        found.crossed, first = True, table.window.start if table.window else 0
+        ends = (f"WHEN n < {first + run[0].row} THEN {number}" for number, run in enumerate(runs[1:], 1))
         _add_breakdown(found, f"CASE {' '.join(ends)} ELSE {len(runs)} END", len(runs))
     found.labels |= _statistics(reader, lines, aside)
     found.notes[:0] = _notes(reader, lines, found.labels)
@@ -58,9 +80,7 @@ def find_aggregates(table: TypedTable, headings: Collection[int]) -> Aggregates:
 
 def _parts(table: TypedTable, lines: list[Line]) -> list[list[Line]]:
     """No run crosses from one file of a family to the next."""
-    if table.partition is None or not lines:
-        return [lines]
-    starts = {start for (start,) in table.fetch("min(n)", f"GROUP BY c{table.partition}")}
+    starts = {rows.start for rows in table.members}
     parts: list[list[Line]] = []
     for line in lines:
         if line.row in starts:
@@ -148,12 +168,14 @@ def _statistics(reader: LineReader, lines: Sequence[Line], aside: set[int]) -> d
     return found
 
 
+def _set_aside(labels: dict[int, str]) -> list[Note]:
+    names = [name for name in dict.fromkeys(labels[row] for row in sorted(labels)) if name]
+    which = f": {listed(names, 6)}" if names else ""
+    return [Note(f"{counted(len(labels), 'totals row')} set aside{which}", matters=True)] if labels else []
+
+
 def _notes(reader: LineReader, lines: Sequence[Line], labels: dict[int, str]) -> list[Note]:
-    notes = []
-    if labels:
-        names = [name for name in dict.fromkeys(labels[row] for row in sorted(labels)) if name]
-        which = f": {listed(names, 6)}" if names else ""
-        notes.append(Note(f"{counted(len(labels), 'totals row')} set aside{which}", matters=True))
+    notes = _set_aside(labels)
     kept = [line for line in lines if line.row not in labels and not line.ignored and any(line.values)]
     doubtful = [
         text

@@ -7,7 +7,7 @@ from typing import Any
 from quill.tables.aggregates.evidence import Line, unit_of
 from quill.tables.aggregates.labels import ANY_LABEL, MAX_LABEL, Label, label_of
 from quill.tables.aggregates.periods import period_of
-from quill.tables.aggregates.runs import LABELLED
+from quill.tables.aggregates.runs import LABELLED, STYLED
 from quill.tables.quoting import literal
 from quill.tables.typed import WORDS_IN_MISFITS, TypedTable, stray_words
 
@@ -19,7 +19,7 @@ _SUPPORT = {
     Label.STATISTIC: 0,
     Label.PART: 0,
 }
-_BLANK, _STYLED, _MISPLACED = 4, 6, 6
+_BLANK, _MISPLACED = 4, 6
 _FEW_VALUES = 50_000
 
 
@@ -68,7 +68,7 @@ class LineReader:
         if label:
             self.labels[line.row] = label, text
         line.support = _SUPPORT[label] if label else 0
-        line.support += _STYLED * styled + _MISPLACED * bool(strays)
+        line.support += STYLED * styled + _MISPLACED * bool(strays)
         if blank and not strays:
             line.support += _BLANK + 2 * (len(blank) == len(self._usual))
         # Only a word can reach the support of a word.
@@ -95,7 +95,7 @@ class LineReader:
         """The support for a category, of which `line` is the first row."""
         label = label_of(category) if category else None
         support = _SUPPORT[label] if label else _BLANK * (category is None)
-        return max(support, _STYLED * bool(self.table.styles and self._is_styled(line.row)))
+        return max(support, STYLED * bool(self.table.styles and self._is_styled(line.row)))
 
     def _is_styled(self, row: int) -> bool:
         """Whether the row is bold, or is indented less than the one below."""

@@ -12,6 +12,8 @@ from quill.tables.aggregates.labels import is_difference
 
 LABELLED = 8
 """The support of a label that says "total". It is also the evidence that a marked row needs in all."""
+STYLED = 6
+"""The support of bold type, an indent or a formula."""
 ALONE = 32
 """The bits that prove an unmarked row on its own: chance gives that once in four billion rows."""
 _LEAST = 5
@@ -101,7 +103,9 @@ class _Stack:
         found, share = 0, 200 * (len(self.lines) - start)
         for i in range(len(self.lines) - 1, start - 1, -1):
             part = self.lines[i]
-            found += part.count * any(abs(a) * share > abs(b) for a, b in zip(part.values, line.values, strict=True) if b)
+            found += part.count * any(
+                abs(a) * share > abs(b) for a, b in zip(part.values, line.values, strict=True) if b
+            )
             if found >= 3:
                 break
         return min(found, 3)
@@ -110,7 +114,7 @@ class _Stack:
 def _is_enough(line: Line, fit: Fit, parts: int, least: float, *, at_break: bool) -> bool:
     if parts < 2:
         # Any repeated row equals the one before, so a group of one must be marked.
-        marked = line.support >= LABELLED or (line.support > 0 and fit.bits + line.support >= 1.5 * LABELLED)
+        marked = line.support >= STYLED or (line.support > 0 and fit.bits >= LABELLED)
         return parts == 1 and fit.matched == fit.compared and marked and at_break
     if line.support:
         bits = max(fit.bits, 0) + line.support - (0 if at_break else 4)

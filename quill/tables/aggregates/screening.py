@@ -38,12 +38,7 @@ def screened_lines(reader: LineReader, headings: Collection[int]) -> list[Line]:
     unmarked = bool(reader.head[0].label or reader.head[1].label) and (patterned or telling)
     if not (rows or unmarked or _has_outlier(reader)):
         return []
-    rows |= {0, 1, table.rows - 2, table.rows - 1, *headings}
-    if table.partition is not None:
-        edges = table.fetch("min(n), max(n)", f"GROUP BY c{table.partition}")
-        rows |= {
-            row for first, last in edges for row in (first, min(first + 1, last), max(last - 1, 0), last)
-        }
+    rows.update(headings)
     lines = {line.row: line for line in _sums(reader, rows, list(columns), unmarked=unmarked)}
     wanted = row_set(
         table.db, (n for n, line in lines.items() if line.count == 1), table.path.with_suffix(".rows")
@@ -82,7 +77,9 @@ def _sums(reader: LineReader, marked: set[int], columns: list[int], *, unmarked:
     import numpy as np
 
     table = reader.table
-    known = np.array(sorted(marked))
+    known = np.array(sorted(marked), dtype=int)
+    # A table's first and last rows are lines of their own, as its total is most often there.
+    edges = np.array([row for own in table.members for row in (*own[:4], *own[-3:])])
     values = ", ".join(f"coalesce({table.value(i)}::DOUBLE, 'NaN') AS c{i}" for i in table.roles.measures)
     size = max(_CHUNK_CELLS // len(reader.units), 10 * _MARGIN)
     for start in range(0, table.rows, size):
@@ -94,7 +91,7 @@ def _sums(reader: LineReader, marked: set[int], columns: list[int], *, unmarked:
         alone = np.zeros(cells.shape[1], dtype=bool)
         alone[known[(known >= first) & (known < first + len(alone))] - first] = True
         cuts = _cuts(cells[columns], [reader.units[i] for i in columns], alone, unmarked=unmarked)
-        cuts[start - first] = True
+        cuts[start - first] = cuts[edges[(edges >= start) & (edges < end)] - first] = True
         starts = np.flatnonzero(cuts[start - first : end - first])
         own = slice(start - first, end - first)
         yield from (

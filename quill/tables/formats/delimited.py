@@ -43,7 +43,7 @@ def read_delimited(
     if is_markup(opening):
         from quill.tables.formats.html import read_html
 
-        return read_html(path, folder, said, None)
+        return read_html(path, folder, said)
     dialect = sniff(opening)
     if may_be_prose and _is_prose(opening, dialect):
         raise NoTable("it is prose, not a table.")

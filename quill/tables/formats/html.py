@@ -112,10 +112,9 @@ def _tidy(cell: str) -> str:
     return text.removesuffix("T00:00:00.000")
 
 
-def read_html(path: Path, folder: Path, said: Said, only: str | None) -> Iterator[RawTable]:
+def read_html(path: Path, folder: Path, said: Said) -> Iterator[RawTable]:
     """Each table is a sheet, named by its number."""
     sheets = html_sheets(path)
     for number, sheet in enumerate(sheets, 1):
-        if only in (None, name := str(number)):
-            looks = SheetWriter(sheet).write(staged := staging_path(folder))
-            yield from sheet_tables(staged, looks, said, name, several=len(sheets) > 1)
+        looks = SheetWriter(sheet).write(staged := staging_path(folder))
+        yield from sheet_tables(staged, looks, said, str(number), several=len(sheets) > 1)

@@ -101,7 +101,7 @@ def _add_pandas(origin: Origin, about: dict[str, Any]) -> None:
         if kind.startswith("period["):
             origin.periods[name] = kind[7:-1]
         elif column["pandas_type"] == "datetimetz":
-            origin.zones.setdefault(name, str(column["metadata"]["timezone"]))
+            origin.zones[name] = str(column["metadata"]["timezone"])
     for index in about["index_columns"]:
         if isinstance(index, str):
             origin.index.append(index)

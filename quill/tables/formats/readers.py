@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from statistics import median
+from typing import cast
 
 from duckdb import DuckDBPyConnection
 
@@ -43,6 +44,10 @@ def magic(path: Path) -> bytes:
         return file.read(16)
 
 
+def is_workbook(path: Path) -> bool:
+    return magic(path).startswith((_ZIP, _OLD_EXCEL))
+
+
 @dataclass(frozen=True)
 class Readers:
     """Reads the files of one load. A format's library is imported only when it is needed."""
@@ -53,6 +58,11 @@ class Readers:
     catalogs: Sequence[InputFile]
     """The inputs in which SAS keeps value labels."""
     lookalikes: Lookalikes = field(default_factory=Lookalikes)
+
+    @property
+    def _sheet(self) -> str | None:
+        """The one sheet to read, which only `rereading` asks for."""
+        return cast(str | None, self.options.get("sheet"))
 
     def read(self, file: InputFile, folder: Path) -> Iterable[Found]:
         """Stage the file's tables in `folder`."""
@@ -67,12 +77,11 @@ class Readers:
             from quill.tables.formats.table_file import convert_table_file
 
             return [convert_table_file(self.db, path, folder)]
-        if start.startswith((_ZIP, _OLD_EXCEL)):
+        if is_workbook(path):
             from quill.tables.formats.workbooks import read_workbook
 
-            return read_workbook(
-                path, folder, self.options.get("header"), self.memory, zipped=start.startswith(_ZIP)
-            )
+            said, zipped = self.options.get("header"), start.startswith(_ZIP)
+            return read_workbook(path, folder, said, self.memory, zipped=zipped, only=self._sheet)
         if start == b"SQLite format 3\0":
             from quill.tables.formats.sqlite import read_sqlite
 
@@ -118,7 +127,7 @@ class Readers:
             )
             if len(tables) == 1:
                 self.lookalikes.learn(path, tables[0])
-        return _noted(tables, notes)
+        return _noted((table for table in tables if self._sheet in (None, table.sheet)), notes)
 
 
 def _noted(tables: Iterable[RawTable], notes: list[Note]) -> Iterator[RawTable]:

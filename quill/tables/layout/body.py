@@ -98,7 +98,7 @@ class Body:
     def _is_sparse(self, cells: Row) -> bool:
         if self._width == 1:
             return bool(self._held) and kind(cells[0]) == "text" and bool(_REMARK.match(cells[0]))
-        if filled(cells) == 1 or COMMENT.match(cells[0]):
+        if filled(cells) == 1 or COMMENT.match(cells[0]) or (self._after_gap() and has_total_label(cells)):
             return True
         remark = cells[0].endswith(":") or (bool(_REMARK.match(cells[0])) and self._header.usual_filled > 2)
         few = bool(self._held) and (filled(cells) * 2 <= self._header.usual_filled or not self._fits(cells))

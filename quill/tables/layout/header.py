@@ -65,7 +65,7 @@ def _groups(upper: Row, lower: Row, stub: int) -> bool:
     repeats = len(set(lower) - {""}) < filled(lower)
     if filled(upper) == 1:
         return stub < len(upper) - 1 < len(lower) - 1 and lower[len(upper) - 1] != "" and len(upper[-1]) < 60
-    return repeats or not at(upper, stub) or not at(lower, stub)
+    return repeats or at(upper, stub) in ("", at(lower, stub)) or not at(lower, stub)
 
 
 def _continues(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:

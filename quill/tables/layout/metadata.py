@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from quill.tables.aggregates.labels import label_of
+from quill.tables.aggregates.labels import has_total_label
 from quill.tables.aggregates.periods import period_of
 from quill.tables.layout.rows import at, kind
 from quill.tables.raw import Row
@@ -26,7 +26,9 @@ def metadata_rows(below: Sequence[Row]) -> int:
     Each is named in the first column, where the data has dates or numbers, and some have words over figures.
     """
     named = list(
-        takewhile(lambda row: bool(row) and not (_is_key(row[0]) or label_of(row[0])), below[:_MAX_ROWS])
+        takewhile(
+            lambda row: bool(row) and not (_is_key(row[0]) or has_total_label(row[:1])), below[:_MAX_ROWS]
+        )
     )
     body = [row for row in below[len(named) :] if row][:10]
     if len(body) < 2 or sum(_is_key(row[0]) for row in body) * 5 < len(body) * 4:

@@ -31,7 +31,8 @@ def read_outline(table: TypedTable) -> Outline:
     if not (filled or sections):
         return Outline(table, headings, notes)
 
-    running = "last_value({} IGNORE NULLS) OVER (ORDER BY n ROWS UNBOUNDED PRECEDING)".format
+    within = "" if table.partition is None else f"PARTITION BY c{table.partition} "
+    running = f"last_value({{}} IGNORE NULLS) OVER ({within}ORDER BY n ROWS UNBOUNDED PRECEDING)".format
     values, source = [f"c{i}" for i in range(len(table.names))], table.source
     for i in filled:
         inner = " OR ".join(f"c{j} IS NOT NULL" for j in table.roles.labels if j > i)

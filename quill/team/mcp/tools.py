@@ -18,7 +18,9 @@ from quill.contract.messages import McpServer
 from quill.team.mcp.session import ServerError, Session, connected
 from quill.workspace import Deadline, QuestionLog
 
-_KERNEL_NAMES = "pd np plt sql load_dataset profile_dataframe save_chart save_table QuillReport Source"
+_KERNEL_NAMES = (
+    "pd np plt sql load_dataset load_grid profile_dataframe save_chart save_table QuillReport Source"
+)
 _MOST_TOOLS = 100
 _DESCRIPTION_CHARACTERS = 240
 _PARAMETER_CHARACTERS = 120

@@ -11,6 +11,8 @@ from datetime import date
 import duckdb
 import openpyxl
 import pytest
+from arro3.core import Array, DataType, Table
+from arro3.io import write_parquet
 
 
 def workbook(rows, change=lambda sheet: None):
@@ -181,3 +183,30 @@ def test_a_bad_file_is_named_with_its_cause_and_the_others_load(load, name):
 @pytest.mark.parametrize("text", ['[{}, {"a": "xy"}]', '[{"a": "\\u0000"}, {"a": "x\\u0000y"}]'])
 def test_a_record_may_be_empty_or_hold_nul(read, text):
     assert read(text, "t.json").head == [[None], ["xy"]]
+
+
+def test_parquet_from_pandas_keeps_its_zone_durations_periods_and_index(read, tmp_path):
+    def about(name, kind, **metadata):
+        return {
+            "field_name": name,
+            "pandas_type": "datetimetz" * bool(metadata),
+            "numpy_type": kind,
+            "metadata": metadata,
+        }
+
+    columns = [about("at", "datetime64[us]", timezone="Europe/Berlin"), about("month", "period[M]")]
+    pandas = json.dumps({"columns": columns, "index_columns": ["__index_level_0__"]})
+    table = Table.from_pydict(
+        {
+            "at": Array([1_743_373_800_000_000], DataType.int64()).cast(
+                DataType.timestamp("us", tz="+00:00")
+            ),
+            "took": Array([95_400], DataType.int64()).cast(DataType.duration("s")),
+            "month": Array([662], DataType.int64()),
+            "__index_level_0__": Array(["a"], DataType.string()),
+        }
+    )
+    write_parquet(table, tmp_path / "t.parquet", key_value_metadata={"pandas": pandas})
+    found = read(None, "t.parquet")
+    assert [column.name for column in found.columns] == ["index", "at", "took", "month"]
+    assert found.head == [["a", "2025-03-31T00:30:00", "26:30:00", "2025-03"]]

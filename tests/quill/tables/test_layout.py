@@ -215,3 +215,9 @@ def test_of_stacked_tables_the_longest_takes_the_name(load):
     catalog = load({"bank.csv": text})
     assert [(t.name, t.rows) for t in catalog.profile.tables] == [("bank", 4), ("bank_2", 2)]
     assert list(catalog.load_dataset("bank")) == ["Date", "Payee", "Amount"]
+
+
+def test_metadata_between_the_header_and_the_data_is_set_aside(read):
+    table = read("day,A,B\nUnit,kg,kg\nSeries,A1K,A2C\nCount,2,2\n2024-03-01,1.5,2\n2024-06-01,3,4\n")
+    assert shape(table) == (["day", "A", "B"], [["2024-03-01", 1.5, 2], ["2024-06-01", 3, 4]])
+    assert "Unit: kg" in table.context

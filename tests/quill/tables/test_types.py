@@ -136,3 +136,34 @@ def test_a_category_called_total_deep_in_a_large_file_gets_a_caveat(read):
     table = read(f"name,sex,x\n{half}a name,Total,7\nanother,Total,9\n{half}")
     assert table.rows == 30_002
     assert "Total" in table.caveats[0].text
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "expected"),
+    [
+        ("x", ['"=""10.50"""', '"=""4.25"""'], [10.5, 4.25]),
+        ("x", ["120.00 DR", "1,300.00 CR"], [-120, 1300]),
+        ("x", ["120.00", "30.00 CR"], [120, -30]),
+        ("x", ["12.3 p", ": ", "7.7", ": c", "8 bp"], [12.3, None, 7.7, None, 8]),
+        ("x", ["10 s", "20 s"], ["10 s", "20 s"]),
+        ("x", ["1.5", "9.99e32", "2"], [1.5, None, 2]),
+        ("x", ["12", "-9999", "31"], [12, None, 31]),
+        ("x", ["12", "-999", "31"], [12, -999, 31]),
+        ("chr", ["1", "22", "X"], ["1", "22", "X"]),
+        ("x", ["1200", "X"], [1200, None]),
+        ("born", ["14/03/52", "30/07/09"], ["1952-03-14", "2009-07-30"]),
+        ("x", ["26:30:00", "-0:15:30"], ["26:30:00", "-00:15:30"]),
+        ("x", ["1 days 02:30:00", "PT45M"], ["26:30:00", "00:45:00"]),
+    ],
+)
+def test_what_exports_write_around_a_value_is_understood(column, name, cells, expected):
+    assert column(cells, name)[0] == expected
+
+
+def test_a_time_keeps_its_local_clock_across_a_change_to_summer_time(read):
+    table = read("at,kwh\n2025-03-30T00:30:00+01:00,1\n2025-03-31T00:30:00+02:00,4\n")
+    assert table.head == [["2025-03-30T00:30:00", 1, "+01:00"], ["2025-03-31T00:30:00", 4, "+02:00"]]
+
+
+def test_a_column_with_a_few_words_still_settles_its_neighbours_mark(read):
+    assert read("k\tpeople\trate\na\t64,897\t94.5\nb\t1,200\t<1\nc\t7\t93.25\n").head[0][1] == 64897
