@@ -78,7 +78,3 @@ def _opening(path: Path) -> bytes:
 def _raise(error: OSError) -> None:
     """A folder that can't be read must not look like one with no data in it."""
     raise error
-
-
-def has_suffix(name: str, suffixes: frozenset[str]) -> bool:
-    return suffix_of(name) in suffixes

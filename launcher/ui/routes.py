@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -9,8 +10,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.routing import Route
 
 from launcher.errors import QuillError, UsageError
 from launcher.runs.notes import read_notes
@@ -45,8 +45,8 @@ class _Notes(BaseModel):
     text: str | None = None
 
 
-def routes(visitors: Visitors) -> list[BaseRoute]:
-    page = _Page(visitors)
+def routes(visitors: Visitors) -> list[Route]:
+    page, static = _Page(visitors), Path(__file__).with_name("static").iterdir()
     return [
         Route("/", page.shell),
         Route("/view", page.view, methods=["POST"]),
@@ -55,8 +55,12 @@ def routes(visitors: Visitors) -> list[BaseRoute]:
         Route("/upload", page.offer, methods=["POST"]),
         Route("/upload", page.upload, methods=["PUT"]),
         Route("/files/{turn}/{name}", page.download),
-        Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+        *(Route(f"/static/{file.name}", partial(_static, file)) for file in static),
     ]
+
+
+def _static(file: Path, _: Request) -> Response:
+    return FileResponse(file)
 
 
 def _refuse(_: Request, error: Exception) -> Response:

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from launcher.boundary.inputs import Kind
-from launcher.boundary.scan import has_suffix
 from launcher.boundary.text import one_line, shorten
 from launcher.errors import QuillError, UsageError
 from launcher.ui.visits.timeline import new_id
+from quill.contract.folders import suffix_of
 from quill.contract.limits import MB
 from quill.contract.tables import DOCUMENT_SUFFIXES, TABLE_SUFFIXES
 
@@ -48,7 +48,7 @@ class Upload:
 
     @property
     def kind(self) -> Kind:
-        return "data" if has_suffix(self.name, TABLE_SUFFIXES) else "docs"
+        return "data" if suffix_of(self.name) in TABLE_SUFFIXES else "docs"
 
 
 def check_room(name: str, size: int, others: Sequence[Upload], megabytes: int) -> None:
@@ -74,7 +74,7 @@ class Uploads:
         found = []
         for path in self._folder.glob("quill-*/*"):
             # An output folder may come from anyone, and a link could lead to any of this machine's files.
-            if has_suffix(path.name, SUFFIXES) and path.resolve().is_relative_to(self._folder):
+            if suffix_of(path.name) in SUFFIXES and path.resolve().is_relative_to(self._folder):
                 with suppress(OSError):
                     found.append(Upload.at(path))
         return sorted(found, key=lambda file: file.added, reverse=True)
@@ -88,7 +88,7 @@ class Uploads:
         shown = shorten(one_line(name), 80)
         if "/" in name or "\0" in name or len(name.encode()) > _LONGEST_NAME_BYTES:
             raise UsageError(f"{shown} can't be a file's name here. Rename it.")
-        if not has_suffix(name, SUFFIXES):
+        if suffix_of(name) not in SUFFIXES:
             raise UsageError(
                 f"{shown} is not in a format that Quill reads ({' '.join(sorted(SUFFIXES))})."
                 " Save it as one of them."

@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import zipfile
 
 import docx
 import openpyxl
@@ -136,3 +137,29 @@ def test_a_run_folder_from_someone_else_offers_no_file_outside_it(tmp_path):
     report = load_report(folder).model_copy(update={"table_paths": ["../private.csv", "totals.csv"]})
     found = [name for name in ("audit.jsonl", *report.table_paths) if downloads.path_of(report, name)]
     assert found == ["totals.csv"]
+
+
+def test_a_zip_and_a_word_document_can_be_uploaded_and_used_again(tmp_path, model, arrive):
+    with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
+        archive.writestr(*ORDERS)
+    manual = docx.Document()
+    manual.add_paragraph("Net is gross less refunds.")
+    manual.save(tmp_path / "manual.docx")
+    with serving(tmp_path, "--base-url", model.url) as page:
+        person = arrive(page.url)
+        person.upload(tmp_path / "export.zip", tmp_path / "manual.docx")
+        name = person.reading().locator("summary b").inner_text()
+        model.replies[:] = [COUNT.replace("'orders'", repr(name))]
+        expect(person.ask("What is net?").locator("main")).to_contain_text("There are 3 orders.")
+        assert "Net is gross less refunds." in model.prompt()
+
+        person.tab.get_by_role("link", name="New conversation").click()
+        person.tab.once("dialog", lambda dialog: dialog.accept())
+        person.click("Delete manual.docx")
+        person.click("export.zip")
+        expect(person.tab.locator("section.read")).to_contain_text("3 rows")
+        assert [path.name for path in tmp_path.glob("outputs/uploads/*/*")] == ["export.zip"]
+
+        person.upload(("january.csv", "day,sold\n1,5\n"), ("february.csv", "day,sold\n1,7\n"))
+        expect(person.reading()).to_contain_text("2 rows, 3 columns")
+        assert "quill" not in person.reading().inner_text(), "A family is not named for an upload's folder."
