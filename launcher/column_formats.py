@@ -163,7 +163,7 @@ def _number_format(name: str, numbers: Sequence[float], hints: Hints) -> Format:
 def _percent(
     words: str, unit: str, numbers: Sequence[float], hints: Hints
 ) -> Literal["fraction", "points"] | None:
-    """Whether 0.5 means 50% or 0.5%. The answer's own percentages settle it, and failing those the name."""
+    """Whether 0.5 means 50% or 0.5%. A name such as `rate` can't tell, so without proof it stays 0.5."""
     says_percent = bool(_PERCENT.search(words))
     if not (says_percent or unit == "%" or (_FRACTION.search(words) and not _NOT_FRACTION.search(words))):
         return None
@@ -171,7 +171,8 @@ def _percent(
         return "fraction" if votes > 0 else "points"
     if max(map(abs, numbers)) > 1:
         return "points" if says_percent and unit != "%" and "change" not in words else None
-    return "fraction" if (unit == "%" or not says_percent) and _places(numbers) else None
+    is_whole = math.isclose(sum(numbers), 1, abs_tol=0.005)
+    return "fraction" if (unit == "%" or is_whole) and _places(numbers) else None
 
 
 def _percent_places(points: Sequence[float]) -> int:

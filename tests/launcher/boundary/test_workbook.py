@@ -48,7 +48,7 @@ def test_cells_keep_their_types_under_a_frozen_header(tmp_path):
     assert first[:5] == ("00123", 1002, 0.1, datetime(2025, 1, 31), datetime(2025, 1, 31, 9, 30))
     assert first[5:] == (True, "12345678901234567", 1.5, 1200)
     assert second == ("7", None, None, None, None, False, 1, "inf", 5)
-    assert [cell.number_format for cell in sheet[2]][1:4] == ["#,##0", "#,##0%", "yyyy-mm-dd"]
+    assert [cell.number_format for cell in sheet[2]][1:4] == ["#,##0", "#,##0.0", "yyyy-mm-dd"]
     assert sheet.freeze_panes == "A2"
     assert sheet.column_dimensions["I"].width > len(header[-1]) > sheet.column_dimensions["A"].width
 
