@@ -28,10 +28,16 @@ def unique_names(files: Sequence[tuple[str, Path]]) -> list[str]:
     return list(taken)
 
 
+def folder_of(name: str, path: Path) -> str:
+    """Return the name of the folder that a file's name starts from. A family of files may be named for it."""
+    return safe_name(path.parts[-name.count("/") - 2 :][0]).lstrip("/")
+
+
 def names_for_replay(given: Sequence[str], known: Sequence[str], original: Report) -> list[str]:
     """Let next month's file stand in for this month's: the one new file takes the name of the one that is gone."""
     words = set(re.findall(r"\w+", "\n".join(step.code for step in original.script).lower()))
-    used = {table.file for table in original.tables if table.name.lower() in words}
+    files = (table.file for table in original.tables if table.name.lower() in words)
+    used = {re.sub(r"(?i)(?<=\.zip)/.*", "", file) for file in files}
     stems, old = set(map(_stem, given)), set(map(_stem, known))
     new = {_stem(name) for name in given if suffix_of(name) in TABLE_SUFFIXES} - old
     gone = [name for name in known if name in used and _stem(name) not in stems]

@@ -124,10 +124,10 @@ def _assemble(
     start, kernel, log = workspace.start, workspace.kernel, workspace.log
     functions: list[Function] = []
     members: list[Member] = [Person(lambda: workspace.asked, workspace.channel)]
-    if retrieve and start.docs:
+    if retrieve and (docs := [*start.docs, *_zipped_documents(workspace, options)]):
         from quill.team.documents.retriever import Retriever
 
-        retriever = Retriever(start.docs, lambda: kernel.profile, workspace.sources, log, workspace.deadline)
+        retriever = Retriever(docs, lambda: kernel.profile, workspace.sources, log, workspace.deadline)
         members.append(workspace.enter_context(retriever))
         functions.append(retriever.function)
     if options.mcp:
@@ -154,6 +154,19 @@ def _assemble(
         structured=options.structured,
     )
     return analyst, delegates
+
+
+def _zipped_documents(workspace: Workspace, options: Team) -> list[InputFile]:
+    """Return each README or the like that the kernel found in an archive."""
+    given = {file.name for file in workspace.start.data}
+    if options.privacy.blind or not any(name.lower().endswith(".zip") for name in given):
+        return []
+    from quill.tables.names import unpacked_path
+
+    names = (name for name in workspace.kernel.profile.documents if name not in given)
+    return [
+        InputFile(name=name, path=str(unpacked_path(Path(workspace.start.scratch), name))) for name in names
+    ]
 
 
 def _researchers(workspace: Workspace, browse: bool) -> list[Delegate]:

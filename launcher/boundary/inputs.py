@@ -12,7 +12,7 @@ from launcher import assets
 from launcher.boundary.scan import reason_against, scan
 from launcher.errors import UsageError, require_utf8
 from launcher.file_messages import denied, nothing_in, reading_inputs, refused, summarised
-from launcher.file_names import safe_name, unique_names
+from launcher.file_names import folder_of, safe_name, unique_names
 from quill.contract.folders import MOST_FILES, PRIVATE, is_document
 from quill.contract.report import InputHash
 from quill.contract.tables import DATABASE_LOGS, ReadError
@@ -120,14 +120,17 @@ def _find(paths: Sequence[Path], kind: Kind, left_out: dict[Path, ReadError]) ->
             if len(found) > MOST_FILES:
                 raise UsageError(f"--{kind} holds more than {MOST_FILES} files. Name the ones that matter.")
     names = unique_names([(file.name, file.path) for file in found.values()])
-    return [replace(file, name=name) for file, name in zip(found.values(), names, strict=True)]
+    return [
+        replace(file, name=name, folder=folder_of(name, file.path))
+        for file, name in zip(found.values(), names, strict=True)
+    ]
 
 
 def _files_at(path: Path, kind: Kind, left_out: dict[Path, ReadError]) -> Iterator[Input]:
     if not path.is_dir():
         if reason := reason_against(path, kind, named=True):
             raise refused(path, kind, reason)
-        yield Input(safe_name(path.name), path.resolve(), kind, safe_name(path.absolute().parent.name))
+        yield Input(safe_name(path.name), path.resolve(), kind)
         return
     root, empty = path.resolve(), True
     for found, reason in scan(root, kind):
@@ -136,7 +139,7 @@ def _files_at(path: Path, kind: Kind, left_out: dict[Path, ReadError]) -> Iterat
             left_out.setdefault(found, ReadError(file=name, message=reason))
         else:
             empty = False
-            yield Input(name, found.resolve(), kind, safe_name(root.name), scanned=True)
+            yield Input(name, found.resolve(), kind, scanned=True)
     if empty:
         raise nothing_in(path, [file for place, file in left_out.items() if place.is_relative_to(root)])
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from launcher import assets
 from launcher.boundary.inputs import Inputs, Kind, gather, mounted
 from launcher.errors import UsageError
-from launcher.file_names import names_for_replay
+from launcher.file_names import folder_of, names_for_replay
 from quill.contract.report import Report
 from quill.contract.tables import DATABASE_LOGS
 
@@ -25,11 +25,17 @@ def replay_inputs(original: Report, data: tuple[Path, ...]) -> Inputs:
     skipped = set(names.values()) - {table.file for table in original.tables}
     files = [file for file in given.files if file.kind == "data"]
     renamed = names_for_replay([names.get(f.path, f.name) for f in files], list(names.values()), original)
-    # A family may be named for its folder.
-    folder = next((Path(str(path).removesuffix(name)).name for path, name in names.items()), "")
+    # A family may be named for its folder, so new files take the folder of the first one.
+    first = next(iter(names), Path())
+    folder = {path: folder_of(name, path) for path, name in names.items()}
     files = [
-        replace(file, name=name, folder=folder, scanned=file.scanned or name in skipped)
-        for file, name in zip(files, renamed, strict=True)
+        replace(
+            f,
+            name=name,
+            folder=folder.get(f.path, folder.get(first, "")),
+            scanned=f.scanned or name in skipped,
+        )
+        for f, name in zip(files, renamed, strict=True)
     ]
     return replace(given, files=tuple(files))
 

@@ -34,10 +34,12 @@ def vetted(draft: Draft, inputs: Inputs, retrieved: Callable[[str], bool]) -> Dr
             "The answer was refused: a chart is not a PNG, or a table not a CSV or xlsx. Ask again."
         )
     documents = {f"docs/{file.name}" for file in inputs.of_kind("docs")}
+    archives = tuple(f"docs/{file.name}/" for file in inputs.files if file.name.lower().endswith(".zip"))
     for source in draft.sources:
-        if not (
-            source.url.partition("#")[0] in documents or source.url in documents or retrieved(source.url)
-        ):
+        is_document = {source.url, source.url.partition("#")[0]} & documents or source.url.startswith(
+            archives
+        )
+        if not (is_document or retrieved(source.url)):
             cited = shorten(one_line(source.url or source.title), 200)
             raise QuillError(
                 f"The answer was refused: it cites {cited}, which was never retrieved. Ask again."

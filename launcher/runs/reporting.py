@@ -9,7 +9,7 @@ from launcher.boundary.text import one_line
 from launcher.config.settings import Settings
 from launcher.file_messages import not_read
 from quill.contract.report import Draft, Report
-from quill.contract.tables import DataProfile
+from quill.contract.tables import DataProfile, ReadError
 
 
 def report_of(
@@ -29,7 +29,9 @@ def report_of(
         | {
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": round(time.monotonic() - began, 2),
-            "caveats": list(dict.fromkeys([*draft.caveats, *_not_read(inputs, profile)])),
+            "caveats": list(
+                dict.fromkeys([*draft.caveats, *_not_read(inputs, profile, settings.team.privacy.blind)])
+            ),
             "sample": inputs.sample,
             "inputs": inputs.hashes,
             "locations": {
@@ -43,8 +45,14 @@ def report_of(
     )
 
 
-def _not_read(inputs: Inputs, profile: DataProfile | None) -> list[str]:
+def _not_read(inputs: Inputs, profile: DataProfile | None, blind: bool) -> list[str]:
     """What the launcher left out is named whatever the sandbox says."""
     skipped = {file.file: file for file in (*(profile.skipped if profile else ()), *inputs.skipped)}
+    if profile and blind:
+        named = {file.name for file in inputs.files if file.kind == "docs"}
+        reason = "A blind model gets only the documents that are passed with --docs."
+        skipped |= {
+            name: ReadError(file=name, message=reason) for name in profile.documents if name not in named
+        }
     private = max(inputs.private, profile.private if profile else 0)
     return [one_line(caveat) for caveat in not_read(list(skipped.values()), private)]

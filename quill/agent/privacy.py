@@ -8,8 +8,11 @@ from quill.kernel.client import Kernel
 from quill.tables.describe import describe
 from quill.tables.disclosure import Disclosure
 from quill.tables.lookup import columns_to_search, listed_values, phrases
-from quill.tables.overview import blind_overview, overview
+from quill.tables.overview import FEW_TABLES, blind_overview, overview
 
+_BUDGET = 6000
+_FOLDER_BUDGET = 5600
+"""For the tables and the other files together, so that the whole prompt stays under 8,000 characters."""
 _BLIND_BUDGET = 16_000
 """A blind model can't look further, and its one description must serve every follow-up."""
 
@@ -27,12 +30,17 @@ class DataView:
             tables = describe(profile, Disclosure(question, self._privacy), _BLIND_BUDGET)
             return "\n\n".join(filter(None, [tables, blind_overview(profile)]))
         asked = phrases(question)
+        scores = self._kernel.rank_tables(question) if len(profile.listed) > FEW_TABLES else {}
         mentions = listed_values(profile, asked)
-        others = columns_to_search(profile, lambda t, c: c.type == "text" and c.name not in mentions[t.name])
+        others = columns_to_search(
+            profile, lambda t, c: c.type == "text" and c.name not in mentions[t.name], scores
+        )
         for table, found in self._kernel.find_values(asked, others).items():
             mentions[table] |= found
-        tables = describe(profile, Disclosure(question, self._privacy, mentions))
-        return "\n\n".join(filter(None, [tables, overview(profile, question, tables)]))
+        rest = overview(profile, question, scores)
+        budget = _FOLDER_BUDGET - len(rest) if rest else _BUDGET
+        tables = describe(profile, Disclosure(question, self._privacy, mentions), budget, scores)
+        return "\n\n".join(filter(None, [tables, rest]))
 
     def hide(self, text: str, question: str) -> str:
         """Return output or an error with placeholders for its contact details."""

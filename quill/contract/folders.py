@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from pathlib import PurePosixPath
+from posixpath import basename, splitext
 
 from quill.contract.tables import TABLE_SUFFIXES
 
@@ -38,18 +38,18 @@ _DATABASE = re.compile(rb"SQLite format 3|.{8}DUCK", re.DOTALL)
 
 
 def suffix_of(name: str) -> str:
-    return PurePosixPath(name.lower().removesuffix(".gz")).suffix
+    return splitext(name.lower().removesuffix(".gz"))[1]
 
 
 def is_document(name: str) -> bool:
     """Whether a file given as data is a document too, as a README or a data dictionary is."""
     prose = suffix_of(name) in ("", ".md", ".markdown", ".txt", ".rst", ".html", ".htm")
-    return suffix_of(name) in _PAGED or (prose and bool(_ABOUT_DATA.search(PurePosixPath(name).name.lower())))
+    return suffix_of(name) in _PAGED or (prose and bool(_ABOUT_DATA.search(basename(name).lower())))
 
 
 def why_left_out(name: str, opening: Callable[[], bytes], *, named: bool = False) -> str | None:
     """Return why a file stays out, or None. `opening` gives its first bytes, unzipped. `named` is by the user."""
-    name, suffix = PurePosixPath(name).name.lower().removesuffix(".gz"), suffix_of(name)
+    name, suffix = basename(name).lower().removesuffix(".gz"), suffix_of(name)
     if suffix in TABLE_SUFFIXES and (named or suffix not in _AMBIGUOUS):
         return None
     start = opening()

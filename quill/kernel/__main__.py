@@ -9,7 +9,7 @@ from pathlib import Path
 
 from quill.contract.linux import adopt_orphans
 from quill.contract.messages import Progress, Ready
-from quill.kernel.messages import LookedUp, Lookup, Open, Run, ToKernel
+from quill.kernel.messages import LookedUp, Lookup, Open, Rank, Ranked, Run, ToKernel
 from quill.kernel.pipe import Pipe
 from quill.tables import Catalog
 
@@ -37,6 +37,8 @@ def main() -> None:
                 pipe.send(interpreter.run(message))
             elif isinstance(message, Lookup):
                 pipe.send(LookedUp(values=catalog.find_values(message.texts, message.columns)))
+            elif isinstance(message, Rank):
+                pipe.send(Ranked(scores=catalog.rank_tables(message.question)))
             else:
                 interpreter.warm_up(until=pipe.ready)
 

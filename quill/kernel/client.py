@@ -14,7 +14,7 @@ from pydantic_core import to_jsonable_python
 from quill.contract.messages import Progress, Ready, Start
 from quill.contract.report import Step, ToolResult
 from quill.contract.tables import DataProfile, ReadError
-from quill.kernel.messages import LookedUp, Lookup, Ran, Run, Running, ToolCall, ToolReply, Warm
+from quill.kernel.messages import LookedUp, Lookup, Ran, Rank, Ranked, Run, Running, ToolCall, ToolReply, Warm
 from quill.kernel.process import KernelLost, KernelProcess
 
 Tools = Mapping[str, Callable[..., Any]]
@@ -100,19 +100,25 @@ class Kernel:
     def find_values(
         self, texts: Sequence[str], columns: dict[str, list[str]]
     ) -> dict[str, dict[str, list[str]]]:
-        """Return those of `texts` that each column holds. If the kernel has gone, the next step finds that out."""
-        if not (texts and columns):
-            return {}
+        """Return those of `texts` that each column holds."""
+        reply = self._ask(Lookup(texts=list(texts), columns=columns)) if texts and columns else None
+        return reply.values if isinstance(reply, LookedUp) else {}
+
+    def rank_tables(self, question: str) -> dict[str, float]:
+        reply = self._ask(Rank(question=question))
+        return reply.scores if isinstance(reply, Ranked) else {}
+
+    def _ask(self, message: Lookup | Rank) -> object:
+        """Return the reply. If the kernel has gone, the next step finds that out."""
         try:
-            self._process.send(Lookup(texts=list(texts), columns=columns))
-            message = self._process.receive(self._check)
+            self._process.send(message)
+            return self._process.receive(self._check)
         except KernelLost:
             self._process.kill()
-            return {}
+            return None
         except BaseException:
             self._restart()
             raise
-        return message.values if isinstance(message, LookedUp) else {}
 
     def close(self) -> None:
         self._process.kill()

@@ -46,6 +46,18 @@ class LookedUp(Frozen):
     values: dict[str, dict[str, list[str]]]
 
 
+class Rank(Frozen):
+    """Score the tables by how well they match a question."""
+
+    kind: Literal["rank"] = "rank"
+    question: str
+
+
+class Ranked(Frozen):
+    kind: Literal["ranked"] = "ranked"
+    scores: dict[str, float]
+
+
 class ToolReply(Frozen):
     kind: Literal["tool_reply"] = "tool_reply"
     result: JsonValue = None
@@ -78,5 +90,5 @@ class Ran(Frozen):
     """Those saved for this question."""
 
 
-ToKernel = Open | Warm | Run | Lookup | ToolReply
-FromKernel = Progress | Ready | Running | ToolCall | Ran | LookedUp
+ToKernel = Open | Warm | Run | Lookup | Rank | ToolReply
+FromKernel = Progress | Ready | Running | ToolCall | Ran | LookedUp | Ranked

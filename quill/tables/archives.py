@@ -15,6 +15,7 @@ from quill.contract.limits import MB
 from quill.contract.tables import DATABASE_LOGS, InputFile, ReadError
 from quill.tables.errors import Unreadable
 from quill.tables.formats.text import MAX_UNPACKED, check_expansion
+from quill.tables.names import UNPACKED, unpacked_path
 from quill.tables.quoting import printable
 
 _UNPACK = "Unpack it, and pass the folder."
@@ -27,14 +28,14 @@ class Contents:
     private: int = 0
 
 
-def unpack(file: InputFile, folder: Path, others: Sequence[InputFile]) -> Contents:
-    """Unpack into `folder`, under numbers, so that no member's name is ever a path. `others` are the other inputs."""
-    folder.mkdir(parents=True)
+def unpack(file: InputFile, scratch: Path, others: Sequence[InputFile]) -> Contents:
+    """Unpack the members that may be read. `others` are the other inputs."""
+    (scratch / UNPACKED).mkdir(exist_ok=True)
     try:
         with zipfile.ZipFile(file.path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
             _check_limits(members, Path(file.path).stat().st_size)
-            return _extract(archive, members, file, folder, others)
+            return _extract(archive, members, file, scratch, others)
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError):
         raise Unreadable("the archive is damaged or cut short. Download or compress it again.") from None
     except NotImplementedError:
@@ -59,16 +60,19 @@ def _extract(
     archive: zipfile.ZipFile,
     members: Sequence[zipfile.ZipInfo],
     file: InputFile,
-    folder: Path,
+    scratch: Path,
     others: Sequence[InputFile],
 ) -> Contents:
     contents, hidden = Contents(), set()
-    named = {printable(member.filename.replace("\\", "/")).removeprefix("./"): member for member in members}
+    named = {
+        printable(member.filename.replace("\\", "/")).removeprefix("./").lstrip("/"): member
+        for member in members
+    }
     if len(named) < len(members):
         raise Unreadable(f"the archive holds two files of one name. {_UNPACK}")
     loose = {PurePosixPath(other.name).name: other for other in others}
-    for number, (inner, member) in enumerate(named.items()):
-        parts, name = PurePosixPath(inner).parts, f"{file.name}/{inner.lstrip('/')}"
+    for inner, member in named.items():
+        parts, name = PurePosixPath(inner).parts, f"{file.name}/{inner}"
         is_log = any(inner.endswith(end) and inner.removesuffix(end) in named for end in DATABASE_LOGS)
         if is_log or any(map(LITTER.fullmatch, parts)):
             continue
@@ -77,10 +81,10 @@ def _extract(
         if reason == PRIVATE:
             hidden.add(parts[: depth or None])
             continue
-        if not reason and suffix_of(inner) in (".zip", ".pdf", ".docx"):
-            reason = f"It can't be read inside an archive. {_UNPACK}"
+        if not reason and suffix_of(inner) == ".zip":
+            reason = f"It is an archive within an archive. {_UNPACK}"
         if not reason:
-            path = folder / str(number)
+            path = unpacked_path(scratch, name)
             for end in ("", *DATABASE_LOGS):
                 if inner + end in named:
                     with archive.open(named[inner + end]) as source, Path(f"{path}{end}").open("wb") as out:

@@ -93,7 +93,7 @@ class Store:
 
         def reading(part: Part) -> Hashable:
             if isinstance(table := part.table, ParquetTable):
-                return self._schema(part)
+                return self._schema(part), table.as_it_is
             units = frozenset((table.names[i].lower(), unit) for i, unit in table.units.items())
             return suffix_of(part.file.name), table.mark, units
 
@@ -108,8 +108,9 @@ class Store:
         own = [labels[member] for member in members]
         typed = isinstance(members[0].table, ParquetTable)
         if typed:
-            paths = [cast(ParquetTable, member.table).path for member in members]
-            stored = store_parquet(self._db, self._new_target(), paths, (source, own))
+            tables = [cast(ParquetTable, member.table) for member in members]
+            paths, as_it_is = [table.path for table in tables], tables[0].as_it_is
+            stored = store_parquet(self._db, self._new_target(), paths, (source, own), as_it_is=as_it_is)
         else:
             stored = self.alone(self._stacked(members, own, source), options)
         batch = self._measured(members, own, stored, source)

@@ -20,11 +20,10 @@ from quill.tables.describe import describe_table
 from quill.tables.disclosure import Found
 from quill.tables.engine import DATABASE, attach, connect, spare_memory, stored
 from quill.tables.errors import TableError, Unreadable
-from quill.tables.files import UNPACKED
 from quill.tables.frames import most_rows, queryable, to_frame
 from quill.tables.loading import Loader
 from quill.tables.lookup import find_values
-from quill.tables.names import as_identifier, split_suffix
+from quill.tables.names import UNPACKED, as_identifier, split_suffix
 from quill.tables.notes import hidden_tables
 from quill.tables.profiling import profile_table
 from quill.tables.quoting import identifier, listed, literal
@@ -168,13 +167,19 @@ class Catalog:
 
         return find_tables(self._db, self.profile, query, self.read_text)
 
+    def rank_tables(self, question: str) -> dict[str, float]:
+        from quill.tables.search import rank_tables
+
+        return rank_tables(self._db, self.profile, question)
+
     def text_named(self, name: str) -> str:
         """The input that `name` means: its own name, its path, or the last parts of either."""
         files = [file.name for file in self._inputs.files]
         if len(found := self._files_named(name, self.profile.texts) or self._files_named(name, files)) == 1:
             return found[0]
         problem = f"{name!r} could be several files" if found else f"There is no file {name!r}"
-        raise TableError(f"{problem}. Use one of: {listed(found or self.profile.texts or files, 20, 300)}.")
+        others = listed(found or self.profile.texts or files, 20, 300)
+        raise TableError(f"{problem}. Use one of: {others}. For a document, use retriever(query).")
 
     def read_text(self, name: str) -> str:
         """`name` is an input's own."""

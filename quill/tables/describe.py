@@ -4,7 +4,7 @@ The agent imports this, so it needs neither DuckDB nor pandas.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from quill.contract.tables import DataProfile, TableProfile
 from quill.tables.disclosure import ColumnText, Disclosure
@@ -119,12 +119,15 @@ def _joins(profile: DataProfile, chosen: set[str], view: Disclosure) -> list[str
     return [f"Join: {line}" for line in lines if line]
 
 
-def describe(profile: DataProfile, view: Disclosure | None = None, budget: int = 6000) -> str:
-    """The text for the first prompt, in at most `budget` characters."""
+def describe(
+    profile: DataProfile, view: Disclosure | None = None, budget: int = 6000, found: Mapping[str, float] = {}
+) -> str:
+    """The text for the first prompt, in at most `budget` characters. `found` has a search's scores for the question."""
     view = view or Disclosure()
     asked = terms(view.question)
     scores = {
         table.name: 2 * _relevance(table.name, asked)
+        + 4 * found.get(table.name, 0) ** 2
         + max(_column_relevance(c, asked) for c in view.columns(table))
         for table in profile.listed
     }
@@ -138,7 +141,7 @@ def describe(profile: DataProfile, view: Disclosure | None = None, budget: int =
         ending = joins[: _fitting(joins, budget // 6)] + failures
         if others := [table.name for table in ranked[count:]]:
             named = _fitting(others, budget // 4)
-            more = [f"… {len(others) - named} more in sql('SHOW TABLES')"] * (named < len(others))
+            more = [f"… {len(others) - named} more"] * (named < len(others))
             how = "" if view.privacy.blind else ' (see profile_dataframe("name"))'
             ending.append(f"Other tables{how}: {', '.join(others[:named] + more)}")
         tail = "\n".join(ending)

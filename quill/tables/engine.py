@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import threading
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -76,6 +77,17 @@ def room_for(db: duckdb.DuckDBPyConnection, row_bytes: int, memory: int) -> Iter
     finally:
         if wide:
             db.execute(f"SET memory_limit = '{spare_memory(memory) // 2}B'")
+
+
+@contextmanager
+def interrupting(interrupt: Callable[[], None], seconds: float) -> Iterator[None]:
+    """Call a connection's `interrupt` if the block is still running after `seconds`."""
+    timer = threading.Timer(seconds, interrupt)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def stored(name: str) -> str:

@@ -29,7 +29,7 @@ def group(columns: Mapping[Part, Sequence[str]]) -> list[list[Part]]:
     seen: Counter[Hashable] = Counter()
     for part, names in columns.items():
         key = (frozenset(name.lower() for name in names), _kin(part, names))
-        place = (key, PurePosixPath(part.file.name).parent, split_suffix(part.file.name)[0], part.table.part)
+        place = (key, _place(part))
         families[key, seen[place]].append(part)
         seen[place] += 1
     return list(families.values())
@@ -45,6 +45,26 @@ def _kin(part: Part, names: Sequence[str]) -> Hashable:
     if all(re.fullmatch(r"column_\d+", name) for name in names):
         return re.sub(r"\d+", "0", f"{PurePosixPath(part.file.name).name} {part.table.part}")
     return tuple(hive_keys(part))
+
+
+def strays(members: Sequence[Part], others: Mapping[Part, Sequence[str]]) -> list[Part]:
+    """The parts that are named like the members and have most of their columns, as after a change to an export."""
+    own, places = {name.lower() for name in others[members[0]]}, set(map(_place, members))
+    start, _, end = pattern(members).partition("*")
+    return [
+        part
+        for part, names in others.items()
+        if part.file.name.startswith(start)
+        and part.file.name.endswith(end)
+        and _place(part) not in places
+        and 2 * len(own.intersection(map(str.lower, names))) >= max(len(own), len(names))
+        and own != set(map(str.lower, names))
+    ]
+
+
+def _place(part: Part) -> Hashable:
+    """Where it is, whatever its file's format."""
+    return part.file.name.rpartition("/")[0], split_suffix(part.file.name)[0], part.table.part
 
 
 def hive_keys(part: Part) -> dict[str, str]:

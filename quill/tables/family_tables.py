@@ -172,7 +172,7 @@ class Family:
         for part in batch.members:
             where = f"WHERE {source} = {literal(self.labels[part])}"
             names = own_columns(part, batch)
-            values = [f"{identifier(shared)} AS {identifier(own)}" for shared, own in names.items()]
+            values = [identifier(n) + f" AS {identifier(own)}" * (own != n) for n, own in names.items()]
             totals = sizes.get(self.labels[part], batch.rows[part]) - batch.rows[part]
             every = (
                 f"SELECT {', '.join([*values, *map(identifier, flags)])} FROM ({stored.with_totals}) {where}"

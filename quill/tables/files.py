@@ -19,8 +19,6 @@ from quill.tables.quoting import printable
 from quill.tables.raw import RawTable
 from quill.tables.texts import MAY_BE_TEXT, is_whole_text
 
-UNPACKED = "unpacked"
-
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -59,8 +57,7 @@ class Files:
     def unpack(
         self, given: Sequence[InputFile], scratch: Path, announce: Callable[[InputFile], None]
     ) -> None:
-        self._documents = [file.name for file in given if is_document(file.name)]
-        for number, file in enumerate(given):
+        for file in given:
             if not file.name.lower().endswith(".zip"):
                 self.all.append(file)
                 continue
@@ -68,12 +65,13 @@ class Files:
 
             with self.blaming(file):
                 announce(file)
-                contents = unpack(file, scratch / UNPACKED / str(number), given)
+                contents = unpack(file, scratch, given)
                 if not (contents.files or contents.skipped or contents.private):
                     raise NoTable("it is empty.")
                 self.all += contents.files
                 self._skipped += contents.skipped
                 self._private += contents.private
+        self._documents = [file.name for file in self.all if is_document(file.name)]
 
     def read(self, staging: Path, announce: Callable[[InputFile], None]) -> list[Part]:
         catalogs = [file for file in self.all if suffix_of(file.name) == SAS_CATALOG]

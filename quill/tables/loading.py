@@ -49,6 +49,7 @@ class Loader:
         keywords = "FROM duckdb_keywords() WHERE keyword_category IN ('reserved', 'type_function')"
         self._reserved = {word for word, _ in db.execute(keywords).fetchall()}
         self._taken: set[str] = set()
+        self._columns: dict[Part, list[str]] = {}
         self._own: list[_Loaded] = []
         self._families: list[_Loaded] = []
         self._columns_left = _MEMBER_COLUMNS
@@ -71,11 +72,11 @@ class Loader:
         return profile.model_copy(update={"joins": find_joins(self._db, tables)})
 
     def _grouped(self, parts: Sequence[Part]) -> list[list[Part]]:
-        columns = {}
+        self._columns = {}
         for part in parts:
             with self.files.blaming(part.file):
-                columns[part] = self._store.columns(part)
-        return families.group(columns)
+                self._columns[part] = self._store.columns(part)
+        return families.group(self._columns)
 
     def _verified(self, part: Part) -> list[Part]:
         if not (careful := _careful(part)):
@@ -116,20 +117,20 @@ class Loader:
             return
         self._own.append(self._measured([part], stored))
 
-    def _load_family(self, members: list[Part]) -> None:
+    def _load_family(self, members: list[Part], notes: Sequence[Note] = ()) -> None:
         from quill.tables.family_tables import Family
 
         labels = families.labels(members)
-        source = unused("source_file", {name.lower() for name in self._store.columns(members[0])})
+        source = unused("source_file", {name.lower() for name in self._columns[members[0]]})
         family = Family(self._db, labels, source, self._store.together(labels, source))
         if summary := family.sum_of_others():
-            self._load_family([member for member in members if member is not summary])
-            self._load_alone(summary)
-            whole = self._families.pop()
             text = f"{listed([labels[summary]], 1, 200)} has these columns too, but only adds up the others: left out"
-            notes = [Note(text, matters=True), *whole.stored.notes]
-            self._families.append(replace(whole, stored=replace(whole.stored, notes=notes)))
+            self._load_family([part for part in members if part is not summary], [*notes, Note(text, True)])
+            self._load_alone(summary)
             return
+        if strays := families.labels(families.strays(members, self._columns)):
+            text = f"not in this table, for having other columns, though named alike: {listed(strays.values(), 3, 200)}"
+            notes = [*notes, Note(text, matters=True)]
         own = []
         for batch in family.batches:
             tables = family.members(batch)
@@ -141,7 +142,8 @@ class Loader:
             self._columns_left -= size * detailed
             outlines = family.outlines(batch, self._head, detailed)
             own += [_Loaded([part], stored, outlines[part]) for part, stored in tables.items()]
-        self._families.append(self._measured(members, family.whole()))
+        whole = family.whole()
+        self._families.append(self._measured(members, replace(whole, notes=[*notes, *whole.notes])))
         self._own += own
 
     def _measured(self, members: Sequence[Part], stored: StoredTable) -> _Loaded:

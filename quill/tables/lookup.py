@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from quill.contract.tables import ColumnProfile, DataProfile, TableProfile
 from quill.tables.disclosure import Found
 from quill.tables.quoting import identifier, literal
+from quill.tables.terms import COMMON, UNSPACED
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -17,21 +18,16 @@ _MOST_PHRASES = 2000
 _MOST_CELLS = 20_000_000
 _MOST_COLUMNS = 100
 _MOST_TABLES = 12
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-"""Thai, Japanese and Chinese, in which any character may start a word."""
-_COMMON = (
-    "a all an and any are as at be by did do for from how i in is it many me no of on or the to was what"
-)
 
 
 def phrases(question: str) -> list[str]:
     """Each run of the question's words that could be a value, shortest first."""
-    spans = [word.span() for word in re.finditer(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+", question)]
+    spans = [word.span() for word in re.finditer(rf"[{UNSPACED}]|[^\W{UNSPACED}]+", question)]
     found: dict[str, None] = {}
     for length in range(_MOST_WORDS):
         for (start, _), (_, end) in zip(spans, spans[length:], strict=False):
             text = " ".join(question[start:end].split())
-            if text.isupper() or text.lower() not in _COMMON.split():
+            if text.isupper() or text.lower() not in COMMON:
                 wider = question[start : end + 1].strip()
                 spellings = (
                     text,
@@ -58,12 +54,14 @@ def listed_values(profile: DataProfile, texts: Sequence[str]) -> Found:
 
 
 def columns_to_search(
-    profile: DataProfile, chosen: Callable[[TableProfile, ColumnProfile], bool]
+    profile: DataProfile,
+    chosen: Callable[[TableProfile, ColumnProfile], bool],
+    scores: Mapping[str, float] = {},
 ) -> dict[str, list[str]]:
     """The columns for which `chosen(table, column)` holds, in as many tables as a prompt could describe."""
     columns = {
         table.name: [column.name for column in table.columns if chosen(table, column)][:_MOST_COLUMNS]
-        for table in profile.listed
+        for table in sorted(profile.listed, key=lambda table: -scores.get(table.name, 0))
     }
     return dict([(table, names) for table, names in columns.items() if names][:_MOST_TABLES])
 

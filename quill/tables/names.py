@@ -1,14 +1,16 @@
 """Names for tables and columns."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from quill.contract.tables import TABLE_SUFFIXES
 from quill.tables.quoting import listed
 from quill.tables.raw import Note
 
+UNPACKED = "unpacked"
 _MAX_NAME = 300
 
 
@@ -17,6 +19,11 @@ def split_suffix(file: str) -> tuple[str, str]:
     path = PurePosixPath(re.sub(r"(?i)\.gz$", "", file))
     suffix = path.suffix.lower()
     return (path.stem, suffix) if suffix in TABLE_SUFFIXES or suffix[1:].isalpha() else (path.name, "")
+
+
+def unpacked_path(scratch: Path, name: str) -> Path:
+    """Where an archive's member is unpacked. Its own name is never used as a path."""
+    return scratch / UNPACKED / hashlib.sha256(name.encode()).hexdigest()[:32]
 
 
 def as_identifier(text: str) -> str:

@@ -1,24 +1,25 @@
 """What the first prompt says of the inputs besides the tables. The agent imports this, so it needs no DuckDB."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from quill.contract.tables import DataProfile, ReadError, TableProfile
+from quill.contract.tables import DataProfile, ReadError
 from quill.tables.notes import hidden_tables
 from quill.tables.quoting import counted, listed, printable
 from quill.tables.terms import terms
 
+FEW_TABLES = 8
+"""So many can all be described, with no search for those that the question needs."""
 _NAME = 200
 _LINE = 500
 _MOST_REASONS = 4
-_MOST_FAMILIES = 5
+_MOST_FAMILIES = 4
 
 
-def overview(profile: DataProfile, question: str, description: str) -> str:
-    """Name the files that are no tables, and offer the search if `description` leaves some table out."""
-    described = [table for table in profile.listed if f"Table {table.name}:" in description]
-    lines = list(_families(profile, described, question))
-    if len(described) < len(profile.listed):
+def overview(profile: DataProfile, question: str, scores: Mapping[str, float]) -> str:
+    """Explain the families, offer the search, and name the files that are no tables. `scores` ranks the tables."""
+    lines = list(_families(profile, question, scores))
+    if len(profile.listed) > FEW_TABLES or len(profile.texts) > FEW_TABLES:
         lines.append(
             f"print(find_tables(query)) searches the names, columns, titles and values of all"
             f" {len(profile.listed):,} tables. Use it before you say that the data can't answer."
@@ -42,11 +43,11 @@ def blind_overview(profile: DataProfile) -> str:
     )
 
 
-def _families(profile: DataProfile, described: Sequence[TableProfile], question: str) -> Iterator[str]:
+def _families(profile: DataProfile, question: str, scores: Mapping[str, float]) -> Iterator[str]:
     members = defaultdict(list)
     for table in profile.tables:
         members[table.family].append(table)
-    families = [table for table in described if members[table.name]]
+    families = sorted((t for t in profile.listed if members[t.name]), key=lambda t: -scores.get(t.name, 0))
     for family in families[:_MOST_FAMILIES]:
         own, source = members[family.name], family.columns[-1]
         # A hive folder's name is a value of the data.
@@ -55,7 +56,7 @@ def _families(profile: DataProfile, described: Sequence[TableProfile], question:
             yield (
                 f"{family.name} has the rows of {counted(len(own), 'like file')} or sheets; {source.name} is like"
                 f" {listed([example], 1, _NAME)}. Each is a table too:"
-                f" {_names([table.name for table in own], question, _LINE // (len(families) + 1))}"
+                f" {_names([table.name for table in own], question, _LINE // (2 * len(families)))}"
             )
 
 

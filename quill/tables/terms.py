@@ -2,27 +2,21 @@
 
 import re
 
-_COMMON = {
-    "",
-    "the",
-    "of",
-    "in",
-    "a",
-    "an",
-    "by",
-    "and",
-    "or",
-    "to",
-    "i",
-    "for",
-    "on",
-    "with",
-    "what",
-    "which",
-}
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+"""Thai, Japanese and Chinese, in which any character may start a word."""
+_COMMON = (
+    "a all an and any are as at be by did do does for from has have how i in is it many me much no of on or that the"
+    " there this to was were what when which who with"
+)
+COMMON = frozenset(_COMMON.split())
+
+
+def words(text: str) -> list[str]:
+    """The words in lower case and in order, less a plural's `s`. `netSales2024` has three."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d_]{3})(?=\d)", " ", text).lower()
+    found = re.findall(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+", spaced)
+    return [word if word in COMMON else word.removesuffix("s") for word in found]
 
 
 def terms(text: str) -> set[str]:
-    """Lower-case words, less a plural's `s`. `netSales2024` has three."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d_]{3})(?=\d)", " ", text)
-    return {word.removesuffix("s") for word in re.findall(r"[^\W_]+", spaced.lower())} - _COMMON
+    return set(words(text)) - COMMON - {""}

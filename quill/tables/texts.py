@@ -17,6 +17,8 @@ MAY_BE_TEXT = (".txt", ".dat", ".json", ".html", ".htm")
 
 
 def read_text(file: InputFile, encoding: str | None, most_bytes: int) -> str:
+    if suffix_of(file.name) in (".pdf", ".docx"):
+        raise TableError(f"{file.name} is a document. Use retriever(query).")
     try:
         with tempfile.TemporaryDirectory() as folder:
             path = _as_text(Path(file.path), Path(folder), encoding)

@@ -90,7 +90,7 @@ def create_views(db: DuckDBPyConnection, tables: Mapping[str, StoredTable]) -> N
     """A view's comment is the query that has its totals too."""
     statements = []
     for name, table in tables.items():
-        statements.append(f"CREATE VIEW {stored(name)} AS {table.query}")
+        statements.append(f"CREATE VIEW {stored(name)} WITH (DEFER_BINDING) AS {table.query}")
         if table.with_totals:
             statements.append(f"COMMENT ON VIEW {stored(name)} IS {literal(table.with_totals)}")
     db.execute("; ".join(["BEGIN", *statements, "COMMIT"]))

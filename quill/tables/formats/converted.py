@@ -1,8 +1,5 @@
 """What a format that states its columns' types is read into: a Parquet file."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,7 +22,7 @@ class ParquetTable:
     context: list[str] = field(default_factory=list)
     column_notes: dict[str, tuple[Note, ...]] = field(default_factory=dict)
     as_it_is: bool = False
-    """It is a copy of a frame or of a database's table, in which no row is taken for a total."""
+    """Its rows are records, as a survey's or a database's are, so none is taken for a total or a heading."""
 
 
 @dataclass(frozen=True)
@@ -38,13 +35,3 @@ class SkippedView:
 
 def new_file(folder: Path, suffix: str) -> Path:
     return staging_path(folder).with_suffix(suffix)
-
-
-@contextmanager
-def view_deadline(interrupt: Callable[[], None]) -> Iterator[None]:
-    timer = threading.Timer(VIEW_SECONDS, interrupt)
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import duckdb
 
+from quill.tables.engine import interrupting
 from quill.tables.errors import Unreadable
 from quill.tables.formats.converted import (
     VIEW_ROWS,
+    VIEW_SECONDS,
     VIEW_TOO_LARGE,
     ParquetTable,
     SkippedView,
     new_file,
-    view_deadline,
 )
 from quill.tables.quoting import identifier, literal
 
@@ -46,9 +47,8 @@ def read_duckdb(
                 yield SkippedView(part, fault)
                 continue
             labels = dict(db.execute(_COMMENTS.format(literal(schema), literal(name))).fetchall())
-            yield ParquetTable(
-                target, part if listing[1:] else "", labels=labels, context=[comment] if comment else []
-            )
+            context = [comment] if comment else []
+            yield ParquetTable(target, part if listing[1:] else "", [], labels, context, as_it_is=True)
     finally:
         db.execute("DETACH given")
 
@@ -67,7 +67,7 @@ def _copy(db: duckdb.DuckDBPyConnection, source: str, target: Path, limit: str) 
 def _copy_view(db: duckdb.DuckDBPyConnection, source: str, target: Path, most: int) -> str | None:
     """Return why it could not be copied, if it could not."""
     try:
-        with view_deadline(db.interrupt):
+        with interrupting(db.interrupt, VIEW_SECONDS):
             return VIEW_TOO_LARGE if _copy(db, source, target, f"LIMIT {most + 1}") > most else None
     except (duckdb.InterruptException, duckdb.OutOfMemoryException):
         return VIEW_TOO_LARGE

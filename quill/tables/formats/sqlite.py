@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from quill.contract.tables import DATABASE_LOGS
+from quill.tables.engine import interrupting
 from quill.tables.errors import Unreadable
-from quill.tables.formats.converted import VIEW_ROWS, VIEW_TOO_LARGE, SkippedView, view_deadline
+from quill.tables.formats.converted import VIEW_ROWS, VIEW_SECONDS, VIEW_TOO_LARGE, SkippedView
 from quill.tables.formats.records import stage_records
 from quill.tables.quoting import identifier
 from quill.tables.raw import RawTable
@@ -46,7 +47,7 @@ def _read(db: sqlite3.Connection, name: str, folder: Path) -> RawTable:
 
 def _read_view(db: sqlite3.Connection, name: str, folder: Path, most: int) -> RawTable | SkippedView:
     try:
-        with view_deadline(db.interrupt):
+        with interrupting(db.interrupt, VIEW_SECONDS):
             if db.execute(f"SELECT 1 FROM {identifier(name)} LIMIT 1 OFFSET {most}").fetchall():
                 return SkippedView(name, VIEW_TOO_LARGE)
             return replace(_read(db, name, folder), part=name)

@@ -156,4 +156,6 @@ def _convert(db: DuckDBPyConnection, staged: Path, columns: dict[str, _Column], 
     )
     staged.unlink()
     context = [about.file_label] if about.file_label else []
-    return ParquetTable(target, labels=labels, context=context, column_notes=dict(column_notes))
+    return ParquetTable(
+        target, labels=labels, context=context, column_notes=dict(column_notes), as_it_is=True
+    )

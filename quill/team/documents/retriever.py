@@ -71,7 +71,7 @@ def queries_for(question: str, earlier: Sequence[str], profile: DataProfile) -> 
     # A follow-up seldom repeats its terms.
     for previous in earlier[-_EARLIER_QUESTIONS:]:
         yield words(previous), 0.5
-    columns = [(column.name, table.name) for table in profile.tables for column in table.columns]
+    columns = [(column.name, table.name) for table in profile.listed for column in table.columns]
     with closing(Index(columns)) as index:
         mentioned = [columns[position] for position, _ in index.search(asked, _MOST_COLUMNS)]
     yield words(" ".join(name for name, _ in mentioned)), 0.5

@@ -155,6 +155,15 @@ def test_what_only_happens_to_share_columns_is_no_family(load, tmp_path):
     assert len(catalog.profile.listed) == len(catalog.profile.tables) == 6
 
 
+def test_an_export_whose_columns_changed_is_named_by_its_family(load):
+    files = {f"sales_{n}.csv": f"day,shop,amount\n2024-0{n}-01,A,{n}\n" for n in (1, 2)}
+    files |= {
+        "sales_3.csv": "day,shop,amount,tax\n2024-03-01,A,3,1\n",
+        "sales_staff.csv": "name,shop\nAl,A\n",
+    }
+    assert caveats(tables(load(files))["sales"]).endswith('though named alike: "sales_3.csv"')
+
+
 def test_a_familys_name_gives_way_to_a_files_own(load):
     found = tables(load({"sales.csv": "a,source_file\n1,x\n", "sales_old.csv": "a,source_file\n2,y\n"}))
     assert [table.rows for table in found.values()] == [1, 1, 2]
