@@ -26,8 +26,9 @@ def choose_charts(
 ) -> Charts:
     series = {entry.step.number: _series(entry, origins) for entry in record.current}
     typed = {step for step, bases in series.items() if None in bases}
+    unsound = {step for step, bases in series.items() if any(not one or one.refusal for one in bases)}
     listed = [path if path in charts else PurePosixPath(path).name for path in answer.chart_paths]
-    names = list(dict.fromkeys(listed)) or _standing(record, charts, typed)
+    names = list(dict.fromkeys(listed)) or _standing(record, charts, unsound)
     shown = "".join(part.text for entry in record.entries for part in entry.trace.output if part.is_computed)
     refusals = []
     for name in dict.fromkeys(names + [name for name in _FILE.findall(typed_text) if name not in shown]):
@@ -58,9 +59,9 @@ def _series(entry: Entry, origins: Origins) -> list[Basis | None]:
     return [origins.of_facts(Origin(entry.step.number, facts=facts)) for facts in plotted if facts]
 
 
-def _standing(record: Record, charts: Mapping[str, Chart], typed: set[int]) -> list[str]:
+def _standing(record: Record, charts: Mapping[str, Chart], unsound: set[int]) -> list[str]:
     """Return the saved charts, less those that the model has had another go at."""
-    sound = {name: chart for name, chart in charts.items() if not chart.blank and chart.step not in typed}
+    sound = {name: chart for name, chart in charts.items() if not chart.blank and chart.step not in unsound}
     last = max((chart.step for chart in sound.values()), default=0)
     abandoned = {entry.step.number for entry in record.current if entry.step.error or entry.trace.texts}
     standing = [name for name, chart in sound.items() if chart.step == last or chart.step not in abandoned]

@@ -144,8 +144,13 @@ class Figures:
 
 
 def _beside(marked: list[Number], number: Number, origin: Origin, basis: Basis) -> Basis:
-    """Call a result of data and assumptions computed if its text shows each of them, marked, beside it."""
-    if basis.kind != "assumed" or not has_data(origin.facts) or basis.shown_by:
+    """Call a result of data and declared values computed if its text shows each of them, marked, beside it."""
+    if (
+        basis.kind != "assumed"
+        or not has_data(origin.facts)
+        or basis.shown_by
+        or of_kind(origin.facts, "value", "operand")
+    ):
         return basis
     values = [numbers_in(one.value) for one in basis.assumptions]
     if all(

@@ -1,6 +1,7 @@
 """The places that a typed number can be quoted from, other than a step's output."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +12,8 @@ from quill.checks.numbers import Number, numbers_in
 from quill.checks.trace import Fact, Origin, has_data, of_kind
 from quill.contract.tables import DataProfile, TableProfile
 
-_YEAR = re.compile(r"(?:19|20)\d\d(?![\d.])")
+PROFILE = "the profile of"
+YEAR = re.compile(r"(?:19|20)\d\d(?![\d.])")
 _SIGNIFICANCE_LEVELS = (0.1, 0.05, 0.01, 0.001, 0.0001)
 
 
@@ -75,6 +77,8 @@ class Quotes:
             for seen in numbers_in(fact.value):
                 if states(number, seen) if seen.is_date else number.is_coded_as(seen.value):
                     return _in_code("a threshold", fact)
+                if number.is_plain and number.value == _last_day(seen):
+                    return _in_code("a threshold", fact)
                 if in_range and abs(number.value - seen.value) == 1:
                     return _in_code("a threshold", fact)
         return None
@@ -106,7 +110,7 @@ class Quotes:
             if states(number, seen) and not (
                 is_count and (number.is_percent or number.value != seen.value) and seen.digits < 4
             ):
-                return Place(f"the profile of {table}{where}")
+                return Place(f"{PROFILE} {table}{where}")
         for table, first, last in self._years:
             if (number.is_plain or number.is_date) and first - 1 <= number.value <= last + 1:
                 return Place(f"the dates of {table}")
@@ -148,13 +152,19 @@ class Quotes:
         spans = []
         for name, column in ((table.name, column) for table in self._tables for column in table.columns):
             cells = (column.low, column.high, *column.values)
-            if years := [int(year[0]) for cell in cells if (year := _YEAR.match(str(cell)))]:
+            if years := [int(year[0]) for cell in cells if (year := YEAR.match(str(cell)))]:
                 spans += [(name, min(years), max(years))] * (column.type != "integer" or len(years) > 1)
         return spans
 
 
 def is_coded_in(value: float, text: str) -> bool:
     return any(number.is_coded_as(value) for number in numbers_in(text))
+
+
+def _last_day(month: Number) -> int | None:
+    """Return the day on which a period ends if the code ends it with a month, such as 2025-06."""
+    parts = re.fullmatch(r"(\d{4})\D(0[1-9]|1[0-2])", month.text)
+    return monthrange(int(parts[1]), int(parts[2]))[1] if parts and month.is_date else None
 
 
 def _in_code(what: str, fact: Fact) -> Place:

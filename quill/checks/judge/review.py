@@ -6,8 +6,9 @@ from typing import NamedTuple
 from quill.checks.answer_texts import map_texts, shared_fields, texts_of
 from quill.checks.judge.charts import choose_charts
 from quill.checks.judge.citations import Retrieved, cite
-from quill.checks.judge.figures import Figures
-from quill.checks.judge.origins import SIMULATED, Basis
+from quill.checks.judge.figures import Figures, JudgedText
+from quill.checks.judge.origins import SIMULATED
+from quill.checks.judge.quotes import PROFILE, YEAR
 from quill.checks.judge.record import Chart, Record
 from quill.checks.judge.refusal import Refusal
 from quill.checks.judge.texts import text_refusals
@@ -70,8 +71,8 @@ def review(
         refusals += [Refusal(code, f"{subject} {why}") for code, why in faults]
     refusals += [*(basis.refusal for basis in bases if basis.refusal), *drawn.refusals]
     if not answer.unanswerable:
-        findings = [basis for text in answer.findings for basis in texts[text].bases]
-        if not (refusals or drawn.names or citations.sources or _rests_on_data(findings, record)):
+        findings = [texts[text] for text in answer.findings]
+        if not (refusals or drawn.names or citations.sources or _rests_on_data(findings, last.trace)):
             refusals.append(Refusal("no_data", _NO_DATA + _OR_CITE * bool(retrieved)))
         refusals += _unheard(warnings, record)
 
@@ -100,12 +101,14 @@ def review(
     return Review(list(dict.fromkeys(refusals))[:_MOST_REFUSALS], draft)
 
 
-def _rests_on_data(findings: list[Basis], record: Record) -> bool:
-    """Whether the answer is computed, or written from output. A number quoted from elsewhere needs a table read."""
-    if has_data(record.entries[-1].trace.answer) or any(basis.shown_by for basis in findings):
-        return True
-    has_read = any(has_data(entry.trace.events) for entry in record.entries)
-    return has_read and any(basis.kind == "quoted" for basis in findings)
+def _rests_on_data(findings: list[JudgedText], trace: Trace) -> bool:
+    """Whether the answer is computed, or written from output, or gives a figure of the profile that is no year."""
+    figures = (figure for judged in findings for figure in judged.figures)
+    return (
+        has_data(trace.answer)
+        or any(judged.shown_by for judged in findings)
+        or any(one.source.startswith(PROFILE) and not YEAR.match(one.text) for one in figures)
+    )
 
 
 def _notices(assumptions: list[Assumption], trace: Trace) -> Iterator[str]:

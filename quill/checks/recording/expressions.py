@@ -150,18 +150,18 @@ class Expressions(ABC):
             return frozenset(
                 f._replace(value=f"{float(f.value) / 100:.12g}") if f.kind == "value" else f for f in left
             )
-        multiplies = isinstance(node.op, ast.Mult | ast.Div)
+        operator = "*" if isinstance(node.op, ast.Mult) else "/" if isinstance(node.op, ast.Div) else "+"
         return arithmetic(
-            self._operand(node.left, left, multiplies), self._operand(node.right, right, multiplies)
+            self._operand(node.left, left, operator), self._operand(node.right, right, operator)
         )
 
     @staticmethod
-    def _operand(node: ast.expr, facts: Facts, multiplies: bool) -> Facts:
+    def _operand(node: ast.expr, facts: Facts, operator: str) -> Facts:
         if isinstance(node, ast.Constant) and not is_string(node):
-            return frozenset(literal_operand(fact, multiplies) for fact in facts)
+            return frozenset(literal_operand(fact, operator) for fact in facts)
         return (
             named_factor(facts)
-            if multiplies and isinstance(node, ast.Name) and len(facts) == 1
+            if operator != "+" and isinstance(node, ast.Name) and len(facts) == 1
             else using(facts)
         )
 
@@ -193,7 +193,7 @@ class Expressions(ABC):
         if name == "eval":
             numbers = (word for word in words if re.fullmatch(r"\d+\.?\d*", word))
             owner |= {
-                literal_operand(Fact("operand", number, self.step, node.lineno), True) for number in numbers
+                literal_operand(Fact("operand", number, self.step, node.lineno), "*") for number in numbers
             }
         draws_rows = name in ("integers", "randint") and any(has_data(given[arg]) for arg in node.args[1:2])
         if draws_rows or (name in library.RESAMPLE and has_data(first)):
@@ -233,7 +233,7 @@ class Expressions(ABC):
         name, is_method = called(node), isinstance(node.func, ast.Attribute)
         if name in library.ARITHMETIC:
             for arg in node.args:
-                owner = arithmetic(owner, self._operand(arg, given[arg], True))
+                owner = arithmetic(owner, self._operand(arg, given[arg], "/" if "div" in name else "*"))
             return owner
         is_own_class = (
             not is_method and name in self.variables.facts and not of_kind(owner, "statistics", "random")

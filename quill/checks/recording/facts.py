@@ -9,9 +9,11 @@ Facts = frozenset[Fact]
 NOTHING: Facts = frozenset()
 
 _TYPED = ("value", "operand", "text")
-_CONSTANTS = {7, 12, 24, 52, 365, 365.25, 1024, 3600, 86400, 1.645, 1.96, 2.576}
+_CONSTANTS = {12, 24, 52, 365, 365.25, 1024, 3600, 86400, 1.645, 1.96, 2.576}
 """Units of time and bytes, and the normal distribution's usual quantiles."""
-_UNITS = _CONSTANTS | {0, 1, 2, 4, 30, 60, 0.01, 1e-3, 1e-6} | {10**power for power in range(2, 13)}
+_FACTORS = _CONSTANTS | {0, 1, 60, 0.01, 1e-3, 1e-6} | {10**power for power in range(2, 13)}
+_NEUTRAL: dict[str, Collection[float]] = {"+": {0, 1, 2}, "*": _FACTORS, "/": _FACTORS | {2, 4, 7, 30}}
+"""The numbers that claim nothing, by operator. Dividing by 7 gives a daily mean, but times 7 may be any guess."""
 
 
 def union(sets: Iterable[Facts]) -> Facts:
@@ -52,9 +54,9 @@ def whole_only(facts: Facts) -> Facts:
     return frozenset(fact for fact in facts if not fact.column)
 
 
-def literal_operand(fact: Fact, multiplies: bool) -> Fact:
+def literal_operand(fact: Fact, operator: str) -> Fact:
     """Return the fact of a number written directly in arithmetic. A unit, as in `* 100` or `/ 12`, claims nothing."""
-    return fact._replace(kind="count") if float(fact.value) in (_UNITS if multiplies else (0, 1, 2)) else fact
+    return fact._replace(kind="count") if float(fact.value) in _NEUTRAL[operator] else fact
 
 
 def named_factor(facts: Facts) -> Facts:

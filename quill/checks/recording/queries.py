@@ -38,7 +38,7 @@ def query_facts(statement: Node, step: int, line: int) -> Facts:
         if name in _RANDOM:
             return frozenset({Fact("random")})
         if name in ("+", "-", "*", "/") and len(sides := arguments(node)) == 2:
-            return arithmetic(*(operand(side, name in "*/") for side in sides))
+            return arithmetic(*(operand(side, name.replace("-", "+")) for side in sides))
         if name and name not in _CARRY:
             first, *rest = [*map(of, arguments(node)), NOTHING]
             settings = (facts if facts >= _COLUMN else steering(facts, counts=True) for facts in rest)
@@ -46,10 +46,10 @@ def query_facts(statement: Node, step: int, line: int) -> Facts:
         facts = union(clauses(node))
         return steering(facts) if node.get("type", "").startswith("COMPARE_") else facts
 
-    def operand(node: Node, multiplies: bool) -> Facts:
+    def operand(node: Node, operator: str) -> Facts:
         direct = "literal" in node
         return frozenset(
-            literal_operand(f, multiplies) if direct and f.kind == "value" else f for f in of(node)
+            literal_operand(f, operator) if direct and f.kind == "value" else f for f in of(node)
         )
 
     def clauses(node: Node, skipped: str = "") -> Iterator[Facts]:

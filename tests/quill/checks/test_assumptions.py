@@ -26,8 +26,8 @@ def test_a_typed_amount_in_sql_is_refused(talk, query):
 
 
 def test_a_typed_amount_among_the_bars_of_an_earlier_step_is_refused(talk):
-    draw = BY + "plt.bar(['Us', 'Them'], [s.sum(), 950000])\nsave_chart()"
-    assert "950000" in talk.ask(draw, "final_answer(s.sum())").refusals[0]
+    draw = BY + "plt.bar(['Us', 'Them'], [s.sum(), 950000])\npath = save_chart()"
+    assert "950000" in talk.ask(draw, "final_answer(s.sum(), chart_paths=[path])").refusals[0]
 
 
 @pytest.mark.parametrize(
@@ -43,6 +43,20 @@ def test_a_factor_from_nowhere_is_shown_as_assumed(talk, value):
     verdict = talk.ask(f"{BY}value = {value}", "final_answer(f'It is {value:.0f}.')")
     assert verdict.refusals == []
     assert ([one.value for one in verdict.assumptions], verdict.figures[0][0].kind) == (["1.37"], "assumed")
+
+
+@pytest.mark.parametrize(
+    "finding", ["{len(df) * 7} users", "{s.max() / s.sum() - x:.1%} above the usual {x:.0%}"]
+)
+def test_no_result_of_an_undeclared_number_is_computed(talk, finding):
+    verdict = talk.ask(f"{BY}x = 0.13\nfinal_answer(f'{finding}')")
+    assert {figure.kind for figure in verdict.figures[0]} == {"assumed"}
+
+
+def test_a_refused_chart_does_not_block_the_next_answer(talk):
+    draw = BY + "plt.bar(['Us', 'Them'], [s.sum(), 950000])\nsave_chart()\nfinal_answer(s.sum())"
+    verdict = talk.ask(draw, "final_answer(s.max())")
+    assert (verdict.refusals, verdict.chart_paths) == ([], [])
 
 
 def test_a_computed_figure_does_not_own_up_to_the_factor_that_made_it(talk):

@@ -93,6 +93,11 @@ def test_the_length_of_a_printed_table_may_be_stated(talk):
     assert verdict.figures[0][0].source == "the output of step 1"
 
 
+def test_the_profile_can_answer_but_its_years_cannot(talk):
+    assert talk.ask("final_answer('There are 48 rows.')").refusals == []
+    assert talk.ask("DF; final_answer('North led in 2024.')").codes == ["no_data"]
+
+
 def test_arithmetic_on_retyped_figures_is_accepted(talk):
     talk.ask("DF; print(df.revenue[7], df.revenue[9])")
     a, b = talk.step.output.split()
