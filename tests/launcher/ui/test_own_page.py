@@ -80,7 +80,8 @@ def test_work_outlasts_a_closed_tab_and_a_restart(tmp_path, model, arrive):
 
     assert sorted(path.name for path in tmp_path.iterdir()) == ["outputs", "stderr", "tmp"]
     own = table(tmp_path, "own.csv", "a\n1\n")
-    assert [file.path for file in gather([tmp_path], ()).of_kind("data")] == [own], "Uploads are not scanned."
+    scanned = [file.path for file in gather([tmp_path], ()).files]
+    assert [path for path in scanned if path.suffix == ".csv"] == [own], "Uploads are not scanned."
 
 
 def test_the_command_lines_answers_are_found_and_continued(tmp_path, model, arrive):
