@@ -128,7 +128,7 @@ def _find(paths: Sequence[Path], kind: Kind, left_out: dict[Path, ReadError]) ->
 
 def _files_at(path: Path, kind: Kind, left_out: dict[Path, ReadError]) -> Iterator[Input]:
     if not path.is_dir():
-        if reason := reason_against(path, kind, named=True):
+        if reason := reason_against(path, kind):
             raise refused(path, kind, reason)
         yield Input(safe_name(path.name), path.resolve(), kind)
         return

@@ -36,11 +36,12 @@ def scan(root: Path, kind: str) -> Iterator[tuple[Path, str | None]]:
             elif path.name in folders:
                 entered.append(path.name)
             elif not any(path.name.endswith(e) and path.name.removesuffix(e) in names for e in DATABASE_LOGS):
-                yield path, reason_against(target, kind, named=False)
+                yield path, reason_against(target, kind, root)
         folders[:] = entered
 
 
-def reason_against(path: Path, kind: str, named: bool) -> str | None:
+def reason_against(path: Path, kind: str, root: Path | None = None) -> str | None:
+    """`root` is the folder in which it was found, unless the user named it."""
     suffix = suffix_of(path.name)
     if not path.is_file():
         return "It is not a regular file. Save it to a file, and pass that."
@@ -49,11 +50,13 @@ def reason_against(path: Path, kind: str, named: bool) -> str | None:
         return (
             None if suffix in DOCUMENT_SUFFIXES else f"It is not in a format that --docs takes ({formats})."
         )
-    if not (named or suffix in TABLE_SUFFIXES) and (
-        path.stat().st_size > _MOST_TEXT or not os.access(path, os.R_OK)
+    if (
+        root
+        and suffix not in TABLE_SUFFIXES
+        and (path.stat().st_size > _MOST_TEXT or not os.access(path, os.R_OK))
     ):
         return f"It is no table, and is unreadable or over {_MOST_TEXT // MB} MB."
-    return why_left_out(path.name, lambda: _opening(path), named=named)
+    return why_left_out(str(path).removeprefix(str(root or "")), lambda: _opening(path), named=not root)
 
 
 def _is_within(root: Path, target: Path) -> bool:

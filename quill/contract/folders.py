@@ -24,11 +24,13 @@ _ABOUT_DATA = re.compile(
 )
 _PRIVATE_NAME = re.compile(
     r"passw|secret(?!ar)|credential|cookies|api.?key|service.?account|(recovery|backup).?codes"
-    r"|^(config|settings)|^id_[^.]+(\.pub)?$|(^|[\W_])(token|key|env)s?(\.\w+)?$"
+    r"|^(config|settings)|^id_[^.]+(\.pub)?$|(^|[\W_])(token|key|env|o?auth)s?(\.\w+)?$"
     r"|\.(pem|p8|p12|pfx|ppk|jks|kdbx|gpg|ovpn|har|tfvars|tfstate)$"
 )
+_PRIVATE_FOLDER = re.compile(r"(^|/)(secrets?|credentials?|passwords?|tokens?|keys?|certs?|private)/")
 _SECRET = re.compile(
     rb"private key-----|://[^\s/:]+:[^\s/@]+@|\b(hf_|sk-|ghp_|xox[bp]-|akia)[\w-]{16}"
+    rb'|bearer [\w.-]{12}|"key": ?"[\w-]{24}'
     rb"""|(passw(or)?d|secret|token|(api|access|private).?key)["']?[ \t]*[:=][ \t]*(["'][^"']|\S+\s*$)""",
     re.MULTILINE,
 )
@@ -49,6 +51,7 @@ def is_document(name: str) -> bool:
 
 def why_left_out(name: str, opening: Callable[[], bytes], *, named: bool = False) -> str | None:
     """Return why a file stays out, or None. `opening` gives its first bytes, unzipped. `named` is by the user."""
+    in_private = not named and _PRIVATE_FOLDER.search(name.lower())
     name, suffix = basename(name).lower().removesuffix(".gz"), suffix_of(name)
     if suffix in TABLE_SUFFIXES and (named or suffix not in _AMBIGUOUS):
         return None
@@ -56,7 +59,7 @@ def why_left_out(name: str, opening: Callable[[], bytes], *, named: bool = False
     text = start.replace(b"\0", b"")
     if _DATABASE.match(start) if suffix == ".db" else suffix == ".json" and _RECORDS.match(text):
         return None
-    if name.startswith(HIDDEN) or _PRIVATE_NAME.search(name):
+    if in_private or name.startswith(HIDDEN) or _PRIVATE_NAME.search(name):
         return PRIVATE
     if suffix in _PAGED:
         return None if named or _ABOUT_DATA.search(name) else "It is a document: pass it with --docs."

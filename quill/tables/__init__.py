@@ -1,7 +1,8 @@
 """The table reader.
 
-`loading` takes each file through `formats` (to rows), `layout` (to a table), `cells` (to types), `store` and
-`profiling`. `catalog` then gives the tables to the model's code, and `describe` gives them to its prompt.
+`files` takes each input through `formats` (to rows) and `layout` (to tables). `families` groups like tables, and
+`loading` takes each table or family through `cells` (to types), `store` and `profiling`. `catalog` then gives the
+tables to the model's code, and `describe` and `overview` give them to its prompt.
 
 Exports are lazy: the agent imports this package and must not pay for DuckDB.
 """

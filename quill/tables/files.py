@@ -74,8 +74,7 @@ class Files:
         self._documents = [file.name for file in self.all if is_document(file.name)]
 
     def read(self, staging: Path, announce: Callable[[InputFile], None]) -> list[Part]:
-        catalogs = [file for file in self.all if suffix_of(file.name) == SAS_CATALOG]
-        readers = Readers(self._db, self._options, self._memory, catalogs)
+        readers = Readers(self._db, self._options, self._memory, self.all)
         parts = []
         for number, file in enumerate(self.all):
             (folder := staging / str(number)).mkdir()

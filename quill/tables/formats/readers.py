@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from statistics import median
 from typing import cast
@@ -18,7 +18,7 @@ from quill.tables.formats.converted import ParquetTable, SkippedView
 from quill.tables.formats.delimited import read_delimited
 from quill.tables.formats.json_files import read_json
 from quill.tables.formats.lookalikes import Lookalikes
-from quill.tables.formats.text import as_utf8, unpacked
+from quill.tables.formats.text import LikeFiles, as_utf8, unpacked
 from quill.tables.raw import Note, RawTable
 
 Found = RawTable | ParquetTable | SkippedView
@@ -36,6 +36,7 @@ _BINARY_FORMATS = {
     **dict.fromkeys((".duckdb", ".ddb"), "a DuckDB database"),
     ".parquet": "a Parquet file",
 }
+_PLAIN_TEXT = (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat")
 _LIST_BYTES = 8192
 
 
@@ -55,9 +56,12 @@ class Readers:
     db: DuckDBPyConnection
     options: ReadOptions
     memory: int
-    catalogs: Sequence[InputFile]
-    """The inputs in which SAS keeps value labels."""
+    files: Sequence[InputFile]
     lookalikes: Lookalikes = field(default_factory=Lookalikes)
+
+    @cached_property
+    def _like_files(self) -> LikeFiles:
+        return LikeFiles([Path(file.path) for file in self.files if file.name.lower().endswith(_PLAIN_TEXT)])
 
     @property
     def _sheet(self) -> str | None:
@@ -106,7 +110,8 @@ class Readers:
         from quill.tables.formats.statistical import read_statistical
 
         place = PurePosixPath(file.name).parent
-        catalogs = [Path(other.path) for other in self.catalogs if PurePosixPath(other.name).parent == place]
+        found = (other for other in self.files if other.name.lower().endswith(SAS_CATALOG))
+        catalogs = [Path(other.path) for other in found if PurePosixPath(other.name).parent == place]
         encoding, suffix = self.options.get("encoding"), suffix_of(file.name)
         return read_statistical(
             self.db, path, suffix, folder, catalogs=catalogs, encoding=encoding, memory=self.memory
@@ -114,7 +119,7 @@ class Readers:
 
     def _text(self, file: InputFile, path: Path, folder: Path) -> Iterator[RawTable]:
         suffix = suffix_of(file.name)
-        path, notes = as_utf8(path, folder, self.options.get("encoding"))
+        path, notes = as_utf8(path, folder, self.options.get("encoding"), self._like_files)
         if suffix in (".json", ".jsonl", ".ndjson"):
             tables = list(read_json(path, folder, lines=suffix != ".json"))
         elif table := self.lookalikes.read(path):

@@ -3,7 +3,9 @@
 import codecs
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from quill.contract.limits import MB
@@ -53,18 +55,52 @@ def _evidence(path: Path) -> bytes:
     return b""
 
 
-def as_utf8(path: Path, folder: Path, encoding: str | None) -> tuple[Path, list[Note]]:
-    evidence = _evidence(path)
-    if not evidence and not encoding:
-        return path, []
+class LikeFiles:
+    """Files that start with the same line come from one program, so all of them together show its encoding."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._paths = paths
+
+    def evidence(self, path: Path, own: bytes) -> bytes:
+        return self._pools.get(_first_line(path), own) if self._paths[1:] and _is_legacy(own) else own
+
+    @cached_property
+    def _pools(self) -> dict[bytes, bytes]:
+        pools: dict[bytes, bytes] = defaultdict(bytes)
+        for path in self._paths:
+            if len(pools[line := _first_line(path)]) < _EVIDENCE and _is_legacy(own := _evidence(path)):
+                pools[line] += own + b"\n"
+        return {line: pool for line, pool in pools.items() if pool}
+
+
+def _first_line(path: Path) -> bytes:
+    """Less its digits, which in a title may be a date."""
+    with path.open("rb") as file:
+        return file.readline(1000).translate(None, b"0123456789")
+
+
+def _is_legacy(evidence: bytes) -> bool:
+    return b"\0" not in evidence and evidence.decode(errors="ignore").encode() != evidence
+
+
+@lru_cache(maxsize=8)
+def _detected(evidence: bytes) -> str | None:
     import chardet
 
     # Among all the code pages that there have ever been, a short file's few accents fit some DOS one.
     era = chardet.EncodingEra.MODERN_WEB
-    name = (
-        encoding
-        or chardet.detect(evidence, encoding_era=era, max_bytes=_EVIDENCE, prefer_superset=True)["encoding"]
-    )
+    return chardet.detect(evidence, encoding_era=era, max_bytes=len(evidence), prefer_superset=True)[
+        "encoding"
+    ]
+
+
+def as_utf8(
+    path: Path, folder: Path, encoding: str | None, like: LikeFiles | None = None
+) -> tuple[Path, list[Note]]:
+    evidence = _evidence(path)
+    if not evidence and not encoding:
+        return path, []
+    name = encoding or _detected(like.evidence(path, evidence) if like else evidence)
     if name is None:
         raise NoTable("it is binary or encrypted, not text. Export the table as CSV.")
     try:

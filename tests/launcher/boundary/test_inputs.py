@@ -155,6 +155,8 @@ def test_too_many_files_are_refused(tmp_path, monkeypatch):
         ("deploy.pem", "dummy"),
         ("prod.env", "A=1"),
         ("hf_token", "dummy"),
+        ("secrets/db.txt", "dummy"),
+        ("mcp.json", '{"headers": {"Authorization": "Bearer dummy-dummy-dummy"}}'),
         ("project-41f3.json", '{"type": "x", "private_key": "dummy"}'),
         ("notes.txt", "for the shop\nPassword: dummy\n"),
         ("app.log", "opening postgresql://me:dummy@localhost/shop\n"),
@@ -164,7 +166,7 @@ def test_too_many_files_are_refused(tmp_path, monkeypatch):
 )
 def test_text_of_a_private_kind_is_only_counted(tmp_path, name, text):
     table(tmp_path, "t.csv", CSV)
-    (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+    table(tmp_path, name, "").write_bytes(text.encode() if isinstance(text, str) else text)
     found = gather([tmp_path], ())
     assert ([file.name for file in found.files], found.skipped, found.private) == (["t.csv"], (), 1)
 

@@ -65,6 +65,13 @@ def test_one_files_decimals_settle_the_mark_for_all(load):
     assert sorted(catalog.load_dataset("data")["v"]) == [1.234, 2.5, 1234]
 
 
+def test_the_files_together_settle_their_encoding(load):
+    rng, towns = random.Random(1), ["München", "Köln", "Zürich", "Kiel"]
+    texts = ("".join(f"{rng.choice(towns)};{rng.randrange(999)}\r\n" for _ in range(4)) for _ in range(40))
+    catalog = load({f"u{n}.csv": f"Ort;Betrag\r\n{text}".encode("cp1252") for n, text in enumerate(texts)})
+    assert set(catalog.load_dataset("data")["Ort"]) == set(towns)
+
+
 def test_files_that_prove_different_orders_are_each_read_their_own_way(load):
     files = {"uk.csv": "day,v\n13/01/2024,1\n02/01/2024,1\n", "us.csv": "day,v\n01/14/2024,1\n01/03/2024,1\n"}
     assert rows(load(files), "SELECT count(*) FROM data WHERE month(day) = 1") == [[4]]
