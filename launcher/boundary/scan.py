@@ -12,7 +12,7 @@ from quill.contract.folders import HIDDEN, LITTER, OPENING_BYTES, PRIVATE, suffi
 from quill.contract.limits import MB
 from quill.contract.tables import DATABASE_LOGS, DOCUMENT_SUFFIXES, MAX_ROW_BYTES, TABLE_SUFFIXES
 
-RUN_FOLDER = re.compile(r"quill-[0-9a-f]{16}")
+_OWN_FOLDER = re.compile(r"quill-[0-9a-f]{16}|(batch|eval)-[0-9a-f]{8}")
 _MARKS_OF_A_RUN = (("audit.jsonl", "transcript.jsonl"), ("report.json", "analysis.ipynb"))
 """For one that was renamed; a replay has no logs. One of these names alone may be the user's own."""
 _MOST_TEXT = 64 * MB
@@ -66,7 +66,7 @@ def _is_within(root: Path, target: Path) -> bool:
 
 def _is_a_run(folder: Path) -> bool:
     marked = any(all(os.path.exists(folder / mark) for mark in marks) for marks in _MARKS_OF_A_RUN)  # noqa: PTH110
-    return marked or bool(RUN_FOLDER.fullmatch(folder.name))
+    return marked or bool(_OWN_FOLDER.fullmatch(folder.name))
 
 
 def _opening(path: Path) -> bytes:

@@ -32,7 +32,7 @@ COMMANDS = sorted(
 
 
 def reply(body):
-    name = re.search(r"^Table (\w+)", prompt_text(body), re.M)[1]
+    name = (re.findall(r"^Table (\w+)", prompt_text(body), re.M) or ["sales"])[0]
     chart = "by.plot.bar()\nsave_chart()\n" if "Chart" in prompt_text(body).rpartition("Question:")[2] else ""
     load = f'by = load_dataset("{name}").groupby("region")["revenue"].sum()\n'
     return code(load + chart + 'final_answer(f"{by.idxmax()} has the most: {by.max()}.")')
@@ -65,7 +65,7 @@ def test_it_parses(line):
     words = shlex.split(line.partition(" > ")[0], comments=True)
     words = words[max(n for n, word in enumerate(words) if word.endswith("quill-sandbox")) + 1 :]
     name = take_command(words)
-    assert hasattr(parse(name, words), "question") == (name in (None, "ask"))
+    assert bool(getattr(parse(name, words), "question", None)) == (name in (None, "ask"))
 
 
 @pytest.mark.parametrize(

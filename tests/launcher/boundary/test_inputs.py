@@ -39,6 +39,7 @@ def test_a_folder_exposes_its_tables_and_nothing_else(tmp_path):
         "venv/pyvenv.cfg": "",
         "venv/lib/iris.csv": CSV,
         "outputs/quill-0123456789abcdef/table.csv": CSV,
+        "outputs/batch-0123abcd/journal.jsonl": CSV,
         "renamed run/transcript.jsonl": "{}",
         "renamed run/audit.jsonl": "{}",
         "renamed replay/report.json": "{}",
