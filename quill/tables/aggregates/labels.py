@@ -27,7 +27,7 @@ STATISTICS = {
     "count": "count",
 }
 """By the SQL function that computes each."""
-_CHANGE = "(?:percent(?:age)? |% ?|net )?(?:change|growth|difference|share)|variance"
+_CHANGE = "(?:percent(?:age)? |% ?|net )?(?:change|growth|difference|share)(?: (?:from|on|over|since|vs) .*)?|variance"
 
 
 class Label(Enum):

@@ -100,6 +100,9 @@ class Body:
             return bool(self._held) and kind(cells[0]) == "text" and bool(_REMARK.match(cells[0]))
         if filled(cells) == 1 or COMMENT.match(cells[0]) or (self._after_gap() and has_total_label(cells)):
             return True
+        typed = [i for i in self._header.typed if i < len(cells)]
+        if self._held and len(typed) > 1 and all(kind(cells[i]) == "text" for i in typed):
+            return True
         remark = cells[0].endswith(":") or (bool(_REMARK.match(cells[0])) and self._header.usual_filled > 2)
         few = bool(self._held) and (filled(cells) * 2 <= self._header.usual_filled or not self._fits(cells))
         return (filled(cells) == 2 and remark) or (few and filled(cells) <= min(3, self._width - 1))

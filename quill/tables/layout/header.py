@@ -10,6 +10,7 @@ from quill.contract.read_options import HasHeader
 from quill.tables.layout.exports import known_header
 from quill.tables.layout.looks import Spans
 from quill.tables.layout.metadata import metadata_rows
+from quill.tables.layout.preamble import further_header_rows, moved_header
 from quill.tables.layout.rows import (
     ROWS_COMPARED,
     ascending,
@@ -91,7 +92,8 @@ def _continues(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     stub_blank = not row[0] and all(other[0] for other in body)
     if gaps and _has_gaps(above[-1], width):
         fills = any(cell and not at(above[-1], i) for i, cell in enumerate(row))
-        return filled(row) > 1 and (bool(words) or (stub_blank and fills))
+        named = not typed and sum(map(is_plain, row)) * 2 > len(row)
+        return filled(row) > 1 and (bool(words) or ((stub_blank or named) and fills))
     units = any(word[0] in "([" for word in words) or stub_blank
     return bool(words) and len(over) == len(words) and (units or len(set(words)) > 1)
 
@@ -115,38 +117,44 @@ def _joined(rows: Sequence[Row], width: int, spans: Sequence[list[tuple[int, int
 
 def _span(rows: Sequence[Row], head: Sequence[Row], said: Said) -> range:
     """The header's rows, or an empty range at the first row of data."""
-    start = end = table_start(rows)
-    if said == "no" and not _is_proven(rows[start], rows[start + 1 :]):
-        return range(start, end)
-    if not said and _is_record(rows[start], [row for row in rows[start + 1 :] if row]):
-        return range(start, end)
-    if (
+    start = table_start(rows)
+    row, below = rows[start], rows[start + 1 :]
+    if said == "no" and not _is_proven(row, below):
+        return range(start, start)
+    if not said and _is_record(row, [other for other in below if other]):
+        span = range(start, start)
+    elif (
         said
-        or heads(rows[start], rows[start + 1 :])
-        or (
-            _has_gaps(rows[start], len(head[start]))
-            and _continues([rows[start]], rows[start + 1] if rows[start + 1 :] else [], rows[start + 2 :])
-        )
+        or heads(row, below)
+        or (_has_gaps(row, len(head[start])) and _continues([row], [*below, []][0], below[1:]))
     ):
-        end += 1
-        stub = min(next(i for i, cell in enumerate(row) if cell) for row in rows[start : start + 9] if row)
-        lower = max(rows[start : start + 2], key=len)
-        while start and end - start < _MAX_HEADER_ROWS:
-            above = start - 1 if rows[start - 1] or start < 2 or at(rows[start - 2], stub) else start - 2
-            if not _groups(rows[above], rows[end - 1] + [""] * (len(lower) - len(rows[end - 1])), stub):
-                break
-            start = above
-        while end < min(len(rows) - 1, start + _MAX_HEADER_ROWS) and not _is_complete(
-            rows[start:end], rows[end:]
-        ):
-            below = end if rows[end] or at(rows[end + 1], stub) else end + 1
-            if not _continues(
-                [row[stub:] for row in rows[start:end] if row],
-                rows[below][stub:],
-                [r[stub:] for r in rows[below + 1 :]],
-            ):
-                break
-            end = below + 1
+        span = _grown(rows, start)
+    else:
+        span = range(start, start)
+    if (moved := moved_header(rows, span)) is None:
+        return span
+    return _grown(rows, moved.start) if moved else moved
+
+
+def _grown(rows: Sequence[Row], start: int) -> range:
+    """A row of names, with the rows above that group them and those below that continue them."""
+    end = start + 1
+    stub = min(next(i for i, cell in enumerate(row) if cell) for row in rows[start : start + 9] if row)
+    lower = rows[start] + [""] * (max(map(len, rows[start : start + 2])) - len(rows[start]))
+    while above := [n for n in range(max(start - 3, 0), start) if rows[n]]:
+        upper = rows[above[-1]]
+        apart = above[-1] < start - 1 and at(upper, stub)
+        if apart or sum(map(bool, rows[start:end])) >= _MAX_HEADER_ROWS or not _groups(upper, lower, stub):
+            break
+        start = above[-1]
+    while end < min(len(rows) - 1, start + _MAX_HEADER_ROWS) and not _is_complete(
+        rows[start:end], rows[end:]
+    ):
+        below = end if rows[end] or at(rows[end + 1], stub) else end + 1
+        header = [row[stub:] for row in rows[start:end] if row]
+        if not _continues(header, rows[below][stub:], [row[stub:] for row in rows[below + 1 : below + 50]]):
+            break
+        end = below + 1
     return range(start, end)
 
 
@@ -239,7 +247,9 @@ def find_header(head: Sequence[Row], said: Said, spans: Spans | None = None) -> 
     if described:
         last = start + 1
     elif start < end:
-        described = rows[end : end + metadata_rows(rows[end:])]
+        described = rows[
+            end : end + (metadata_rows(rows[end:]) or further_header_rows(rows, range(start, end)))
+        ]
         end += len(described)
 
     notes = []

@@ -12,8 +12,12 @@ from quill.tables.raw import Row
 _MAX_ROWS = 30
 _ATTRIBUTE = re.compile(
     r"(?i)(?:[\w ]+ )?(?:units?|code|identifier|id|frequency|source|type|scale|multiplier|currency|description)\W*"
-    r"|unit of measure(?:ment)?\W*|einheit|unité|unidad"
+    r"|series|ticker|unit of measure(?:ment)?\W*|einheit|unité|unidad"
 )
+
+
+def is_attribute(name: str) -> bool:
+    return _ATTRIBUTE.fullmatch(name) is not None
 
 
 def _is_key(cell: str) -> bool:
@@ -32,7 +36,7 @@ def metadata_rows(below: Sequence[Row]) -> int:
     )
     body = [row for row in below[len(named) :] if row][:10]
     if len(body) < 2 or sum(_is_key(row[0]) for row in body) * 5 < len(body) * 4:
-        named = list(takewhile(lambda row: bool(row and _ATTRIBUTE.fullmatch(row[0])), below[:_MAX_ROWS]))
+        named = list(takewhile(lambda row: bool(row and is_attribute(row[0])), below[:_MAX_ROWS]))
         body = [row for row in below[len(named) :] if row][:10]
     while named and len(named[-1]) < 2 and named[-1][0].lower() not in ("date", "time"):
         named.pop()
@@ -40,7 +44,14 @@ def metadata_rows(below: Sequence[Row]) -> int:
         [i for i in range(1, len(body[0])) if all(kind(at(row, i)) != "text" for row in body)] if body else []
     )
     wordy = [row for row in named if sum(kind(at(row, i)) == "text" for i in figures) * 2 > len(figures)]
-    known = any(_ATTRIBUTE.fullmatch(row[0]) for row in wordy)
+    dated = [
+        row
+        for row in named[:1]
+        if len(row) > 3 and len(set(row[1:])) == 1 and kind(row[1]) in ("year", "date")
+    ]
+    if dated and not wordy:
+        return 1
+    known = any(is_attribute(row[0]) for row in wordy)
     several = sum(bool(row[0]) for row in named) > 1
     # Rows of data above another table, or the lines of a form, are not all words over its figures.
     varied = sum(len({kind(at(row, i)) for i in figures} - {"blank"}) > 1 for row in named)

@@ -42,7 +42,8 @@ def table_start(rows: Sequence[Row]) -> int:
         elif titles and (apart or len(above) > 1 or len(row) > 2):
             start = i
         elif not (_is_table(above) and (apart or len(above) > 8) and not comments) and heads(row, below):
-            sure = apart or comments or labelled or heads_values(row, below)
+            settings = len(above) > 2 and all(filled(r) <= 2 < filled(row) - 1 for r in above)
+            sure = settings or apart or comments or labelled or heads_values(row, below)
             if sure or (len(above) == 1 and len(row) > 2 * len(above[0])):
                 start = i
     return start

@@ -221,3 +221,33 @@ def test_metadata_between_the_header_and_the_data_is_set_aside(read):
     table = read("day,A,B\nUnit,kg,kg\nSeries,A1K,A2C\nCount,2,2\n2024-03-01,1.5,2\n2024-06-01,3,4\n")
     assert shape(table) == (["day", "A", "B"], [["2024-03-01", 1.5, 2], ["2024-06-01", 3, 4]])
     assert "Unit: kg" in table.context
+
+
+READINGS = "".join(f"{i / 2},{i % 7}.25\n" for i in range(15))
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (f"Model,TBS\nMode,scan\nGain,5\nVertical,V\nLabel,\nTIME,CH1\n{READINGS}", ["TIME", "CH1"]),
+        (f"Unit,X2,Serial,441\nStart,2024-01-01,Gain,5\nTime,Force\ns,N\n{READINGS}", ["Time s", "Force N"]),
+        (f"!Maker,E50,A.09\n\nBEGIN DATA\nFreq,Gain\n{READINGS}END\n", ["Freq", "Gain"]),
+        (
+            f"TITLE,a\nTYPE,UV\nFIRST,0\nUNIT,nm\nXYDATA\n{READINGS}\n[Notes]\nUser,bo\n",
+            ["column_1", "column_2"],
+        ),
+    ],
+)
+def test_an_instruments_settings_are_not_its_header_or_rows(read, text, names):
+    table = read(text)
+    assert (shape(table)[0], table.rows, table.head[-1]) == (names, 15, [7, 0.25])
+
+
+def test_a_row_that_numbers_the_columns_is_not_data(read):
+    assert read("area,a,b\n1,2,3\nN,10,4\nS,20,7\n").head == [["N", 10, 4], ["S", 20, 7]]
+    assert read("n,a,b\n1,2,3\n5,10,4\n").rows == 2
+
+
+def test_a_header_of_two_rows_over_text_is_joined(read):
+    table = read("Contact,,Address,\nFirst,Last,Street,City\nAl,Bo,Main St,Kiel\n")
+    assert shape(table)[0] == ["Contact First", "Contact Last", "Address Street", "Address City"]
