@@ -14,12 +14,11 @@ from launcher.commands.usage import COMMANDS, parse, take_command
 from launcher.config.options import OPTIONS
 from launcher.errors import QuillError, UsageError
 from launcher.interrupts import unwind_on_signals
-from quill.contract.start_up import no_plugins
+from quill.contract.start_up import collect_seldom, no_plugins
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Most objects here come from imports and live to the end, so frequent searches for garbage only cost time.
-    gc.set_threshold(50_000)
+    collect_seldom()
     no_plugins()
     unwind_on_signals()
     _fill_closed_streams()

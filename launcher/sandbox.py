@@ -3,8 +3,9 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self, Unpack
@@ -24,7 +25,7 @@ from launcher.runs.notes import add_note, read_notes
 from launcher.runs.reporting import report_of
 from launcher.runs.resume import DATA_CHANGED, data_changed, restore, stored_conversation
 from launcher.sources.copies import as_files
-from quill.contract.messages import Ask, Describe
+from quill.contract.messages import Ask, Describe, Reset
 from quill.contract.report import Draft, Report
 from quill.contract.requests import Complete, Outcome
 from quill.contract.tables import DataProfile
@@ -120,37 +121,54 @@ class Sandbox:
         A question with no checked answer gives a report whose status is `failed`. Bad input raises
         `UsageError`; a sandbox or model that can't be used raises `UnavailableError`.
         """
-        return self._answer(question, only=False)
+        return self._answer(question, reuse=False, last=False)
 
-    def ask_once(self, question: str) -> Report:
-        """Answer the only question, from the stored report where the same run was made before."""
-        return self._answer(question, only=True)
+    def ask_once(self, question: str, keep: bool = False) -> Report:
+        """Answer the only question, from the stored report where the same run was made before.
+
+        `keep` leaves the sandbox running for a `reset`.
+        """
+        return self._answer(question, reuse=True, last=not keep)
+
+    def reset(self) -> bool:
+        """Forget the conversation. Return whether the sandbox and its loaded tables could be kept."""
+        session, went_well = self._session, all(turn.status != "failed" for turn in self.turns)
+        self.turns, self._gateway = [], None
+        if session and session.alive and went_well and not self.settings.gateway.blind:
+            with suppress(QuillError), TemporaryDirectory() as unwanted:
+                self.inputs.check_unchanged()
+                if not session.run(Reset(), None, Path(unwanted), threading.Event()).error:
+                    return True
+        self.close()
+        return False
 
     def prepare(self) -> None:
         """Start the sandbox, and raise for whatever can be found wrong before a model call is paid for."""
         self.settings.check_model()
         store.check_writable(self.settings.out)
-        self._gateway = self._gateway or self._open_gateway()
         try:
+            self._started(self._connect)
             self._check_tables()
         except UsageError:
             # The next question reads the files again, since they may have been mended.
             self.close()
             raise
+        self._connect()
 
     def _check_tables(self) -> None:
         require_tables(self.profile())
         if not self._visitor:
             require_revealed_columns(self.settings.team.privacy, self.profile())
 
-    def _answer(self, question: str, only: bool) -> Report:
+    def _answer(self, question: str, reuse: bool, last: bool) -> Report:
+        """`reuse` allows a stored answer. After the `last` question, the sandbox ends while the report is written."""
         began = time.monotonic()
         self._stop.clear()
         question = checked_question(question)
         if not self._visitor:
             require_named_files(question, self.inputs)
         settings = self.settings
-        reuse = only and not settings.fresh and not self.turns
+        reuse = reuse and not settings.fresh and not self.turns
         if not (reuse and store.may_hold(settings.out, signature.prefix(question))):
             self.prepare()
         name = signature.signature(settings, self.inputs, question, self.turns)
@@ -158,27 +176,31 @@ class Sandbox:
             if reuse and (stored := folder.answer()) and _reusable(stored) and not settings.team.mcp:
                 return stored.model_copy(update={"reused": True})
             self.prepare()
-            return self._attempt(question, folder, began, only)
+            return self._attempt(question, folder, began, last)
 
     def _while_waiting(self) -> None:
         if self._stop.is_set():
             raise QuillError("Stopped while the same question was being answered by another run.")
         self._on_event(Event("status", "Waiting for another run of the same question"))
 
-    def _open_gateway(self) -> "Gateway":
+    def _connect(self) -> None:
+        """Open the gateway, unless it is open, and load what the first model call needs."""
+        if self._gateway:
+            return
         # A stored answer is returned without loading the HTTP client.
         from launcher.providers.gateway import open_gateway
 
         # Through `self` it would be a reference cycle, which keeps each of a batch's sandboxes in memory.
         on_event = self._on_event
-        return open_gateway(
+        self._gateway = open_gateway(
             self.settings.gateway,
             approve=self._approve,
             notify=lambda text: on_event(Event("status", text)),
             throttle=self._throttle,
         )
+        self._gateway.warm()
 
-    def _started(self) -> SandboxSession:
+    def _started(self, while_loading: Callable[[], None] = lambda: None) -> SandboxSession:
         """Return the running sandbox, starting one, with the conversation so far, if it has none or lost it."""
         if self._session and self._session.alive:
             return self._session
@@ -193,7 +215,7 @@ class Sandbox:
                 self._on_event,
                 team=True,
                 cancelled=self._stop.is_set,
-                while_loading=self._warm_up,
+                while_loading=partial(self._warm_up, while_loading),
             )
         )
         if self.turns:
@@ -236,16 +258,15 @@ class Sandbox:
             question=question, notes=notes, can_ask_back=bool(self.on_question and not self._blind_chat)
         )
 
-    def _warm_up(self) -> None:
+    def _warm_up(self, first: Callable[[], None]) -> None:
         """Do the launcher's own slow work while the sandbox loads."""
         from launcher.render.files import compile_templates
 
-        if self._gateway:
-            self._gateway.warm()
+        first()
         _ = self.inputs.hashes
         compile_templates()
 
-    def _attempt(self, question: str, folder: store.RunFolder, began: float, only: bool) -> Report:
+    def _attempt(self, question: str, folder: store.RunFolder, began: float, last: bool) -> Report:
         assert self._session and self._gateway
         task, chat = self._task(question), self._blind_chat
         attempt = folder.new_attempt()
@@ -257,7 +278,7 @@ class Sandbox:
             except (QuillError, KeyboardInterrupt) as error:
                 reason = str(error) if isinstance(error, QuillError) else "Interrupted."
                 draft, fault = Draft(status="failed", error=reason), error
-            if only:
+            if last:
                 self._session.disconnect()
         if gateway.fatal and gateway.fatal.cause in ("unavailable", "rate_limited", "denied"):
             fault = fault or UnavailableError(gateway.fatal.message)

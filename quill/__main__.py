@@ -3,17 +3,18 @@
 import os
 
 from quill.contract.linux import adopt_orphans, hide_memory
-from quill.contract.start_up import importing, no_plugins
+from quill.contract.start_up import collect_seldom, importing, no_plugins
 
 
 def main() -> None:
     no_plugins()
     with importing():
         # Imported before the fork, the messages serve both processes.
-        from quill.kernel import birth, messages  # noqa: F401
+        from quill.kernel import messages, spawn  # noqa: F401
 
     adopt_orphans()
-    birth.fork_ahead()
+    spawn.fork_first_kernel()
+    collect_seldom()
     hide_memory()
     # The channel moves to descriptors that no child inherits, and a stray print can't garble it.
     reading, writing = os.dup(0), os.dup(1)

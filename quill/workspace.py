@@ -14,6 +14,7 @@ from quill.checks.judge.citations import Retrieved
 from quill.contract.limits import Limits
 from quill.contract.messages import Ask, Progress, Start
 from quill.contract.report import Draft, Source, Step
+from quill.contract.tables import DataProfile
 from quill.kernel.client import Kernel
 
 _PROGRESS_CHARACTERS = 4000
@@ -102,7 +103,7 @@ class Sources:
 class Workspace(ExitStack):
     """Starts the kernel, and on exit closes it and whatever else was entered into this stack."""
 
-    def __init__(self, start: Start, channel: Channel | None) -> None:
+    def __init__(self, start: Start, channel: Channel | None, loaded: DataProfile | None = None) -> None:
         super().__init__()
         self.start, self.channel = start, channel
         self.outputs = Path(start.outputs)
@@ -111,7 +112,7 @@ class Workspace(ExitStack):
         self.sources = Sources()
         self.asked = Ask(question="")
         """The launcher's message that began the current question."""
-        self.kernel = Kernel(start, self.log.status, self.deadline.check)
+        self.kernel = Kernel(start, self.log.status, self.deadline.check, loaded)
         self.callback(self.kernel.close)
 
     @contextmanager

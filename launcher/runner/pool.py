@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -37,6 +37,28 @@ class RunnerConfig:
     """Tokens for the whole batch. Once they are spent, no model call starts."""
     options: Options = field(default_factory=Options)
     """For every `Sandbox`."""
+
+
+@dataclass
+class _Worker:
+    """One thread's current question, and the sandbox that it keeps for the next on the same data."""
+
+    job: Job | None = None
+    sandbox: Sandbox | None = None
+
+    def sandbox_like(self, new: Sandbox) -> Sandbox:
+        """Return the kept sandbox, reset, if it has the settings and files of `new`. Otherwise keep `new`."""
+        kept = self.sandbox
+        if kept and (kept.settings, kept.inputs) == (new.settings, new.inputs) and kept.reset():
+            return kept
+        self.close()
+        self.sandbox = new
+        return new
+
+    def close(self) -> None:
+        if self.sandbox:
+            with self.sandbox:
+                self.sandbox = None
 
 
 class Runner:
@@ -93,11 +115,12 @@ class Runner:
 
     def _work(self, waiting: deque[Job], ended: threading.Event) -> None:
         try:
-            while not self._abandoned and (job := self._next(waiting)):
-                outcome, resumed = self._run_job(job)
-                self._outcomes[job.id] = outcome
-                if outcome.status != "skipped":
-                    self._on_outcome(outcome, resumed)
+            with closing(_Worker()) as worker:
+                while not self._abandoned and (job := self._next(waiting)):
+                    outcome, resumed = self._run_job(job, worker)
+                    self._outcomes[job.id] = outcome
+                    if outcome.status != "skipped":
+                        self._on_outcome(outcome, resumed)
         except OSError as error:
             self.halt = QuillError(f"The batch's progress can't be saved: {error.strerror}.")
         finally:
@@ -107,16 +130,16 @@ class Runner:
         with self._lock:
             return waiting.popleft() if waiting else None
 
-    def _run_job(self, job: Job) -> tuple[Outcome, bool]:
+    def _run_job(self, job: Job, worker: _Worker) -> tuple[Outcome, bool]:
         """After a halt the rest are still looked up, since an earlier run may have finished them."""
         if self.halt and not self._journal.resumed:
             return Outcome(id=job.id, status="skipped"), False
-        worker = threading.current_thread()
+        worker.job, thread = job, threading.current_thread()
 
         def watch(event: Event) -> None:
             self._on_event(event)
-            if threading.current_thread() is worker:
-                self._check(job, event)
+            if threading.current_thread() is thread and worker.job:
+                self._check(worker.job, event)
 
         try:
             options = cast(Options, {**self._config.options, **job.options})
@@ -130,9 +153,8 @@ class Runner:
         if self.halt or self.out_of_budget():
             return Outcome(id=job.id, status="skipped"), False
         self._journal.begin(name)
-        with sandbox:
-            outcome = self._ask(sandbox, job)
-            self._journal.record(name, outcome)
+        outcome = self._ask(worker, sandbox, job)
+        self._journal.record(name, outcome)
         return outcome, False
 
     def _shared(self, inputs: Inputs) -> Inputs:
@@ -144,18 +166,20 @@ class Runner:
         self._inputs = inputs
         return inputs
 
-    def _ask(self, sandbox: Sandbox, job: Job) -> Outcome:
+    def _ask(self, worker: _Worker, sandbox: Sandbox, job: Job) -> Outcome:
         with self._lock:
-            self._running.add(sandbox)
             self._spending[job.id] = 0
         try:
-            outcome = Outcome.of(job.id, sandbox.ask_once(job.question))
+            sandbox = worker.sandbox_like(sandbox)
+            with self._lock:
+                self._running.add(sandbox)
+            outcome = Outcome.of(job.id, sandbox.ask_once(job.question, keep=True))
         except Exception as error:
             outcome = self._after_fault(job, error)
         if self._abandoned and outcome.status in ("failed", "crashed"):
             outcome = outcome.model_copy(update={"status": "skipped"})
         with self._lock:
-            self._running.remove(sandbox)
+            self._running.discard(sandbox)
             del self._spending[job.id]
             self.tokens += outcome.tokens
             if outcome.finished and not outcome.reused:

@@ -103,6 +103,12 @@ class Replay(Frozen):
     """On new data, have the model word the new figures."""
 
 
+class Reset(Frozen):
+    """Keep the loaded tables, and nothing else. A failed draft says that a new sandbox is needed."""
+
+    kind: Literal["reset"] = "reset"
+
+
 class Stop(Frozen):
     """End the current question, and keep the conversation. May arrive at any time."""
 
@@ -135,6 +141,6 @@ class Done(Frozen):
     draft: Draft
 
 
-Task = Ask | Describe | Replay | Resume
+Task = Ask | Describe | Replay | Reset | Resume
 ToSandbox = Start | Task | Stop | Reply
 FromSandbox = Ready | Progress | FileChunk | Done | AskUser | Request

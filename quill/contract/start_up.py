@@ -19,6 +19,11 @@ def importing() -> Iterator[None]:
             gc.enable()
 
 
+def collect_seldom() -> None:
+    """For a process whose objects mostly come from imports and live to the end."""
+    gc.set_threshold(50_000)
+
+
 def no_plugins() -> None:
     """Before its first validator, pydantic would read every installed package's metadata to look for some."""
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"

@@ -27,14 +27,25 @@ _LOST = (
 
 
 class Kernel:
-    def __init__(self, start: Start, on_status: Callable[[str], None], check: Callable[[], None]) -> None:
-        """`check` is called throughout every wait, and raises to abandon it."""
+    def __init__(
+        self,
+        start: Start,
+        on_status: Callable[[str], None],
+        check: Callable[[], None],
+        loaded: DataProfile | None = None,
+    ) -> None:
+        """`check` is called throughout every wait, and raises to abandon it.
+
+        `loaded` is the profile of tables that an earlier kernel has stored.
+        """
         self._start = start
         self._on_status = on_status
         self._check = check
         self._new_question = True
         self._deadline = float("inf")
-        self._process = KernelProcess(start, loaded=False)
+        self._process = KernelProcess(start, loaded=loaded is not None)
+        if loaded:
+            self.profile = loaded
 
     @cached_property
     def profile(self) -> DataProfile:
@@ -67,7 +78,7 @@ class Kernel:
     ) -> tuple[Step, Ran]:
         """Run one step. Whatever the code does, the next one finds a working kernel."""
         _ = self.profile
-        order = Run(
+        request = Run(
             code=code,
             step=number,
             new_question=self._new_question,
@@ -78,7 +89,7 @@ class Kernel:
         began = time.monotonic()
         results: list[ToolResult] = []
         try:
-            ran = self._follow(order, tools, results)
+            ran = self._await_result(request, tools, results)
         except KernelLost as why:
             self._restart()
             ran = Ran(error=_LOST.format(why=why))
@@ -123,10 +134,10 @@ class Kernel:
     def close(self) -> None:
         self._process.kill()
 
-    def _follow(self, order: Run, tools: Tools, results: list[ToolResult]) -> Ran:
+    def _await_result(self, request: Run, tools: Tools, results: list[ToolResult]) -> Ran:
         allowed = self._start.limits.step_timeout
         self._deadline = time.monotonic() + _WARM_UP_SECONDS + allowed
-        self._process.send(order)
+        self._process.send(request)
         while not isinstance(message := self._process.receive(self._check_clock), Ran):
             now = time.monotonic()
             if isinstance(message, Running):

@@ -36,7 +36,8 @@ class _Answered(BaseException):
 
 
 class Interpreter:
-    def __init__(self, catalog: Catalog, outputs: Path, pipe: Pipe[ToKernel]) -> None:
+    def __init__(self, catalog: Catalog, outputs: Path, pipe: Pipe[ToKernel], expect_charts: bool) -> None:
+        """A batch starts a kernel for each question, and there an import that goes unused slows the others."""
         self._catalog, self._outputs, self._pipe = catalog, outputs, pipe
         self._answer: QuillReport | None = None
         self._charts: Charts | None = None
@@ -47,26 +48,28 @@ class Interpreter:
             "final_answer": self._final_answer,
             "help": self._help,
         }
-        self._warm_ups: list[Callable[[], object]] = [lambda: self._recorder, self._load_charts, _warm_charts]
+        self._warm_ups: list[Callable[[], object]] = [lambda: self._recorder]
+        if expect_charts:
+            self._warm_ups += [self._load_charts, _warm_charts]
 
     def warm_up(self, until: Callable[[], bool]) -> None:
         """Use the wait for the model to import what its code will probably need."""
         while self._warm_ups and not until():
             self._warm_ups.pop(0)()
 
-    def run(self, order: Run) -> Ran:
+    def run(self, request: Run) -> Ran:
         recorder = self._recorder
-        recorder.begin(order.step)
-        if _DRAWS.search(order.code):
+        recorder.begin(request.step)
+        if _DRAWS.search(request.code):
             self._load_charts()
-        if order.new_question:
+        if request.new_question:
             self._tables.begin()
             if self._charts:
                 self._charts.begin()
-        for name in order.tools:
+        for name in request.tools:
             self._namespace.setdefault(name, partial(self._call_tool, name))
-        self._namespace.update(order.variables)
-        for name in order.variables:
+        self._namespace.update(request.variables)
+        for name in request.variables:
             recorder.saw_variable(name)
         self._answer = None
         self._pipe.send(Running())
@@ -75,7 +78,7 @@ class Interpreter:
         with redirect_stdout(output), redirect_stderr(output):
             try:
                 try:
-                    self._execute(order, recorder)
+                    self._execute(request, recorder)
                 except _Answered:
                     pass
                 except BaseException:
@@ -92,10 +95,10 @@ class Interpreter:
             output=shown, error=error, answer=answer, trace=trace, charts=charts, tables=self._tables.saved
         )
 
-    def _execute(self, order: Run, recorder: "Recorder") -> None:
-        name = tracebacks.file_name(order.step)
-        linecache.cache[name] = (len(order.code), None, order.code.splitlines(keepends=True), name)
-        tree = ast.parse(order.code, name)
+    def _execute(self, request: Run, recorder: "Recorder") -> None:
+        name = tracebacks.file_name(request.step)
+        linecache.cache[name] = (len(request.code), None, request.code.splitlines(keepends=True), name)
+        tree = ast.parse(request.code, name)
         imports.check(tree, self._namespace)
         if tree.body and isinstance(last := tree.body[-1], ast.Expr):
             last.value = ast.Call(ast.Name("__show__", ast.Load()), [last.value], [])

@@ -11,9 +11,9 @@ from quill.contract.footprint import descendants, disk_bytes, footprint
 from quill.contract.limits import MB, OUTPUT_BYTES
 from quill.contract.messages import Start
 from quill.contract.wire import ChannelError
-from quill.kernel.birth import new_child
 from quill.kernel.messages import FromKernel, Open, ToKernel
 from quill.kernel.pipe import Pipe
+from quill.kernel.spawn import new_kernel
 
 AGENT_MEMORY = 80 * MB
 """Set aside for the agent when DuckDB is sized."""
@@ -32,7 +32,7 @@ class KernelProcess:
         self._start = start
         self._surveyed = time.monotonic()
         self._others = AGENT_MEMORY
-        self._pid, ours = new_child()
+        self._pid, ours = new_kernel()
         self._status: int | None = None
         ours.settimeout(_SEND_SECONDS)
         self._pipe: Pipe[FromKernel] = Pipe(ours, FromKernel)

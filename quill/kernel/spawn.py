@@ -1,4 +1,4 @@
-"""How a kernel process comes to be: in a session of its own, with a socket to the agent as its standard input."""
+"""Starts a kernel process, in a session of its own and with a socket to the agent as its standard input."""
 
 import os
 import socket
@@ -6,16 +6,18 @@ import sys
 import traceback
 from typing import NamedTuple
 
+from quill.contract.start_up import importing
+
 
 class Child(NamedTuple):
     pid: int
-    end: socket.socket
+    connection: socket.socket
 
 
-_ready: list[Child] = []
+_forked: list[Child] = []
 
 
-def fork_ahead() -> None:
+def fork_first_kernel() -> None:
     """Make the first kernel by forking, which spares it Python's start and pydantic's import.
 
     Call it before there is any thread, or any descriptor beyond the standard three.
@@ -23,7 +25,7 @@ def fork_ahead() -> None:
     ours, theirs = socket.socketpair()
     if pid := os.fork():
         theirs.close()
-        _ready.append(Child(pid, ours))
+        _forked.append(Child(pid, ours))
         return
     try:
         os.setsid()
@@ -31,18 +33,23 @@ def fork_ahead() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         ours.close()
         theirs.close()
-        from quill.kernel.__main__ import main
-
-        main()
+        run_kernel()
     except BaseException:
         traceback.print_exc()
     finally:
         os._exit(1)
 
 
-def new_child() -> Child:
-    if _ready:
-        return _ready.pop()
+def run_kernel() -> None:
+    with importing():
+        from quill.kernel.main import main
+
+    main()
+
+
+def new_kernel() -> Child:
+    if _forked:
+        return _forked.pop()
     ours, theirs = socket.socketpair()
     with theirs:
         streams = [
