@@ -18,6 +18,7 @@ from quill.channel import QuestionOver
 from quill.contract.messages import Team
 from quill.contract.report import Draft, QuillReport, Step
 from quill.contract.requests import ChatTurn, Completion, Outcome
+from quill.contract.tables import SQL_ROWS
 from quill.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -196,7 +197,8 @@ class Analyst:
     def _system_prompt(self, question: str, functions: Sequence[Function]) -> str:
         profile = self._workspace.kernel.profile
         # Small models copy the examples' table unless the real call is the last thing that they read.
-        few, small = len(profile.listed) <= 3, all(table.rows <= 1_000_000 for table in profile.listed)
+        few = len(profile.listed) <= 3
+        small = all(table.rows <= SQL_ROWS and not table.too_large for table in profile.listed)
         return prompt(
             "system",
             structured=self.structured,

@@ -32,6 +32,10 @@ class InputFile(Frozen):
     """Found by scanning a folder, so it is passed over with a note if it proves to hold no table."""
 
 
+SQL_ROWS = 1_000_000
+"""Above this, the prompt advises sql() whatever the memory."""
+
+
 class ColumnProfile(Frozen):
     name: str
     type: ColumnType
@@ -80,6 +84,8 @@ class TableProfile(Frozen):
     """How many rows were set aside as totals of others. `rows` and `head` leave them out."""
     form: bool = False
     """It comes from a sheet that is laid out as a form, and is better read cell by cell."""
+    too_large: bool = False
+    """It was found not to fit in memory as a DataFrame."""
     sheet: str = ""
     hidden_sheets: list[str] = []
     """Those of its workbook, which only the first table names. They are loaded on request."""

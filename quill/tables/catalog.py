@@ -15,12 +15,12 @@ from duckdb import StatementType
 
 from quill.contract.base import Frozen
 from quill.contract.read_options import ReadOptions
-from quill.contract.tables import DataProfile, InputFile, ReadError, TableProfile
+from quill.contract.tables import SQL_ROWS, DataProfile, InputFile, ReadError, TableProfile
 from quill.tables.describe import describe_table
 from quill.tables.disclosure import Found
 from quill.tables.engine import DATABASE, attach, connect, spare_memory, stored
 from quill.tables.errors import TableError, Unreadable
-from quill.tables.frames import most_rows, queryable, to_frame
+from quill.tables.frames import fits, most_rows, queryable, to_frame
 from quill.tables.loading import Loader
 from quill.tables.lookup import find_values
 from quill.tables.names import UNPACKED, as_identifier, split_suffix
@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 _PROFILE = "profile.json"
 _INPUTS = "inputs.json"
+_ALWAYS_FITS = 50
+"""Rows. They would need over a megabyte each not to, and a folder of small files is spared a query for each."""
 _RESULT = "memory.main.quill_result"
 _LISTING = re.compile(
     r"(?i)\bshow[\s_]+(all\s+)?tables|\binformation_schema\b|\b(duckdb|sqlite|pg)_(tables|columns|master|schema|class)\b"
@@ -57,7 +59,7 @@ class Catalog:
         attach(db, scratch, writable=False)
         self.profile = profile
         self._db = db
-        self._budget = spare_memory(memory) // 2
+        self._budget = _frame_budget(memory)
         self._scratch, self._memory = scratch, memory
         self._names = {table.name.lower(): table.name for table in profile.tables}
         self._derived: dict[str, set[str]] = {}
@@ -90,7 +92,8 @@ class Catalog:
         loader = Loader(db, scratch, options, memory, head)
         profile = loader.load(files, progress)
         left_out = {"skipped": [*profile.skipped, *skipped], "private": profile.private + private}
-        profile = profile.model_copy(update=left_out)
+        tables = [_with_fit(db, table, _frame_budget(memory)) for table in profile.tables]
+        profile = profile.model_copy(update={**left_out, "tables": tables})
         db.execute("CHECKPOINT stored; DETACH stored")
         (scratch / _INPUTS).write_text(_Inputs(files=loader.files.all, options=options).model_dump_json())
         (scratch / _PROFILE).write_bytes(profile.model_dump_json().encode())
@@ -331,6 +334,18 @@ class Catalog:
         words = _words(query) if parsed["error"] else set(_table_names(parsed))
         direct = {self._names[word] for word in words if word in self._names}
         return direct.union(*(self._derived.get(word, ()) for word in words))
+
+
+def _frame_budget(memory: int) -> int:
+    return spare_memory(memory) // 2
+
+
+def _with_fit(db: duckdb.DuckDBPyConnection, table: TableProfile, budget: int) -> TableProfile:
+    """Mark a table that `load_dataset` would refuse, wherever the prompt might otherwise advise that call."""
+    advised = not table.family and (table.rows <= SQL_ROWS or table.totals or table.notes)
+    if advised and table.rows > _ALWAYS_FITS and not fits(db, stored(table.name), table.rows, budget):
+        return table.model_copy(update={"too_large": True})
+    return table
 
 
 def _unterminated(statement: str) -> str:

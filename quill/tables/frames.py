@@ -1,6 +1,6 @@
 """Between DuckDB and pandas: frames that ordinary code handles, and none that would not fit in memory."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import DuckDBPyType
@@ -21,6 +21,7 @@ _STRING = 60
 """The bytes of a Python string, less its text."""
 _MAX_SHARED = 20_000
 _EXACT_FLOAT = 2**53
+_HUGE = 2**63
 
 
 def most_rows(columns: int, budget: int) -> int:
@@ -46,11 +47,11 @@ def to_frame(db: DuckDBPyConnection, table: str, what: str, budget: int) -> "pd.
     measured = aggregates(db, table, list(map(_measures, names, types)))
     for name, kind, (count, a, b) in zip(names, types, measured, strict=True):
         value = identifier(name)
+        size += _object_bytes(kind, rows, count, a, b)
         if column_type(kind) == "integer":
             largest = max(abs(a or 0), abs(b or 0))
-            if largest >= 2**63:
+            if largest >= _HUGE:
                 huge.append(name)
-                size += rows * _STRING
             value += (
                 "::VARCHAR"
                 if name in huge
@@ -58,12 +59,10 @@ def to_frame(db: DuckDBPyConnection, table: str, what: str, budget: int) -> "pd.
                 if count < rows and largest < _EXACT_FLOAT
                 else "::BIGINT"
             )
-        elif kind.id == "varchar" and count > _MAX_SHARED > b * 2:
+        elif _is_shared(kind, count, b):
             # As an enum, each distinct text becomes one Python string rather than one for each row.
             texts = db.execute(f"SELECT DISTINCT {value} FROM {table} WHERE {value} IS NOT NULL").fetchall()
             value += f"::ENUM({', '.join(literal(text) for (text,) in texts)})"
-        elif column_type(kind) == "text":
-            size += count * _STRING + (a or 0) * (1 if kind.id == "varchar" else 8)
         values.append(f"{value} AS {identifier(name)}")
     if size > budget:
         raise too_large(what, budget)
@@ -74,6 +73,36 @@ def to_frame(db: DuckDBPyConnection, table: str, what: str, budget: int) -> "pd.
         elif kind.id in ("varchar", "enum") and frame[name].dtype != "str":
             frame[name] = frame[name].astype("str")
     return frame
+
+
+def fits(db: DuckDBPyConnection, table: str, rows: int, budget: int) -> bool:
+    """Whether `to_frame` would give the table. Only columns that may become Python objects are read."""
+    relation = db.sql(f"FROM {table}")
+    if rows > most_rows(len(relation.columns), budget):
+        return False
+    objects = {
+        name: kind
+        for name, kind in zip(relation.columns, relation.types, strict=True)
+        if column_type(kind) == "text" or kind.id in ("ubigint", "hugeint", "uhugeint")
+    }
+    measured = aggregates(db, table, list(map(_measures, objects, objects.values())))
+    sizes = (
+        _object_bytes(kind, rows, *found) for kind, found in zip(objects.values(), measured, strict=True)
+    )
+    return rows * len(relation.columns) * _POINTER + sum(sizes) <= budget
+
+
+def _is_shared(kind: DuckDBPyType, count: int, distinct: int) -> bool:
+    return kind.id == "varchar" and count > _MAX_SHARED > distinct * 2
+
+
+def _object_bytes(kind: DuckDBPyType, rows: int, count: int, a: Any, b: Any) -> int:
+    """What a column's Python objects take, from its `_measures`."""
+    if column_type(kind) == "integer":
+        return rows * _STRING if max(abs(a or 0), abs(b or 0)) >= _HUGE else 0
+    if column_type(kind) == "text" and not _is_shared(kind, count, b):
+        return count * _STRING + int(a or 0) * (1 if kind.id == "varchar" else 8)
+    return 0
 
 
 def _measures(name: str, kind: DuckDBPyType) -> list[str]:

@@ -43,6 +43,8 @@ def hidden_tables(profile: DataProfile) -> list[TableProfile]:
 
 def for_model(note: str, table: TableProfile) -> str:
     """A note names the flag that settles its doubt, and the model has an argument for the same."""
+    if table.too_large:
+        return note
     note = note.replace("(--dates changes that)", "(--dates dmy or mdy changes that)")
     return _FLAG.sub(lambda found: f'load_dataset("{table.name}", {found[1]}="{found[2]}")', note)
 
@@ -50,7 +52,9 @@ def for_model(note: str, table: TableProfile) -> str:
 def advice(table: TableProfile) -> list[str]:
     """The model's ways to what the table leaves out. Each is mentioned only where it can help."""
     lines = []
-    if table.totals:
+    if table.too_large:
+        lines.append("It is too large for a DataFrame: query it with sql()")
+    elif table.totals:
         lines.append(f'load_dataset("{table.name}", totals=True) has the totals too, marked by is_total')
     if table.form or any(_LAYOUT_IN_DOUBT.search(caveat.text) for caveat in table.caveats):
         columns = "row, column, value, text, bold, indent, merged, hidden"
