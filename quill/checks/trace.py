@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from quill.checks.codes import GuardCode
 from quill.contract.base import Frozen
-from quill.contract.refusals import GuardCode
 
 
 class Fact(NamedTuple):

@@ -7,9 +7,9 @@ from pydantic import ValidationError
 
 from policy.blind import BlindChat, next_prompt
 from policy.errors import Denied
+from quill.checks.codes import GuardCode, RefusalCode
 from quill.contract.limits import Limits
 from quill.contract.outcomes import LAST_LINE, OUTCOMES
-from quill.contract.refusals import GuardCode, RefusalCode
 from quill.contract.requests import ChatTurn, Complete, Completion, Fetch, Mcp, Outcome, Search, Spans
 
 DESCRIPTION = Complete(messages=[ChatTurn(role="system", text="Tables.")], stop=["end"])

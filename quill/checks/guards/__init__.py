@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Any
 
+from quill.checks.codes import GuardCode
 from quill.checks.trace import Fact
-from quill.contract.refusals import GuardCode
 
 Warn = Callable[[Fact], None]
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from quill.contract.refusals import RefusalCode
+from quill.checks.codes import RefusalCode
 
 
 class Refusal(NamedTuple):
