@@ -18,7 +18,7 @@ FROM generate_series(1, {rows}) n"""
 COPY = """
 import sys, time
 import psycopg
-import launcher.config.settings, launcher.databases.copying
+import launcher.config.settings, launcher.sources.databases.copying
 from launcher.sources.copies import as_files
 began = time.perf_counter()
 with as_files({"data": sys.argv[1], "table": sys.argv[2]}, lambda event: None):

@@ -10,9 +10,9 @@ from launcher.boundary.text import clean
 from launcher.config.options import Options
 from launcher.config.rules import rules_in_force
 from launcher.config.settings import resolve
-from launcher.databases.address import Database
 from launcher.errors import UsageError
 from launcher.sources.copies import is_address, listed
+from launcher.sources.databases.address import Database
 from launcher.terminal.console import emit
 from policy.addresses import parse_url
 from policy.options import GatewayOptions

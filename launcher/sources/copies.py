@@ -45,8 +45,9 @@ def as_files(options: Mapping[str, Any], on_event: EventHandler) -> Iterator[Opt
     if all(map(_is_file, sources)):
         yield cast(Options, options)
         return
+    # A question about files, the usual case, loads none of the code that copies.
     from launcher.config.settings import resolve
-    from launcher.table_files import Writer
+    from launcher.sources.table_files import Writer
 
     files = [source for source in sources if _is_file(source)]
     settings = resolve(cast(Options, {**options, "data": files}), can_ask=True)
@@ -54,7 +55,7 @@ def as_files(options: Mapping[str, Any], on_event: EventHandler) -> Iterator[Opt
         writer = Writer(Path(folder), options.get("max_copy") or MOST_MEGABYTES, on_event)
         try:
             if addresses := list(dict.fromkeys(filter(is_address, sources))):
-                from launcher.databases.copying import copy_databases
+                from launcher.sources.databases.copying import copy_databases
 
                 copy_databases(addresses, listed(options.get("table")), settings.gateway.policy_file, writer)
             if any(map(is_pipe, sources)):

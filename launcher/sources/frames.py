@@ -9,7 +9,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from launcher.errors import UsageError
-from launcher.table_files import LONGEST_BINARY, Chunk, Writer, csv_chunk
+from launcher.sources.table_files import LONGEST_BINARY, Chunk, Writer, csv_chunk
 from quill.contract.table_file import Column, FieldType, Schema
 
 _CHUNK_CELLS = 200_000

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain
 
 from launcher.errors import UsageError
-from launcher.table_files import Writer
+from launcher.sources.table_files import Writer
 from quill.contract.limits import MB
 
 _JSON = re.compile(rb"""(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[\[{\]])""")

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import launcher
-from launcher.databases.address import Database
+from launcher.sources.databases.address import Database
 from tests import databases
 from tests.databases import ENCODED, PASSWORD
 from tests.running import ROOT, ask, cli, table

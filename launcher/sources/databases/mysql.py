@@ -14,8 +14,9 @@ from pymysql.constants import CR, ER
 from pymysql.cursors import SSCursor
 from pymysql.optionfile import Parser
 
-from launcher.databases.address import Database
-from launcher.databases.connection import (
+from launcher.errors import UsageError
+from launcher.sources.databases.address import Database
+from launcher.sources.databases.connection import (
     CONNECT_SECONDS,
     Connection,
     Field,
@@ -24,8 +25,7 @@ from launcher.databases.connection import (
     cannot_connect,
     copy_failed,
 )
-from launcher.errors import UsageError
-from launcher.table_files import LONGEST_BINARY, Chunk, csv_chunk
+from launcher.sources.table_files import LONGEST_BINARY, Chunk, csv_chunk
 from quill.contract.table_file import Column, FieldType
 
 _OPTION_FILE = "~/.my.cnf"

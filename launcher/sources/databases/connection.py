@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from launcher.boundary.text import one_line
-from launcher.databases.address import Database
 from launcher.errors import UnavailableError, UsageError
-from launcher.table_files import Chunk
+from launcher.sources.databases.address import Database
+from launcher.sources.table_files import Chunk
 from quill.contract.table_file import Column, ForeignKey
 
 CONNECT_SECONDS = 15

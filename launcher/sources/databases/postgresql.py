@@ -9,8 +9,8 @@ from typing import Any
 import psycopg
 from psycopg import pq
 
-from launcher.databases.address import Database
-from launcher.databases.connection import (
+from launcher.sources.databases.address import Database
+from launcher.sources.databases.connection import (
     CONNECT_SECONDS,
     Connection,
     Field,
@@ -19,7 +19,7 @@ from launcher.databases.connection import (
     cannot_connect,
     copy_failed,
 )
-from launcher.table_files import LONGEST_BINARY, Chunk
+from launcher.sources.table_files import LONGEST_BINARY, Chunk
 from quill.contract.table_file import Column, FieldType
 
 _DEFAULTS = {

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from launcher import extras
 from launcher.boundary.text import one_line
-from launcher.databases.address import Database
-from launcher.databases.command_line import hide_addresses
-from launcher.databases.connection import Connection, Table, grouped_keys
 from launcher.errors import UsageError
-from launcher.table_files import Writer
+from launcher.sources.databases.address import Database
+from launcher.sources.databases.command_line import hide_addresses
+from launcher.sources.databases.connection import Connection, Table, grouped_keys
+from launcher.sources.table_files import Writer
 from quill.contract.limits import MB
 from quill.contract.table_file import Schema
 
@@ -30,7 +30,7 @@ def copy_databases(urls: Sequence[str], patterns: Sequence[str], policy_file: Pa
     unmatched = set(patterns)
     every: list[Table] = []
     for database in databases:
-        with import_module(f"launcher.databases.{database.system}").connect(database) as connection:
+        with import_module(f"launcher.sources.databases.{database.system}").connect(database) as connection:
             every += (tables := connection.tables())
             unmatched -= {pattern for pattern in patterns if any(matches(t, pattern) for t in tables)}
             if unmatched and database is databases[-1]:
