@@ -1,10 +1,10 @@
 """The gateway, which is the sandbox's only contact with the outside. Start reading here.
 
-A request goes to models.py, web.py, mcp.py or traces.py, which builds it, and then through egress.py.
+A request goes to models.py, web.py or endpoints.py, which builds it, and then through egress.py.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,14 +16,14 @@ from policy.budget import BudgetTracker
 from policy.credentials import Secrets
 from policy.effective_policy import chat_address, effective_rules
 from policy.egress import Egress, Resolver
+from policy.endpoints import McpCall, SpanExport, span_export
 from policy.errors import Denied, Refused, Stopped
-from policy.mcp import McpCall
 from policy.models import ModelCall
 from policy.options import GatewayOptions
-from policy.traces import TraceExporter
 from policy.web import Approval, HitReader, Web
 from quill.contract.report import Usage
 from quill.contract.requests import (
+    Accepted,
     Complete,
     Completion,
     Fetch,
@@ -39,6 +39,8 @@ from quill.contract.requests import (
 
 __all__ = ["Approval", "Clients", "Gateway", "Session"]
 
+TraceSink = Callable[[SpanExport], None]
+
 
 @dataclass(frozen=True)
 class Clients:
@@ -47,6 +49,8 @@ class Clients:
     model: Callable[[ModelCall], Completion]
     mcp: Callable[[McpCall], McpReply]
     search: HitReader
+    traces: Callable[[], AbstractContextManager[TraceSink]] = lambda: nullcontext(lambda _: None)
+    """Opens the queue for one question's traces. By default they are dropped."""
 
 
 class Gateway:
@@ -57,10 +61,9 @@ class Gateway:
         options: GatewayOptions,
         clients: Clients,
         approve: Callable[[Approval], bool] | None,
-        notify: Callable[[str], None],
         resolver: Resolver,
     ) -> None:
-        self._options, self._clients, self._notify, self._resolver = options, clients, notify, resolver
+        self._options, self._clients, self._resolver = options, clients, resolver
         self._rules = effective_rules(options)
         self._secrets = Secrets(options)
         self._web = Web(options, clients.search, approve)
@@ -87,17 +90,14 @@ class Gateway:
         with closing(AuditLog(log_dir, self._secrets)) as logs:
             budget = BudgetTracker(self._options.budgets)
             egress = Egress(self._rules, self._resolver, self._secrets, logs, budget)
-            traces = TraceExporter(self._options.collector, egress, self._notify)
-            self._session = session = Session(egress, partial(self._route, egress, traces, chat), self._web)
             try:
-                yield session
+                with self._clients.traces() as traces:
+                    self._session = Session(egress, partial(self._route, egress, traces, chat), self._web)
+                    yield self._session
             finally:
-                traces.flush()
-                session.cancel()
+                egress.cancelled.set()
 
-    def _route(
-        self, egress: Egress, traces: TraceExporter, chat: BlindChat | None, request: Request
-    ) -> Reply:
+    def _route(self, egress: Egress, traces: TraceSink, chat: BlindChat | None, request: Request) -> Reply:
         def complete(prompt: Complete) -> Completion:
             return ModelCall(self._options, egress, prompt).run(self._clients.model)
 
@@ -115,7 +115,8 @@ class Gateway:
             case Mcp():
                 return self._clients.mcp(McpCall(self._options.mcp, egress, request))
             case Spans():
-                return traces.add(request)
+                traces(span_export(self._options.collector, egress, request))
+                return Accepted()
 
 
 class Session:

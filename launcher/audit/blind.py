@@ -47,7 +47,7 @@ def blind_check(options: GatewayOptions) -> Check:
         raise Stopped
 
     blind = replace(options, blind=True, collector=None, budgets=Budgets())
-    gateway = Gateway(blind, Clients(model, unreachable, unreachable), None, lambda _: None, unreachable)
+    gateway = Gateway(blind, Clients(model, unreachable, unreachable), None, unreachable)
     chat = BlindChat(Complete(messages=[ChatTurn(role="system", text="The description.")]))
 
     def is_refused(request: Request) -> bool:

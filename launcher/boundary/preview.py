@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 from launcher.boundary.session import SandboxSession
 from launcher.errors import QuillError, UsageError
 from policy.egress import system_resolver
+from policy.endpoints import McpCall
 from policy.errors import PolicyError, Stopped
 from policy.gateway import Clients, Gateway
-from policy.mcp import McpCall
 from policy.models import ModelCall
 from policy.options import GatewayOptions
 from quill.contract.messages import Ask
@@ -36,7 +36,7 @@ def first_request(
 
     closed = replace(options, web="off", collector=None, blind=False)
     try:
-        gateway = Gateway(closed, Clients(keep, mcp, lambda *_: []), None, lambda _: None, system_resolver)
+        gateway = Gateway(closed, Clients(keep, mcp, lambda *_: []), None, system_resolver)
     except PolicyError as error:
         raise UsageError(str(error)) from None
     with TemporaryDirectory() as folder, gateway.question(Path(folder)) as question:

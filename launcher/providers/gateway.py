@@ -1,6 +1,7 @@
 """The policy's gateway, put together with the clients that read its replies."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from launcher.errors import UsageError
 from launcher.extras import require
@@ -8,6 +9,7 @@ from launcher.providers.hosted import HostedModels
 from launcher.providers.mcp import McpServers
 from launcher.providers.search_results import read_hits
 from launcher.providers.throttle import Throttle
+from launcher.providers.traces import TraceQueue
 from policy.egress import Resolver, system_resolver
 from policy.errors import PolicyError
 from policy.gateway import Approval, Clients, Gateway
@@ -36,7 +38,10 @@ def open_gateway(
 
         return local.complete(call, notify)
 
+    clients = Clients(complete, McpServers().send, read_hits)
+    if options.collector:
+        clients = replace(clients, traces=lambda: TraceQueue(notify))
     try:
-        return Gateway(options, Clients(complete, McpServers().send, read_hits), approve, notify, resolver)
+        return Gateway(options, clients, approve, resolver)
     except PolicyError as error:
         raise UsageError(str(error)) from None

@@ -13,9 +13,9 @@ from typing import Any
 
 from launcher.providers.event_stream import is_event_stream, json_events
 from launcher.providers.replies import MALFORMED
+from policy.endpoints import McpCall
 from policy.errors import Failed
 from policy.http_messages import HttpResponse
-from policy.mcp import McpCall
 from quill.contract.requests import McpReply
 
 STATELESS_REVISION = "2026-07-28"

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from policy import audit_log, budget, traces
+from launcher.providers import traces
+from policy import audit_log, budget
 from policy.options import Endpoint
 from quill.contract.requests import Fetch, Mcp, Search, Spans
 from tests.scripted import ScriptedModel

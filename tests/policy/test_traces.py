@@ -2,7 +2,8 @@ import base64
 
 import pytest
 
-from policy import budget, traces
+from launcher.providers import traces
+from policy import budget, endpoints
 from policy.options import Endpoint
 from quill.contract.requests import Accepted, Spans
 from tests.sites import Site, respond, stall
@@ -27,7 +28,7 @@ def test_spans_reach_the_collector_in_order_with_its_key(start, serve, monkeypat
 @pytest.mark.parametrize("page", [stall, respond("", 401), lambda _: None], ids=["stalled", "401", "hang-up"])
 def test_a_bad_collector_is_mentioned_once_and_fails_nothing(start, serve, monkeypatch, page):
     monkeypatch.setattr(traces, "FLUSH_SECONDS", 0.2)
-    monkeypatch.setattr(traces, "EXPORT_SECONDS", 3600)
+    monkeypatch.setattr(endpoints, "EXPORT_SECONDS", 3600)
     run = start(collector=Endpoint(serve(Site({"/": page})).url))
     assert [run.handle(Spans(body=b"x")) for _ in range(3)] == [Accepted()] * 3
     run.end()

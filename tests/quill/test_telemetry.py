@@ -6,7 +6,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 import launcher
 from launcher.config.collector import collector
-from policy import traces as span_queue
+from launcher.providers import traces as span_queue
+from policy import endpoints
 from tests.running import ask, defaults, table
 from tests.scripted import ScriptedModel, code
 from tests.sites import Site, stall
@@ -88,7 +89,7 @@ def test_a_failed_question_has_its_whole_trace_and_the_next_has_its_own(tmp_path
 
 def test_a_collector_that_never_answers_does_not_fail_the_run(tmp_path, receiver, monkeypatch):
     monkeypatch.setattr(span_queue, "FLUSH_SECONDS", 0.1)
-    monkeypatch.setattr(span_queue, "EXPORT_SECONDS", 3600)
+    monkeypatch.setattr(endpoints, "EXPORT_SECONDS", 3600)
     receiver.pages["/v1/traces"] = stall
     report, _ = ask(tmp_path, [DONE], data=table(tmp_path, "t.csv", "name\na\nb\n"))
     assert report.findings == ["There are 2 rows."]

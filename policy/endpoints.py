@@ -1,8 +1,9 @@
-"""Messages to an MCP server that the operator named. Its address and credentials stay on this side."""
+"""Messages to the operator's MCP servers and trace collector, whose addresses and keys stay on this side."""
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from policy.addresses import parse_url
 from policy.egress import Egress
@@ -10,11 +11,15 @@ from policy.errors import Denied
 from policy.http_messages import BodyReader, HttpRequest, HttpResponse
 from policy.options import Endpoint
 from quill.contract.limits import MB
-from quill.contract.requests import Mcp
+from quill.contract.requests import Mcp, Spans
 
 REPLY_SECONDS = 120
+EXPORT_SECONDS = 10
 _HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 _PROTOCOL_HEADER = re.compile(r"mcp-[\w-]+\n[!-~]+( +[!-~]+)*", re.ASCII | re.IGNORECASE)
+
+SpanExport = Callable[[], HttpResponse]
+"""Sends one message of spans that was permitted and counted."""
 
 
 class McpCall:
@@ -37,3 +42,14 @@ class McpCall:
         return self._egress.send(
             rule, HttpRequest("POST", address, REPLY_SECONDS, 4 * MB, headers, body, read)
         )
+
+
+def span_export(collector: Endpoint | None, egress: Egress, request: Spans) -> SpanExport:
+    """Check the spans now, and return the call that sends them, for a client to make in the background."""
+    if collector is None:
+        raise Denied("unlisted", "The operator named no trace collector.")
+    address = parse_url(collector.url)
+    rule = egress.permit("spans", address)
+    egress.budget.message("spans", len(request.body))
+    headers = {**collector.headers, "Content-Type": "application/x-protobuf"}
+    return partial(egress.send, rule, HttpRequest("POST", address, EXPORT_SECONDS, MB, headers, request.body))
