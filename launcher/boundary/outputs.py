@@ -5,8 +5,8 @@ from pathlib import Path
 
 from launcher import atomic
 from launcher.boundary import png, spreadsheet
-from launcher.column_formats import Hints
 from launcher.errors import QuillError
+from launcher.presentation.column_formats import Hints
 from quill.contract import names
 from quill.contract.limits import MB, OUTPUT_BYTES, OUTPUT_FILES
 from quill.contract.messages import FileChunk

@@ -15,9 +15,9 @@ from launcher.boundary.outputs import OutputCollector
 from launcher.boundary.person import Person
 from launcher.boundary.text import clean, one_line
 from launcher.boundary.vetting import vetted
-from launcher.column_formats import Hints
 from launcher.errors import QuillError, UnavailableError
 from launcher.events import Event, EventHandler
+from launcher.presentation.column_formats import Hints
 from quill.contract.limits import MB, Limits
 from quill.contract.messages import Ask, Describe, Done, FileChunk, Progress, Ready, Start, Stop, Task
 from quill.contract.report import Draft

@@ -6,21 +6,18 @@ The sandbox sends JSON lines: a sheet's name as a string, then its header and it
 import io
 import tempfile
 from datetime import datetime
-from functools import cache
 from typing import Annotated, Any
 
 import xlsxwriter
 from pydantic import AllowInfNan, Field, TypeAdapter, ValidationError
 
 from launcher.boundary.text import clean
-from launcher.column_formats import Hints, Value, formatted
+from launcher.presentation.column_formats import Hints, Value
+from launcher.presentation.sheet_layout import SheetLayout
 from quill.contract.limits import ROW_CHARACTERS, WORKBOOK_CELLS, WORKBOOK_SHEETS
 
 _Cell = bool | Annotated[int, Field(gt=-1e15, lt=1e15)] | Annotated[float, AllowInfNan(False)] | str | None
 _LINE: TypeAdapter[str | list[_Cell]] = TypeAdapter(str | Annotated[list[_Cell], Field(min_length=1)])
-_HEADER = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#17456B", "valign": "vcenter"}
-_ALIGNED: dict[str, dict[str, object]] = {"left": {"align": "left"}, "right": {"align": "right", "indent": 1}}
-_WIDEST = 60
 
 
 def rewrite(data: bytes, hints: Hints | None = None) -> bytes:
@@ -30,7 +27,7 @@ def rewrite(data: bytes, hints: Hints | None = None) -> bytes:
         try:
             with xlsxwriter.Workbook(out, {"constant_memory": True, "tmpdir": folder}) as book:
                 for name, rows in sheets:
-                    _fill(book, book.add_worksheet(name), rows, hints or Hints())
+                    _fill(book.add_worksheet(name), SheetLayout(rows, hints or Hints(), book.add_format))
         except xlsxwriter.exceptions.XlsxWriterException as error:
             raise ValueError("Excel does not allow a sheet's name") from error
     return out.getvalue()
@@ -56,32 +53,16 @@ def _sheets(data: bytes) -> list[tuple[str, list[list[Value]]]]:
     return sheets
 
 
-def _fill(book: Any, sheet: Any, rows: list[list[Value]], hints: Hints) -> None:
-    header = [str(name) for name in rows[0]]
-    columns = formatted(header, list(zip(*rows[1:], strict=True)) or [()] * len(header), hints)
-    style = cache(
-        lambda number_format, align: book.add_format({"num_format": number_format, **_ALIGNED[align]})
-    )
-    aligns = ["right" if form.kind == "number" else "left" for form, _ in columns]
-    prose = book.add_format({"text_wrap": True, "valign": "top"})
-    for index, (name, (form, values)) in enumerate(zip(header, columns, strict=True)):
-        longest = max(map(len, map(form.text, values)), default=0)
-        sheet.set_column(index, index, min(max(longest + 4, len(name) + 4), _WIDEST))
-        _check(sheet.write_string(0, index, name, book.add_format(_HEADER | _ALIGNED[aligns[index]])))
-    for row, cells in enumerate(zip(*(values for _, values in columns), strict=True), 1):
-        for index, value in enumerate(cells):
-            if isinstance(value, str):
-                _check(sheet.write_string(row, index, value, prose if len(value) > _WIDEST else None))
-            elif isinstance(value, bool):
-                _check(sheet.write_boolean(row, index, value))
-            elif value is not None:
-                write = sheet.write_datetime if isinstance(value, datetime) else sheet.write_number
-                _check(write(row, index, value, style(columns[index][0].for_excel(value), aligns[index])))
+def _fill(sheet: Any, layout: SheetLayout) -> None:
+    """Write each cell by its type. The library's general `write` would turn some texts into formulas and links."""
+    writers = {str: sheet.write_string, bool: sheet.write_boolean, datetime: sheet.write_datetime}
+    for column, width in enumerate(layout.widths()):
+        sheet.set_column(column, column, width)
+    for row, cells in enumerate(layout.rows()):
+        for column, value in enumerate(cells):
+            write = writers.get(type(value), sheet.write_number)
+            if value is not None and write(row, column, value, layout.style(row, column, value)):
+                raise ValueError("it has more rows or columns, or a longer text, than Excel allows")
     sheet.freeze_panes(1, 0)
     sheet.repeat_rows(0)
     sheet.fit_to_pages(1, 0)
-
-
-def _check(result: int) -> None:
-    if result:
-        raise ValueError("it has more rows or columns, or a longer text, than Excel allows")

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from launcher.boundary.text import one_line
-from launcher.column_formats import Hints
+from launcher.presentation.column_formats import Hints
 from launcher.render import richtext, wording
 from launcher.render.preview import Preview, previews
 from launcher.render.richtext import Text

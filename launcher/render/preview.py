@@ -8,7 +8,7 @@ from pathlib import Path
 
 from launcher.boundary import spreadsheet
 from launcher.boundary.text import one_line, shorten
-from launcher.column_formats import Hints, Value, formatted
+from launcher.presentation.column_formats import Hints, Value, formatted
 from launcher.render import wording
 from quill.contract.limits import OUTPUT_BYTES
 

@@ -1,6 +1,6 @@
 import pytest
 
-from launcher.column_formats import Hints
+from launcher.presentation.column_formats import Hints
 from launcher.render.preview import previews
 
 
