@@ -10,8 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self, Unpack
 
-from launcher.boundary.inputs import gather
+from launcher.boundary.inputs import Inputs, gather
 from launcher.boundary.person import OnQuestion, Person
+from launcher.boundary.replay_inputs import resumed_inputs
 from launcher.boundary.session import SandboxSession, open_session
 from launcher.config.collector import collector
 from launcher.config.options import Keywords, Location, Sources
@@ -70,7 +71,7 @@ class Sandbox:
         if resume:
             self.turns, chosen = stored_conversation(resume, chosen)
         self.settings = resolve(chosen, can_ask=approve is not None)
-        self.inputs = gather(self.settings.data, self.settings.docs)
+        self.inputs = self._gather()
         self._on_event, self._approve, self._throttle = on_event, approve, throttle
         self.on_question, self._visitor = on_question, visitor
         self._stop = threading.Event()
@@ -155,6 +156,10 @@ class Sandbox:
             raise
         self._connect()
 
+    def _gather(self) -> Inputs:
+        found = gather(self.settings.data, self.settings.docs, self.settings.out)
+        return resumed_inputs(self.turns, found) if self.turns else found
+
     def _check_tables(self) -> None:
         require_tables(self.profile())
         if not self._visitor:
@@ -206,7 +211,7 @@ class Sandbox:
             return self._session
         self.close()
         if self._starts:
-            self.inputs = gather(self.settings.data, self.settings.docs)
+            self.inputs = self._gather()
         self._starts, self._blind_chat = self._starts + 1, None
         self._session = self._running.enter_context(
             open_session(
@@ -339,7 +344,7 @@ def profile(
     """Return how the data is read, with `head` rows of each table. No model is needed."""
     with as_files({**options, "data": data}, on_event) as chosen:
         settings = resolve(chosen)
-        inputs = gather(settings.data, settings.docs)
+        inputs = gather(settings.data, settings.docs, settings.out)
         with open_session(settings, inputs, on_event, team=False, head=head) as session:
             return session.profile
 

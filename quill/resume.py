@@ -3,8 +3,10 @@
 from quill.agent.analyst import Analyst
 from quill.agent.conversation import Exchange
 from quill.channel import QuestionOver
+from quill.checks.answer_texts import texts_of
+from quill.checks.numbers import without_noise
 from quill.contract.messages import Resume
-from quill.contract.report import Draft
+from quill.contract.report import Draft, QuillReport
 from quill.workspace import Workspace
 
 _DATA_CHANGED = (
@@ -14,7 +16,7 @@ _DATA_CHANGED = (
 
 def resume(workspace: Workspace, analyst: Analyst, turn: Resume) -> Draft:
     """Return a failed draft that names the first step which now fails, if one does."""
-    executor, faults = analyst.executor, []
+    executor, faults, answer = analyst.executor, [], None
     # The script adds what the answer took from earlier turns that are no longer stored.
     steps = {step.number: step for step in (*turn.draft.script, *turn.draft.steps) if step.agent == "manager"}
     try:
@@ -22,11 +24,13 @@ def resume(workspace: Workspace, analyst: Analyst, turn: Resume) -> Draft:
             executor.begin(turn.question)
             for number, recorded in sorted(steps.items()):
                 if number > executor.last_number and recorded.ran:
-                    step, _ = executor.rerun(recorded)
+                    step, answer = executor.rerun(recorded)
                     if step.error and not recorded.error:
                         faults.append(f"Step {number} now fails, so its variables may be missing.")
     except QuestionOver as reason:
         faults.append(f"{reason} Its variables are lost.")
+    if answer and not turn.data_changed and not _gives_the_figures(answer, turn.draft):
+        faults.append("Its code now gives other figures, as it does if it draws at random or reads the date.")
     executor.last_number = max([executor.last_number, *steps])
     remarks = [_DATA_CHANGED] * turn.data_changed + faults
     analyst.history.append(Exchange(turn.question, turn.draft, " ".join(remarks)))
@@ -35,3 +39,8 @@ def resume(workspace: Workspace, analyst: Analyst, turn: Resume) -> Draft:
         if faults
         else Draft(status="answered", findings=["Restored."])
     )
+
+
+def _gives_the_figures(answer: QuillReport, draft: Draft) -> bool:
+    said = without_noise(" ".join(text for _, text in texts_of(answer)))
+    return all(f.text in said for figures in draft.figures for f in figures if f.kind == "computed")

@@ -19,6 +19,9 @@ from quill.contract.tables import DATABASE_LOGS, ReadError
 
 Kind = Literal["data", "docs"]
 
+NOTES = "notes.md"
+COPIES = "quill-copy-"
+"""Starts the name of the temporary folder that holds a frame, a pipe or a database as files."""
 _PACKED = (".gz", ".zip", ".parquet", ".feather", ".arrow", ".zsav", ".xlsx", ".xlsm", ".ods")
 _PACKING = 10
 
@@ -81,8 +84,11 @@ class Inputs:
                 )
 
 
-def gather(data: Sequence[Path], docs: Sequence[Path]) -> Inputs:
-    """Find the files to hand over. With none named, they are the image's /data mount, or else the sample."""
+def gather(data: Sequence[Path], docs: Sequence[Path], out: Path | None = None) -> Inputs:
+    """Find the files to hand over. With none named, they are the image's /data mount, or else the sample.
+
+    The notes in `out` go with each question, so they are no part of a folder of data that holds them.
+    """
     data, docs = data or mounted("/data"), docs or mounted("/docs")
     left_out: dict[Path, ReadError] = {}
     tables = _find(data or assets.SAMPLE_DATA, "data", left_out)
@@ -94,7 +100,8 @@ def gather(data: Sequence[Path], docs: Sequence[Path]) -> Inputs:
         for ending in DATABASE_LOGS
         if (log := Path(f"{file.path}{ending}")).is_file() and not log.is_symlink()
     ]
-    files = (*tables, *logs, *documents)
+    notes = out and Path(os.path.realpath(out), NOTES)
+    files = tuple(file for file in (*tables, *logs, *documents) if not (file.scanned and file.path == notes))
     unread = [left_out[path] for path in left_out.keys() - {file.path for file in files}]
     skipped = tuple(summarised(sorted(unread, key=lambda file: file.file)))
     folders = tuple(str(path) for path in (*data, *docs) if path.is_dir())

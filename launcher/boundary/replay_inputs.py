@@ -1,18 +1,21 @@
 """Choose the files for a replay or a resumed chat. A run folder may come from anyone, and can't expose a file."""
 
 import os
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from launcher import assets
-from launcher.boundary.inputs import Inputs, Kind, gather, mounted
+from launcher.boundary.inputs import COPIES, Inputs, Kind, gather, mounted
 from launcher.errors import UsageError
 from launcher.file_names import folder_of, names_for_replay
 from quill.contract.report import Report
 from quill.contract.tables import DATABASE_LOGS
 
 
-def replay_inputs(original: Report, data: tuple[Path, ...]) -> Inputs:
+def replay_inputs(original: Report, data: tuple[Path, ...], out: Path) -> Inputs:
     """Return the files under the names that the code knows, so that next month's stands in for this month's."""
     names = {
         Path(file.path).absolute(): _checked(file.name)
@@ -20,7 +23,7 @@ def replay_inputs(original: Report, data: tuple[Path, ...]) -> Inputs:
         if file.kind == "data" and not file.name.endswith(DATABASE_LOGS)
     }
     named = data or mounted("/data")
-    given = gather(named, ()) if named else _recorded(original, names)
+    given = gather(named, (), out) if named else _recorded(original, names)
     # A file that held no table was found in a folder, or it would have stopped the run.
     skipped = set(names.values()) - {table.file for table in original.tables}
     files = [file for file in given.files if file.kind == "data"]
@@ -40,39 +43,60 @@ def replay_inputs(original: Report, data: tuple[Path, ...]) -> Inputs:
     return replace(given, files=tuple(files))
 
 
-def recorded_locations(original: Report, kind: Kind) -> list[Path]:
-    """Return the paths that a run was given, if they still hold just the files that it read.
+def resumed_inputs(turns: Sequence[Report], given: Inputs) -> Inputs:
+    """Return the files under the names that a conversation's code knows, where one was passed by a new name."""
+    recorded = {Path(file.path): _checked(file.name) for file in turns[-1].inputs if file.kind == "data"}
+    data = [file for file in given.files if file.kind == "data"]
+    names = [file.name if file.scanned else recorded.get(file.path, file.name) for file in data]
+    whole = turns[-1].model_copy(update={"script": [step for turn in turns for step in turn.script]})
+    # With no one file to stand in, the person is told of the steps that then fail.
+    with suppress(UsageError):
+        names = names_for_replay(names, list(recorded.values()), whole)
+    renamed = [file if file.scanned else replace(file, name=n) for file, n in zip(data, names, strict=True)]
+    if len({file.name for file in renamed}) < len(renamed):
+        return given
+    return replace(given, files=(*renamed, *(file for file in given.files if file.kind != "data")))
 
-    Whoever wrote a file's hash into the report already knew its content.
-    """
-    recorded = {(str(Path(f.path).absolute()), f.sha256) for f in original.inputs if f.kind == kind}
-    own = [] if original.sample else sorted(p for p, _ in recorded if not p.endswith(DATABASE_LOGS))
-    paths = [Path(path) for path in original.locations.get(kind, own)]
+
+def recorded_locations(original: Report, kind: Kind, out: Path) -> list[Path]:
+    """Return the paths that a run was given, if they still hold just the files that it read."""
+    own = [] if original.sample else sorted(f.path for f in original.inputs if f.kind == kind)
+    paths = [Path(path) for path in original.locations.get(kind, own) if not path.endswith(DATABASE_LOGS)]
     if missing := [path for path in paths if not os.path.exists(path)]:  # noqa: PTH110
-        raise UsageError(f"The run read {missing[0]}, which is not there now. Pass it with --{kind}.")
-    found = gather(*((paths, ()) if kind == "data" else ((), paths))).hashes if paths else []
-    for file in found:
-        if file.kind == kind and (file.path, file.sha256) not in recorded:
-            raise UsageError(
-                f"{file.path} has changed since the run. To go on with it as it is now, pass it with --{kind}."
-            )
+        raise _gone(missing[0], kind)
+    if paths:
+        found = gather(paths, (), out) if kind == "data" else gather((), paths, out)
+        _require_recorded(original, found, kind, paths)
     return paths
 
 
 def _recorded(original: Report, names: dict[Path, str]) -> Inputs:
-    """Return the run's own files. Whoever wrote a file's hash into the report already knew its content."""
+    """Return the run's own files."""
     if original.sample:
         return gather([path for path in assets.SAMPLE_DATA if path.name in names.values()], ())
     if missing := [path for path in names if not os.path.isfile(path)]:  # noqa: PTH113
-        raise UsageError(f"The run read {missing[0]}, which is not there now. Pass the data with --data.")
+        raise _gone(missing[0], "data")
     found = gather(list(names), ())
+    _require_recorded(original, found, "data", original.locations.get("data") or list(names))
+    return found
+
+
+def _require_recorded(original: Report, found: Inputs, kind: Kind, given: Sequence[str | Path]) -> None:
+    """Whoever wrote a file's hash into the report already knew its content."""
     recorded = {(str(Path(file.path).absolute()), file.sha256) for file in original.inputs}
     for file in found.hashes:
-        if file.kind == "data" and (file.path, file.sha256) not in recorded:
-            raise UsageError(
-                f"{file.path} has changed since the run. To replay on it as it is now, pass it with --data."
-            )
-    return found
+        if file.kind == kind and (file.path, file.sha256) not in recorded:
+            flags = " ".join(f"--{kind} {shlex.quote(str(path))}" for path in given)
+            raise UsageError(f"{file.path} has changed since the run. To use it as it is now, add: {flags}")
+
+
+def _gone(path: Path, kind: Kind) -> UsageError:
+    if any(part.startswith(COPIES) for part in path.parts):
+        return UsageError(
+            "The run read a database, a pipe or a frame, of which no copy is kept. Pass it again, with"
+            " --data or data=."
+        )
+    return UsageError(f"The run read {path}, which is not there now. Pass all its files with --{kind}.")
 
 
 def _checked(name: str) -> str:

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from launcher.boundary.inputs import NOTES
 from launcher.boundary.text import one_line, shorten
 from launcher.config.options import Options
 from launcher.errors import QuillError, UsageError
-from launcher.runs.notes import NOTES
 from launcher.sandbox import Sandbox
 from launcher.terminal.console import present, print_error
 from launcher.terminal.progress import Display

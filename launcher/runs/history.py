@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from launcher.errors import UsageError
-from launcher.runs.store import load_report, report_files
+from launcher.runs.store import load_report, project_of, report_files
 from quill.contract.report import Report
 
 _TURN_ID = re.compile(r"(quill-[0-9a-f]{16})-[0-9a-f]+")
@@ -57,17 +57,13 @@ def latest(out: Path) -> Report:
 
 def turns_to(last: Report) -> list[Report]:
     """Return the turns of a conversation that are still beside this one, and then itself."""
-    return [*(report for turn in last.earlier_turns for report in _with_id(_out_of(last), turn)), last]
+    out = project_of(last.run_dir)
+    return [*(report for turn in last.earlier_turns for report in _with_id(out, turn)), last]
 
 
 def current(report: Report) -> Report:
     """Return an answer from where it is now: an identical run moves it into `attempts/`."""
-    return next(_with_id(_out_of(report), report.turn), report)
-
-
-def _out_of(report: Report) -> Path:
-    place = Path(report.run_dir)
-    return place.parents[2] if place.parent.name == "attempts" else place.parent
+    return next(_with_id(project_of(report.run_dir), report.turn), report)
 
 
 def _with_id(out: Path, turn: str) -> Iterator[Report]:

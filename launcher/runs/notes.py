@@ -1,24 +1,30 @@
 """`OUT/notes.md`: the person's own definitions, which go to the model with every question."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from launcher import atomic
+from launcher.boundary.inputs import NOTES
 from launcher.boundary.text import clean, one_line
 from launcher.errors import UsageError
 
-NOTES = "notes.md"
 MOST_CHARACTERS = 20_000
 
 
 def read_notes(out: Path) -> str:
     """Return the notes, or nothing if there are none."""
-    path = out / NOTES
+    return _checked(_read(out / NOTES), out / NOTES)
+
+
+def _read(path: Path) -> str:
     # An output folder may come from anyone, and a link could lead to any of this machine's files.
     if path.is_symlink() or (path.exists() and not path.is_file()):
         raise UsageError(f"{path} is a link or a folder. Put the notes' text in a file of that name.")
     try:
         with path.open(encoding="utf-8-sig") as file:
-            return _checked(file.read(MOST_CHARACTERS + 1), path)
+            return file.read(MOST_CHARACTERS + 1)
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except UnicodeError:
@@ -30,20 +36,30 @@ def read_notes(out: Path) -> str:
 def write_notes(out: Path, text: str) -> None:
     path = out / NOTES
     text = _checked(text + "\n", path)
-    try:
-        out.mkdir(parents=True, exist_ok=True)
+    with _writing(path):
         atomic.write(path, f"{text}\n".encode())
-    except OSError as error:
-        raise UsageError(f"{path} can't be written: {error.strerror}.") from error
 
 
 def add_note(out: Path, text: str) -> None:
-    """Add a line to the notes, unless it is there already."""
+    """Add a line to the notes, unless it is there already. The rest of the file is left as it is."""
     if not (note := one_line(text)):
         raise UsageError("Say what to remember, such as: /remember Revenue excludes refunds.")
-    notes = read_notes(out)
+    notes = _read(path := out / NOTES)
     if f"- {note}" not in notes.splitlines():
-        write_notes(out, f"{notes}\n- {note}")
+        line = ("\n" if notes and not notes.endswith("\n") else "") + f"- {note}\n"
+        _checked(notes + line, path)
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW
+        with _writing(path), os.fdopen(os.open(path, flags, 0o666), "w", encoding="utf-8") as file:
+            file.write(line)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise UsageError(f"{path} can't be written: {error.strerror}.") from error
 
 
 def _checked(text: str, path: Path) -> str:

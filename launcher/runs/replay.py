@@ -47,7 +47,7 @@ def _replay(run_dir: Location, options: Options, rewrite: bool, on_event: EventH
     if original.status == "failed" or not original.script:
         raise UsageError(f"{run_dir} holds no answer with code to run. Ask the question again.")
     settings = replay_settings(original, {**options, "max_calls": 1, "web": False})
-    given = replay_inputs(original, settings.data)
+    given = replay_inputs(original, settings.data, settings.out)
     same_data = _is_same_data(original, given.hashes, settings)
     gateway = _rewriter(original, settings, on_event) if rewrite and not same_data else None
     store.check_writable(settings.out)

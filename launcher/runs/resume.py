@@ -1,5 +1,6 @@
 """Take up a stored conversation: its turns, its files and how they were read, and its variables."""
 
+import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from launcher.config.settings import Settings, resolve
 from launcher.errors import QuillError, UsageError
 from launcher.events import Event, EventHandler
 from launcher.runs import history, store
+from launcher.runs.notes import read_notes
 from quill.contract.messages import Resume
 from quill.contract.report import Draft, Report
 
@@ -25,18 +27,35 @@ DATA_CHANGED = (
 def stored_conversation(run: Location | Literal[True], options: Options) -> tuple[list[Report], Options]:
     """Return the turns up to `run`, or the latest, and the options with its files and read options filled in.
 
-    A blind one stays blind. Nothing else is taken over: a run folder may come from anyone, so it
-    chooses no model, site or limit.
+    It goes on in its own project, and a blind one stays blind. Nothing else is taken over: a run folder may
+    come from anyone, so it chooses no model, site or limit.
     """
-    last = history.latest(resolve(options).out) if run is True else store.load_report(Path(run))
+    out = resolve(options).out
+    last = history.latest(out) if run is True else store.load_report(Path(run))
     if last.replay:
         raise UsageError(f"{last.run_dir} is a replay. Resume the run that it was made from.")
     given: dict[str, Any] = {name: value for name, value in options.items() if value not in (None, (), [])}
-    recorded = {kind: recorded_locations(last, kind) for kind in get_args(Kind) if kind not in given}
+    if "out" not in given:
+        given["out"] = out = _project(last, out)
+    recorded = {kind: recorded_locations(last, kind, out) for kind in get_args(Kind) if kind not in given}
     turns = history.turns_to(last)
     # A model that can see would be shown the earlier answers.
     blind = {"blind": True} if any(turn.blind for turn in turns) else {}
     return turns, cast(Options, {**last.read_options, **recorded, **given, **blind})
+
+
+def _project(last: Report, usual: Path) -> Path:
+    """Return the output folder that holds a conversation's other turns and its notes, if it can go on there."""
+    project = store.project_of(Path(last.run_dir).resolve())
+    if project == usual.resolve() or not os.access(project, os.W_OK):
+        return usual
+    # A run that was sent may lie beside any notes.md, such as one among the downloads.
+    if not last.notes and read_notes(project):
+        raise UsageError(
+            f"{project} has notes that this conversation has not used. To go on there and send them to the"
+            " model, name that folder with --out; or name another."
+        )
+    return project
 
 
 def data_changed(turn: Report, inputs: Inputs, settings: Settings) -> bool:
@@ -60,7 +79,7 @@ def restore(
         on_event(Event("notice", DATA_CHANGED))
     for number, (turn, is_changed) in enumerate(zip(turns, changed, strict=True), start=1):
         on_event(Event("status", f"Restoring answer {number} of {len(turns)}"))
-        draft = Draft(**turn.model_dump(include={"status", "findings", "steps", "script"}))
+        draft = Draft(**turn.model_dump(include={"status", "findings", "figures", "steps", "script"}))
         with TemporaryDirectory() as unwanted:
             task = Resume(question=turn.question, draft=draft, data_changed=is_changed)
             outcome = session.run(task, None, Path(unwanted), stop)

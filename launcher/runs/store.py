@@ -30,7 +30,7 @@ Report.render_inline = _render_inline
 
 
 def load_report(folder: Path) -> Report:
-    """A run folder may have been moved or sent, so `run_dir` is where it is now."""
+    """A run folder may have been moved or sent, so its paths are given as they are now."""
     folder = folder.parent if folder.name == REPORT else folder
     try:
         report = Report.model_validate_json((folder / REPORT).read_bytes())
@@ -40,7 +40,31 @@ def load_report(folder: Path) -> Report:
         ) from error
     except ValidationError as error:
         raise UsageError(f"{folder / REPORT} is damaged, or from a later release of Quill.") from error
-    return report.model_copy(update={"run_dir": str(folder.absolute())})
+    return _moved_to(folder.absolute(), report)
+
+
+def project_of(run_dir: str | Path) -> Path:
+    """Return the output folder that holds a run."""
+    parent = Path(run_dir).parent
+    return parent.parent.parent if parent.name == _ATTEMPTS else parent
+
+
+def _moved_to(folder: Path, report: Report) -> Report:
+    """Follow the files that moved together with the output folder, as uploads and a project's data do."""
+    was, now = project_of(report.run_dir), project_of(folder)
+    report = report.model_copy(update={"run_dir": str(folder)})
+    if was == now or not was.is_absolute():
+        return report
+
+    def followed(path: str) -> str:
+        if not Path(path).is_absolute() or os.path.exists(path):  # noqa: PTH110
+            return path
+        moved = now / os.path.relpath(path, was)
+        return str(moved.resolve()) if os.path.exists(moved) else path  # noqa: PTH110
+
+    inputs = [file.model_copy(update={"path": followed(file.path)}) for file in report.inputs]
+    locations = {kind: list(map(followed, paths)) for kind, paths in report.locations.items()}
+    return report.model_copy(update={"inputs": inputs, "locations": locations})
 
 
 def check_writable(out: Path) -> None:

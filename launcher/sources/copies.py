@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
 
+from launcher.boundary.inputs import COPIES
 from launcher.config.options import Options
 from launcher.errors import UsageError
 from launcher.events import EventHandler
@@ -51,7 +52,7 @@ def as_files(options: Mapping[str, Any], on_event: EventHandler) -> Iterator[Opt
 
     files = [source for source in sources if _is_file(source)]
     settings = resolve(cast(Options, {**options, "data": files}), can_ask=True)
-    with TemporaryDirectory(prefix="quill-copy-") as folder:
+    with TemporaryDirectory(prefix=COPIES) as folder:
         writer = Writer(Path(folder), options.get("max_copy") or MOST_MEGABYTES, on_event)
         try:
             if addresses := list(dict.fromkeys(filter(is_address, sources))):

@@ -7,7 +7,8 @@ import sys
 import termios
 import threading
 import time
-from itertools import cycle
+from itertools import count, cycle
+from string import ascii_lowercase
 from typing import TYPE_CHECKING, Any, Self
 
 from launcher.boundary.text import one_line, shorten
@@ -82,11 +83,13 @@ class Display:
         return self._read_reply(asked).lower() in ("y", "yes")
 
     def _answer(self, question: str, options: list[str]) -> str:
-        numbered = {str(number): option for number, option in enumerate(options, start=1)}
-        menu = "".join(f"  {number}. {option}\n" for number, option in numbered.items())
-        ways = "a number, or your own words" if options else "your reply"
+        # Among options such as 3, 6 and 12 months, a typed 3 must not mean the third.
+        lettered = any(character.isdigit() for option in options for character in option)
+        choices = dict(zip(ascii_lowercase if lettered else map(str, count(1)), options, strict=False))
+        menu = "".join(f"  {label}. {option}\n" for label, option in choices.items())
+        ways = f"a {'letter' if lettered else 'number'}, or your own words" if options else "your reply"
         reply = self._read_reply(f"The model asks: {question}\n{menu}Type {ways}: ")
-        return numbered.get(reply, reply)
+        return reply if reply in options else choices.get(reply.lower(), reply)
 
     def _read_reply(self, prompt: str) -> str:
         """Return the line that is typed next, or nothing if the question is stopped first."""

@@ -96,4 +96,7 @@ def _working_code(draft: Draft) -> str:
 def _outcome(exchange: Exchange) -> str:
     if exchange.draft.status == "failed":
         return "It was not answered, and variables may have been lost."
-    return f"Answered: {' '.join(exchange.draft.findings)[:_SUMMARY_CHARACTERS]}\n{exchange.remark}".strip()
+    calls = (call for step in exchange.draft.steps for call in step.tool_results)
+    lines = [f"The user replied: {call.result}" for call in calls if call.tool == "ask_user"]
+    lines.append(f"Answered: {' '.join(exchange.draft.findings)}")
+    return "\n".join([*(line[:_SUMMARY_CHARACTERS] for line in lines), exchange.remark]).strip()

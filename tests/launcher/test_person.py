@@ -1,13 +1,16 @@
 """The person's notes, and the model's questions back."""
 
 import json
+import os
+import pty
+import subprocess
 import time
 
 import pytest
 
 import launcher
 from launcher.runs.notes import MOST_CHARACTERS, add_note, read_notes
-from tests.running import ask, cli, table
+from tests.running import ask, cli, command, environment, table
 from tests.scripted import ScriptedModel, code
 
 SHOP = "gross,net\n100,80\n50,45\n"
@@ -45,6 +48,37 @@ def test_notes_are_never_read_through_a_link_or_past_their_limit(tmp_path, shop)
         read_notes(tmp_path)
     with pytest.raises(launcher.UsageError, match="20,000 characters"):
         add_note(tmp_path / "out", "x" * MOST_CHARACTERS)
+
+
+def test_remembering_leaves_the_rest_of_the_file_as_it_is(tmp_path):
+    notes, written = tmp_path / "notes.md", b"\xef\xbb\xbf\r\n    net = gross - tax\r\nNo last newline"
+    notes.write_bytes(written)
+    notes.chmod(0o600)
+    for _ in range(2):
+        add_note(tmp_path, "Tax is VAT.")
+    assert (notes.read_bytes(), notes.stat().st_mode & 0o777) == (written + b"\n- Tax is VAT.\n", 0o600)
+
+
+def test_at_a_terminal_a_typed_number_means_itself_and_follow_ups_are_told_the_reply(tmp_path, shop):
+    months = code('print(ask_user("Months?", ["3", "6", "12"]), ask_user("Which?", ["gross", "net"]))')
+    ours, theirs = pty.openpty()
+    with ScriptedModel([months, TOTAL, TOTAL]) as model:
+        arguments = command("chat", "--json", "--data", shop, "--base-url", model.url)
+        streams = {"stdin": theirs, "stdout": subprocess.PIPE, "stderr": theirs}
+        with subprocess.Popen(arguments, cwd=tmp_path, env=environment(TERM="dumb"), **streams) as chat:
+            os.close(theirs)
+            os.write(ours, b"Revenue?\n")
+            for reply in (b"3\n", b"2\n"):
+                shown = b""
+                while b"own words: " not in shown:
+                    shown += os.read(ours, 4096)
+                os.write(ours, reply)
+            first = json.loads(chat.stdout.readline())
+            os.write(ours, b"Again?\nexit\n")
+            chat.communicate()
+    os.close(ours)
+    assert [asked["reply"] for asked in first["clarifications"]] == ["3", "net"]
+    assert "The user replied: net\nAnswered: It is 125." in model.prompt()
 
 
 def test_the_clock_stops_for_a_reply_which_a_replay_then_uses(tmp_path, shop):

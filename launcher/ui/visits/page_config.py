@@ -67,6 +67,6 @@ class PageConfig:
             settings.check_model()
         except UnavailableError as error:
             no_model = str(error)
-        offered = inputs.gather(settings.data, settings.docs)
+        offered = inputs.gather(settings.data, settings.docs, settings.out)
         count = sandboxes or sandboxes_that_fit(settings.backend, settings.limits)
         return cls(options, settings, offered, count, upload_megabytes, idle_minutes, no_model, Slots(count))

@@ -3,11 +3,14 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import launcher
 from launcher.runs.history import conversations
+from launcher.runs.notes import add_note
 from tests.running import BACKENDS, ROOT, cli, command, defaults, environment, table
 from tests.scripted import ScriptedModel, code
 
@@ -67,7 +70,56 @@ def test_changed_data_is_told_to_the_person_and_the_model(tmp_path, shop):
 def test_a_file_added_to_the_folder_is_a_change(tmp_path):
     talk(tmp_path, [FIRST], ["Total?"], table(tmp_path, "data/shop.csv", SHOP).parent)
     table(tmp_path, "data/staff.csv", "name,age\nAl,3\n")
-    with pytest.raises(launcher.UsageError, match=r"staff\.csv has changed"):
+    with pytest.raises(launcher.UsageError, match=r"staff\.csv has changed.*--data \S+/data$"):
+        talk(tmp_path, [], [], resume=True)
+
+
+def test_a_file_with_a_new_name_stands_in_for_the_old_one_from_then_on(tmp_path, shop):
+    talk(tmp_path, [FIRST, SECOND], ["Total?", "Rows?"], shop)
+    for data in (shop.rename(tmp_path / "shop (1).csv"), ()):
+        events = []
+        (report,), _ = talk(tmp_path, [THIRD], ["Least?"], data, resume=True, on_event=events.append)
+        assert (report.findings, report.caveats) == (["The least is 95.5."], [])
+        assert [event.text for event in events if event.kind == "notice"] == []
+
+
+def test_a_moved_project_goes_on_in_its_own_folder_with_its_notes_which_are_not_data(tmp_path, monkeypatch):
+    project = table(tmp_path, "old/shop.csv", SHOP).parent
+    add_note(project / "outputs", "Revenue is gross.")
+    talk(project, [FIRST], ["Total?"], project)
+    add_note(project / "outputs", "Amounts are in euros.")
+    (run,) = project.rename(tmp_path / "new").glob("outputs/quill-*")
+    monkeypatch.chdir(tmp_path)
+    (report,), model = talk(tmp_path, [THIRD], ["Least?"], resume=run, out=None)
+    assert (report.findings, report.caveats) == (["The least is 95.5."], [])
+    assert (Path(report.run_dir).parent, model.prompt().count("in euros")) == (run.parent, 1)
+    assert launcher.replay(run, backend="process").replay == "confirmed"
+
+
+def test_a_run_that_was_sent_does_not_take_up_the_notes_that_lie_beside_it(tmp_path, monkeypatch):
+    downloads = shutil.copytree(ROOT / "tests/stored/0.1.0", tmp_path / "downloads")
+    table(downloads, "notes.md", "My diary")
+    monkeypatch.chdir(downloads)
+    with pytest.raises(launcher.UsageError, match="has not used"):
+        launcher.Sandbox(resume=next(downloads.glob("quill-*")))
+
+
+def test_variables_that_come_back_with_other_values_are_told_of(tmp_path, shop):
+    draw = code("""
+df = load_dataset("shop")
+spare = np.mean([df.revenue.sample(3, replace=True).std() for _ in range(200)])
+final_answer(f"A draw gives {spare:.6f}.")
+""")
+    talk(tmp_path, [draw], ["Draw?"], shop)
+    events = []
+    _, model = talk(tmp_path, [SECOND], ["Rows?"], resume=True, on_event=events.append)
+    assert any(event.kind == "notice" and "other figures" in event.text for event in events)
+    assert "other figures" in model.prompt()
+
+
+def test_a_frame_must_be_passed_again(tmp_path):
+    talk(tmp_path, [FIRST], ["Total?"], {"shop": pd.DataFrame({"revenue": [1.5, 2]})})
+    with pytest.raises(launcher.UsageError, match="no copy is kept"):
         talk(tmp_path, [], [], resume=True)
 
 
