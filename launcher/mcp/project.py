@@ -67,7 +67,7 @@ class Project:
         if not run_dir:
             runs = self._sandbox.turns[::-1] or history.past_runs(out)
             if latest := next(filter(self._is_served, runs), None):
-                return latest
+                return history.current(latest)
             raise UsageError("There is no answer about this data yet. Call `ask` first.")
         folder = Path(os.path.realpath(out / run_dir))
         if not (folder.is_relative_to(out) and self._is_served(report := store.load_report(folder))):
@@ -75,9 +75,12 @@ class Project:
         return report
 
     def _is_served(self, report: Report) -> bool:
-        served = {str(file.path) for file in self._served.files}
-        own = any(report.turn == turn.turn for turn in self._sandbox.turns)
-        return own or all(file.path in served for file in report.inputs)
+        """An answer can repeat the earlier turns of its conversation, and a replay the findings that it redoes."""
+        if any(report.turn == turn.turn for turn in self._sandbox.turns):
+            return True
+        served, turns = {str(file.path) for file in self._served.files}, history.turns_to(report)
+        read = {file.path for turn in turns for file in turn.inputs}
+        return read <= served and len(turns) > len(report.earlier_turns) and not report.earlier_findings
 
     def _within_data(self, data: str | Sequence[str]) -> list[Path]:
         """Resolve the caller's paths. An empty list stands for all of the data."""
@@ -113,7 +116,7 @@ class Project:
             self._sandbox.close()
 
     def _gather(self) -> Inputs:
-        return gather(self._settings.data, self._settings.docs)
+        return gather(self._settings.data, self._settings.docs, self._settings.out)
 
     def _switch_to(self, chosen: list[Path], resume: str | None = None) -> None:
         new = self._new_sandbox(chosen, resume)

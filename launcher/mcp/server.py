@@ -77,7 +77,9 @@ def serve(project: Project, submit: Submit) -> None:
     async def run() -> None:
         # Python's exit would wait for the lock of `sys.stdin`, which a reading thread holds.
         stdin = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
-        async with stdio_server(anyio.wrap_file(stdin)) as (reading, writing):
+        # The SDK closes the stream that it writes to.
+        stdout = os.fdopen(os.dup(1), "w", encoding="utf-8")
+        async with stdio_server(anyio.wrap_file(stdin), anyio.wrap_file(stdout)) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
     server.list_tools()(list_tools)  # type: ignore[no-untyped-call]

@@ -11,7 +11,8 @@ import pytest
 from mcp import ClientSession, McpError, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 
-from tests.running import BACKENDS, ask, command, environment, table
+import launcher
+from tests.running import BACKENDS, ask, cli, command, defaults, environment, table
 from tests.scripted import ScriptedModel, code
 
 SHOP = "email,region,revenue\nann@example.com,US,1200.5\nbo@example.com,UK,800.25\ncy@example.com,US,410\n"
@@ -94,6 +95,14 @@ def test_only_what_data_names_can_be_reached_and_changes_to_it_are_noticed(tmp_p
     (data / "link.csv").symlink_to(outside)
     other, _ = ask(tmp_path, [code("final_answer(f\"{len(load_dataset('staff'))}\")")], data=outside)
     count = code("final_answer(f\"There are {len(load_dataset('shop'))} rows.\")")
+    # Both read only the served file, but can repeat what was said of the other.
+    replayed = launcher.replay(other.run_dir, data, out=tmp_path / "outputs", backend="process")
+    with (
+        ScriptedModel([count]) as model,
+        launcher.Sandbox(data, resume=other.run_dir, **defaults(tmp_path, model)) as chat,
+    ):
+        continued = chat.ask("And here?")
+    assert (replayed.replay, continued.status) == ("recomputed", "answered")
 
     async def use(model):
         async with client(tmp_path, model) as session:
@@ -101,7 +110,7 @@ def test_only_what_data_names_can_be_reached_and_changes_to_it_are_noticed(tmp_p
                 for tool, more in (("profile", {}), ("ask", {"question": "Pay?"})):
                     result = await session.call_tool(tool, {"data": path, **more})
                     assert result.isError and "is refused" in result.content[0].text
-            for run_dir in (other.run_dir, "..", "/etc"):
+            for run_dir in (other.run_dir, replayed.run_dir, continued.run_dir, "..", "/etc"):
                 assert (
                     "is refused"
                     in (await session.call_tool("get_report", {"run_dir": run_dir})).content[0].text
@@ -139,6 +148,10 @@ final_answer(f"It is {df[df.region == region].revenue.sum()}.")
 
     with ScriptedModel([asks]) as model:
         assert asyncio.run(use(model)).structuredContent["findings"] == ["It is 800.25."]
+
+
+def test_the_server_ends_cleanly_when_the_client_hangs_up(tmp_path, data):
+    assert cli(tmp_path, "mcp", "--data", data).returncode == 0
 
 
 def test_a_signal_ends_the_server_while_its_input_is_still_open(tmp_path, data):
