@@ -12,9 +12,11 @@ from quill.contract.folders import HIDDEN, LITTER, OPENING_BYTES, PRIVATE, suffi
 from quill.contract.limits import MB
 from quill.contract.tables import DATABASE_LOGS, DOCUMENT_SUFFIXES, MAX_ROW_BYTES, TABLE_SUFFIXES
 
-_OWN_FOLDER = re.compile(r"quill-[0-9a-f]{16}|(batch|eval)-[0-9a-f]{8}")
+_RUN_FOLDER = re.compile(r"quill-[0-9a-f]{16}")
 _MARKS_OF_A_RUN = (("audit.jsonl", "transcript.jsonl"), ("report.json", "analysis.ipynb"))
 """For one that was renamed; a replay has no logs. One of these names alone may be the user's own."""
+_JOURNAL_FOLDER = re.compile(r"(batch|eval)-[0-9a-f]{8}")
+"""Holds a batch's answers and its `.lock`. The name alone may be the user's own, as in `batch-20250131`."""
 _MOST_TEXT = 64 * MB
 _LINK = (
     "A link is followed only within its folder. To include what it leads to, name it with --data or --docs."
@@ -66,7 +68,8 @@ def _is_within(root: Path, target: Path) -> bool:
 
 def _is_a_run(folder: Path) -> bool:
     marked = any(all(os.path.exists(folder / mark) for mark in marks) for marks in _MARKS_OF_A_RUN)  # noqa: PTH110
-    return marked or bool(_OWN_FOLDER.fullmatch(folder.name))
+    journal = _JOURNAL_FOLDER.fullmatch(folder.name) and os.path.exists(folder / ".lock")  # noqa: PTH110
+    return marked or bool(journal or _RUN_FOLDER.fullmatch(folder.name))
 
 
 def _opening(path: Path) -> bytes:

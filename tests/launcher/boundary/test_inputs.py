@@ -40,6 +40,9 @@ def test_a_folder_exposes_its_tables_and_nothing_else(tmp_path):
         "venv/lib/iris.csv": CSV,
         "outputs/quill-0123456789abcdef/table.csv": CSV,
         "outputs/batch-0123abcd/journal.jsonl": CSV,
+        "outputs/batch-0123abcd/.lock": "",
+        "outputs/batch-0123abcd/summary.json": '[{"a": 1}]',
+        "batch-20250131/own.csv": CSV,
         "renamed run/transcript.jsonl": "{}",
         "renamed run/audit.jsonl": "{}",
         "renamed replay/report.json": "{}",
@@ -56,7 +59,7 @@ def test_a_folder_exposes_its_tables_and_nothing_else(tmp_path):
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(str(folder / "s.db"))
         found = gather([folder], ())
-    taken = ["2025/Käufe q1.TSV", "export.txt", "records.json", "sales.csv"]
+    taken = ["2025/Käufe q1.TSV", "batch-20250131/own.csv", "export.txt", "records.json", "sales.csv"]
     assert sorted(file.name for file in found.files) == taken
     named = ["away", "broken.csv", "env.csv", "out.csv", "pipe.csv", "s.db", "shown.csv"]
     assert (sorted(file.file for file in found.skipped), found.private) == (named, 7)
