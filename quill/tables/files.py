@@ -75,9 +75,11 @@ class Files:
 
     def read(self, staging: Path, announce: Callable[[InputFile], None]) -> list[Part]:
         readers = Readers(self._db, self._options, self._memory, self.all)
-        parts = []
+        parts, folder = [], staging
         for number, file in enumerate(self.all):
-            (folder := staging / str(number)).mkdir()
+            # The scratch disk is measured often, which a thousand empty folders would slow.
+            if not number or any(folder.iterdir()):
+                (folder := staging / str(number)).mkdir()
             with self.blaming(file):
                 announce(file)
                 parts += self._read(readers, file, folder)
