@@ -2,14 +2,17 @@
 
 import math
 import re
+import uuid
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from quill.contract.tables import ColumnProfile, TableProfile
 from quill.tables.batches import Batch, Measures
+from quill.tables.engine import stored as stored_name
 from quill.tables.engine import union_all
 from quill.tables.families import derived_columns
 from quill.tables.files import Part
@@ -152,7 +155,8 @@ class Family:
             f"""WITH hashed AS (SELECT hash({cells}) AS h, {source} AS member FROM ({query}))
                 SELECT sum(extra), min(first), arg_min(last, first) FROM (
                     SELECT sum(n) - max(n) AS extra, min(member) AS first, max(member) AS last
-                    FROM (SELECT h, member, count(*) AS n FROM ({_REPEATED}) GROUP BY ALL)
+                    FROM (SELECT h, member, count(*) AS n FROM hashed
+                          WHERE h IN (SELECT h FROM hashed GROUP BY h HAVING count(*) > 1) GROUP BY ALL)
                     GROUP BY h HAVING count(*) > 1)"""
         ).fetchall()
         if not count:
@@ -168,31 +172,28 @@ class Family:
         stored, source, flags = batch.stored, identifier(self.source), self._flags(batch)
         counting = f"SELECT {source}, count(*) FROM ({stored.with_totals}) GROUP BY 1"
         sizes = dict(self.db.execute(counting).fetchall()) if stored.with_totals else {}
+        # Short queries, since DuckDB takes long to parse a thousand long ones.
+        rows_of = stored_name(f"rows_{uuid.uuid4().hex}")
+        own_rows = f"SELECT * EXCLUDE ({source}) FROM ({stored.query}) t WHERE t.{source} = quill_label"
+        self.db.execute(f"CREATE MACRO {rows_of}(quill_label) AS TABLE {own_rows}")
+        prefix = "with its like files: " if batch.members[1:] else ""
+        shared = [replace(note, text=prefix + note.text) for note in stored.notes]
         tables = {}
         for part in batch.members:
-            where = f"WHERE {source} = {literal(self.labels[part])}"
-            names = own_columns(part, batch)
-            values = [identifier(n) + f" AS {identifier(own)}" * (own != n) for n, own in names.items()]
+            label, names = literal(self.labels[part]), _own_columns(part, batch)
+            values = [f"{identifier(name)} AS {identifier(own)}" for name, own in names.items()]
+            select = "" if list(names.values()) == list(batch.types) else f"SELECT {', '.join(values)} "
             totals = sizes.get(self.labels[part], batch.rows[part]) - batch.rows[part]
-            every = (
-                f"SELECT {', '.join([*values, *map(identifier, flags)])} FROM ({stored.with_totals}) {where}"
-            )
-            shared = [note for note in stored.notes if totals or " totals row" not in note.text]
+            every = f"SELECT {', '.join([*values, *map(identifier, flags)])} FROM ({stored.with_totals})"
+            facts = {name: getattr(part.table, name) for name in _OWN_FACTS if hasattr(part.table, name)}
+            column_notes = {names[name]: own for name, own in stored.column_notes.items() if name in names}
             tables[part] = StoredTable(
-                part.table.notes
-                + [
-                    replace(n, text=f"with its like files: {n.text}") if batch.members[1:] else n
-                    for n in shared
-                ],
-                getattr(part.table, "column_notes", {})
-                | {names[name]: notes for name, notes in stored.column_notes.items() if name in names},
+                part.table.notes + [note for note in shared if totals or " totals row" not in note.text],
+                getattr(part.table, "column_notes", {}) | column_notes,
                 {names[name]: unit for name, unit in stored.units.items() if name in names},
-                {
-                    "totals": totals,
-                    **{name: getattr(part.table, name) for name in _OWN_FACTS if hasattr(part.table, name)},
-                },
-                f"SELECT {', '.join(values)} FROM ({stored.query}) {where}",
-                every if totals else None,
+                {"totals": totals, **facts},
+                f"{select}FROM {rows_of}({label})",
+                f"{every} WHERE {source} = {label}" if totals else None,
             )
         return tables
 
@@ -209,17 +210,14 @@ class Family:
                 heads[label].append(dict(zip(batch.types, map(as_cell, row), strict=True)))
         profiles = {}
         for part in batch.members:
-            names = own_columns(part, batch) if detailed else {}
+            names = _own_columns(part, batch) if detailed else {}
             columns = [_outline(batch, part, shared, own) for shared, own in names.items()]
             rows = [[row[name] for name in names] for row in heads[self.labels[part]]]
             profiles[part] = TableProfile(name="", file="", rows=batch.rows[part], columns=columns, head=rows)
         return profiles
 
 
-_REPEATED = "FROM hashed WHERE h IN (SELECT h FROM hashed GROUP BY h HAVING count(*) > 1)"
-
-
-def own_columns(part: Part, batch: Batch) -> dict[str, str]:
+def _own_columns(part: Part, batch: Batch) -> dict[str, str]:
     """The batch's names for a member's columns, with the member's own, in its order."""
     given, first = (getattr(member.table, "names", None) for member in (part, batch.members[0]))
     if given == first:
@@ -232,10 +230,10 @@ def own_columns(part: Part, batch: Batch) -> dict[str, str]:
 def _outline(batch: Batch, part: Part, shared: str, own: str) -> ColumnProfile:
     found, kind = batch.measures[shared][part], batch.types[shared]
     low, high = (None, None) if kind == "text" else (as_cell(found.low), as_cell(found.high))
-    unit = batch.stored.units.get(shared)
-    return ColumnProfile(
-        name=own, type=kind, missing=batch.rows[part] - found.present, low=low, high=high, unit=unit
-    )
+    missing, unit = batch.rows[part] - found.present, batch.stored.units.get(shared)
+    # pydantic would take longer to copy the defaults than to do all else.
+    empty: dict[str, Any] = {"values": [], "recurring": [], "shapes": []}
+    return ColumnProfile(name=own, type=kind, missing=missing, low=low, high=high, unit=unit, **empty)
 
 
 def _has_values(batch: Batch, name: str) -> bool:

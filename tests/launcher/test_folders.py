@@ -14,7 +14,8 @@ from arro3.io import write_ipc
 import launcher
 from benchmarks import folders
 from launcher import UsageError
-from tests.running import BACKENDS, ask, cli, defaults, docker_run, table
+from tests.browsing import Person, serving
+from tests.running import ask, cli, defaults, docker_run, table
 from tests.scripted import ScriptedModel, code
 
 TOTAL = code("final_answer(f\"It is {load_dataset('takings')['amount'].sum()}.\")")
@@ -76,6 +77,7 @@ def test_text_is_read_as_data_and_replays(tmp_path, folder):
     assert launcher.replay(report.run_dir, **defaults(tmp_path, model)).replay == "confirmed"
 
 
+@pytest.mark.full
 def test_a_family_named_for_its_folder_replays_on_another_folder(tmp_path, folder):
     report, model = ask(tmp_path, [TOTAL], data=folder)
     for name in ("mar", "apr"):
@@ -125,9 +127,9 @@ def test_among_many_tables_the_one_with_the_questions_value_is_described(tmp_pat
     assert "t37 matches in the values" in model.last_turn(1)
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_every_format_answers(tmp_path, formats, backend):
-    assert ask(tmp_path, [EVERY_FORMAT], data=formats, backend=backend)[0].findings == ["It is 1234567."]
+@pytest.mark.engine
+def test_every_format_answers(tmp_path, formats):
+    assert ask(tmp_path, [EVERY_FORMAT], data=formats, backend="docker")[0].findings == ["It is 1234567."]
 
 
 @pytest.mark.full
@@ -136,6 +138,19 @@ def test_every_format_answers_through_the_command_and_plain_docker_run(tmp_path,
         arguments = ("--base-url", model.url, "Add them up.")
         assert "1234567" in cli(tmp_path, "--data", formats, *arguments).stdout
         assert "1234567" in docker_run(image, *arguments, flags=["-v", f"{formats}:/data:ro"]).stdout
+
+
+@pytest.mark.full
+def test_every_format_answers_through_the_page(tmp_path, formats, browser):
+    with (
+        ScriptedModel([EVERY_FORMAT]) as model,
+        serving(tmp_path, "--base-url", model.url) as page,
+        browser.new_context() as context,
+    ):
+        person = Person(context, page.url, None)
+        person.upload(*formats.iterdir())
+        person.reading()
+        assert "1234567" in person.ask("Add them up.").locator("main").inner_text()
 
 
 def test_a_thousand_daily_files_take_one_call_and_a_short_prompt(tmp_path):
