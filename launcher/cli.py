@@ -14,12 +14,13 @@ from launcher.commands.usage import COMMANDS, parse, take_command
 from launcher.config.options import OPTIONS
 from launcher.errors import QuillError, UsageError
 from launcher.interrupts import unwind_on_signals
-from quill.contract.start_up import collect_seldom, no_plugins
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    collect_seldom()
-    no_plugins()
+    # Most objects here come from imports and live to the end, so frequent searches for garbage only cost time.
+    gc.set_threshold(50_000)
+    # Before its first validator, pydantic would read every installed package's metadata to look for plugins.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     unwind_on_signals()
     _fill_closed_streams()
     try:
@@ -62,6 +63,7 @@ def _run(words: list[str]) -> int:
 @contextmanager
 def _data_as_files(name: str, args: argparse.Namespace, options: dict[str, Any]) -> Iterator[Any]:
     """Copy a pipe or a database once for the whole command, so that every question of a batch sees the same data."""
+    # These load pydantic too.
     from launcher.sources.copies import as_files, is_pipe
     from launcher.terminal.progress import Display
 

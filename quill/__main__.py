@@ -3,7 +3,7 @@
 import os
 
 from quill.contract.linux import adopt_orphans, hide_memory
-from quill.contract.start_up import collect_seldom, importing, no_plugins
+from quill.start_up import collect_seldom, importing, no_plugins
 
 
 def main() -> None:

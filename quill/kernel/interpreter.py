@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from pydantic_core import to_jsonable_python
 
 from quill.contract.report import QuillReport
-from quill.contract.start_up import importing
 from quill.kernel.feedback import imports, tracebacks
 from quill.kernel.feedback.output import BoundedOutput
 from quill.kernel.messages import Ran, Run, Running, ToKernel, ToolCall, ToolReply
 from quill.kernel.pipe import Pipe
 from quill.kernel.tools import answers
 from quill.kernel.tools.help import help_text
+from quill.start_up import importing
 from quill.tables import Catalog
 
 if TYPE_CHECKING:

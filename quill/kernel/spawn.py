@@ -6,7 +6,7 @@ import sys
 import traceback
 from typing import NamedTuple
 
-from quill.contract.start_up import importing
+from quill.start_up import importing
 
 
 class Child(NamedTuple):

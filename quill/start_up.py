@@ -1,4 +1,4 @@
-"""Shared by every process that starts on the way to an answer."""
+"""Settings that make the sandbox's Python processes start sooner."""
 
 import gc
 import os
