@@ -114,16 +114,18 @@ def test_chat_reads_a_pipe_and_keeps_its_variables(tmp_path, data):
     assert shown.count("Twice that is 6.") == 1
 
 
-def test_the_launcher_never_imports_the_teams_packages(tmp_path, data):
-    script = (
-        "import sys, launcher; launcher.ask('Total?', 't.csv')\n"
-        "print({'pandas', 'smolagents', 'duckdb', 'numpy'} & set(sys.modules))"
-    )
+def test_a_question_imports_no_feature_and_none_of_the_teams_packages(tmp_path, data):
+    script = "import sys, launcher.cli; launcher.cli.main(['--data', 't.csv', 'Total?']); print(*sys.modules)"
     with ScriptedModel([TOTAL]) as model:
         output = subprocess.check_output(
             [sys.executable, "-c", script], cwd=tmp_path, env=environment(QUILL_BASE_URL=model.url), text=True
         )
-    assert (output, len(model.requests)) == ("set()\n", 1)
+    assert "The total is 3." in output
+    loaded = set(output.splitlines()[-1].split())
+    assert not loaded & {"pandas", "smolagents", "duckdb", "numpy", "starlette", "mcp", "docx", "xlsxwriter"}
+    features = {"ui", "batch", "runner", "evals", "export", "audit", "mcp", "databases", "frames", "traces"}
+    features |= {"local_model", "kubernetes", "e2b"}
+    assert [name for name in loaded if name.startswith("launcher.") and features & set(name.split("."))] == []
 
 
 def test_only_the_machines_own_user_is_told_that_a_named_file_exists(tmp_path, data):

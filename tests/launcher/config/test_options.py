@@ -1,8 +1,6 @@
 """An option is declared once, and everything else follows from that."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -11,7 +9,7 @@ from launcher.commands.usage import COMMANDS, parse
 from launcher.config.options import OPTIONS
 from launcher.runner.jobs import Job, read_jobs
 from quill.contract.read_options import ReadOptions
-from tests.running import ROOT, table
+from tests.running import table
 
 
 def help_of(command, capsys):
@@ -51,13 +49,3 @@ def test_a_read_option_is_a_flag_a_keyword_and_a_batch_field(name, tmp_path):
 def test_a_mistyped_keyword_is_an_error():
     with pytest.raises(TypeError, match="no option 'modle'"):
         launcher.ask("Total?", modle="a")
-
-
-def test_a_question_imports_no_feature():
-    source = (
-        "import sys, launcher.cli, launcher.commands.ask, launcher.backends.docker, launcher.render.files\n"
-    )
-    source += "import launcher.providers.gateway; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", source], cwd=ROOT, text=True).split()
-    features = {"ui", "batch", "runner", "evals", "export", "audit", "local_model", "kubernetes", "e2b"}
-    assert [name for name in loaded if name.startswith("launcher.") and features & set(name.split("."))] == []
