@@ -22,12 +22,13 @@ class Fact(NamedTuple):
     warning     a guard's finding, worded for the reader; `detail` is advice for the model
     unmatched   a warning that a filter looked for a text that no row has
     repeated    a column whose values a one-to-many merge repeated
+    file        the name under which `save_table` saved its argument
     built       a recorded text, by the number of the expression that built it
     """
 
     kind: Literal[
         "data", "value", "operand", "text", "threshold", "count", "assumed",
-        "random", "statistics", "warning", "unmatched", "repeated", "built",
+        "random", "statistics", "warning", "unmatched", "repeated", "built", "file",
     ]  # fmt: skip
     value: str = ""
     step: int = 0
@@ -86,7 +87,8 @@ class Trace(Frozen):
     p_value: float = 1
     """The smallest p-value that the step's tests gave."""
     read_clock: bool = False
-    saved_table: bool = False
+    saved: dict[str, frozenset[Fact]] = {}
+    """The facts of each table that it saved, by file name."""
 
     @property
     def warnings(self) -> list[str]:

@@ -115,7 +115,7 @@ class Interpreter:
         warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
         recorder = Recorder(self._namespace)
         recorder.provide(DataTools(self._catalog, recorder, self._namespace).names())
-        self._namespace["save_table"] = self._tables.save_table
+        self._namespace["save_table"] = recorder.noting_file(self._tables.save_table)
         return recorder
 
     @cached_property

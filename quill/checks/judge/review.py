@@ -11,6 +11,7 @@ from quill.checks.judge.origins import SIMULATED
 from quill.checks.judge.quotes import PROFILE, YEAR
 from quill.checks.judge.record import Chart, Record
 from quill.checks.judge.refusal import Refusal
+from quill.checks.judge.tables import judge_tables
 from quill.checks.judge.texts import text_refusals
 from quill.checks.numbers import numbers_in
 from quill.checks.trace import Fact, Trace, has_data, of_kind
@@ -58,7 +59,8 @@ def review(
     texts = {text: figures.judge(field, citations.texts[text]) for text, field in fields.items()}
     typed = "\n".join(cited.typed for cited in citations.texts.values())
     drawn = choose_charts(answer, typed, record, charts, figures.origins)
-    bases = [*(basis for judged in texts.values() for basis in judged.bases), *drawn.bases]
+    of_tables, typed_tables = judge_tables(record, figures.origins)
+    bases = [*(basis for judged in texts.values() for basis in judged.bases), *drawn.bases, *of_tables]
     warnings = [
         *of_kind(last.trace.answer, "warning", "unmatched"),
         *(w for one in bases for w in one.warnings),
@@ -69,7 +71,7 @@ def review(
         faults = list(text_refusals(citations.texts[text], record, profile, retrieved)) or judged.refusals
         subject = f"Finding {answer.findings.index(text) + 1}" if text in answer.findings else repr(text[:60])
         refusals += [Refusal(code, f"{subject} {why}") for code, why in faults]
-    refusals += [*(basis.refusal for basis in bases if basis.refusal), *drawn.refusals]
+    refusals += [*(basis.refusal for basis in bases if basis.refusal), *drawn.refusals, *typed_tables]
     if not answer.unanswerable:
         findings = [texts[text] for text in answer.findings]
         if not (refusals or drawn.names or citations.sources or _rests_on_data(findings, last.trace)):
@@ -77,7 +79,7 @@ def review(
         refusals += _unheard(warnings, record)
 
     roots = {last.step.number, *(charts[name].step for name in drawn.names)}
-    roots |= {entry.step.number for entry in record.current if entry.trace.saved_table}
+    roots |= {entry.step.number for entry in record.current if entry.trace.saved}
     script = record.needed_by(roots.union(*(basis.shown_by for basis in bases)))
     assumptions = [*(one for basis in bases for one in basis.assumptions), *_declared(record)]
     final = map_texts(answer, lambda _, text: citations.renumbered.get(text, text))

@@ -43,6 +43,7 @@ class Expressions(ABC):
         self.step = 0
         self.control = self.printed = self.answer = self._callback_input = NOTHING
         self.plotted: list[Facts] = []
+        self.saved: dict[str, Facts] = {}
 
     @abstractmethod
     def bind(self, target: ast.expr, facts: Facts) -> None: ...
@@ -301,6 +302,9 @@ class Expressions(ABC):
         name = called(node)
         if name == "final_answer":
             self.answer |= self.control.union(*map(using, given.values()))
+        elif name == "save_table":
+            table = union(using(facts) for arg, facts in given.items() if not is_string(arg))
+            self.saved |= {file.value: table for file in of_kind(self.noted(node), "file")}
         elif name in ("print", "pprint", "info"):
             self.printed |= self.control.union(using(owner), *map(using, given.values()))
         elif library.PLOT.fullmatch(name):

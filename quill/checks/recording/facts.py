@@ -44,7 +44,7 @@ def for_judge(facts: Iterable[Fact]) -> Facts:
     return frozenset(
         fact
         for fact in facts
-        if fact.kind not in ("built", "repeated")
+        if fact.kind not in ("built", "repeated", "file")
         and (fact.kind not in ("text", "threshold") or re.search(r"\d", fact.value))
     )
 

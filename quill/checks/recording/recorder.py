@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import wraps
 from itertools import islice
 from types import FrameType
 from typing import Any, TypeVar
@@ -26,7 +27,6 @@ from quill.checks.recording.queries import query_facts
 from quill.checks.recording.statements import Slicer
 from quill.checks.recording.texts import Texts
 from quill.checks.recording.variables import Variables
-from quill.checks.syntax import called
 from quill.checks.trace import Fact, Origin, Part, Trace, of_kind
 from quill.contract.report import QuillReport
 
@@ -84,6 +84,16 @@ class Recorder:
         shown = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
         self._note(Fact("assumed", _shortened(without_noise(str(shown))), detail=_shortened(why, 500)))
         return value
+
+    def noting_file(self, save: Callable[..., str]) -> Callable[..., str]:
+        """Wrap `save_table`, so that the facts of its argument are kept under the file name that it returns."""
+
+        @wraps(save)
+        def saving(*args: Any, **kwargs: Any) -> str:
+            self._note(Fact("file", name := save(*args, **kwargs)))
+            return name
+
+        return saving
 
     def saw_variable(self, name: str) -> None:
         """Note a variable that the caller, and not the model, defined."""
@@ -158,7 +168,9 @@ class Recorder:
             changes=variables.changes,
             p_value=self._smallest_p_value(),
             read_clock=bool(_CLOCK.search(code)),
-            saved_table="save_table" in map(called, self._nodes),
+            saved={
+                fact.value: for_judge(slicer.saved.get(fact.value, ())) for fact in of_kind(events, "file")
+            },
         )
         return trace, answer
 

@@ -27,7 +27,7 @@ class Slicer(Expressions):
 
     def follow(self, statements: Sequence[ast.stmt], step: int) -> None:
         self.variables.begin()
-        self.step, self.plotted = step, []
+        self.step, self.plotted, self.saved = step, [], {}
         self.control = self.printed = self.answer = NOTHING
         self._block(statements)
 

@@ -20,6 +20,7 @@ def from_call(given: Sequence[object], fields: Mapping[str, Any]) -> QuillReport
     findings = [finding for part in answer.sections for finding in part.findings]
     charts = [path for part in answer.sections for path in part.chart_paths]
     findings = [finding for finding in answer.findings if finding not in findings] + findings
+    findings = findings or [f"{metric.label}: {metric.value}" for metric in answer.headline]
     if len(findings) > _MOST_FINDINGS or len(answer.model_dump_json()) > _MOST_CHARACTERS:
         raise ValueError("The answer is too long. State the main findings, and put the rest in save_table().")
     return answer.model_copy(update={"findings": findings, "chart_paths": answer.chart_paths + charts})

@@ -149,3 +149,17 @@ def test_the_persons_notes_are_quoted_like_the_question(talk):
 @pytest.mark.parametrize("layout", ["title='9312 left'", "headline=[dict(label='Lost', value='9312')]"])
 def test_every_text_of_an_answer_is_checked(talk, layout):
     assert talk.ask(f"DF; final_answer(len(df), {layout})").codes == ["typed_figure"]
+
+
+def test_a_headline_alone_is_an_answer(talk):
+    verdict = talk.ask("DF; final_answer(QuillReport(headline=[Metric('Rows', len(df))]))")
+    assert (verdict.refusals, verdict.findings, verdict.figures[0][0].kind) == ([], ["Rows: 48"], "computed")
+
+
+def test_a_saved_table_is_judged_like_a_figure(talk):
+    typed = (
+        BY + "save_table(pd.DataFrame({'region': ['Mars'], 'profit': [8123]}), 'p')\nfinal_answer(s.sum())"
+    )
+    assert talk.ask(typed).codes == ["typed_figure"]
+    verdict = talk.ask(typed, "save_table(s * 1.37, 'p')\nfinal_answer(s.sum())")
+    assert (verdict.refusals, [one.value for one in verdict.assumptions]) == ([], ["1.37"])
