@@ -7,9 +7,10 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from launcher.api import ask, first_prompt, profile
     from launcher.errors import QuillError, UnavailableError, UsageError
     from launcher.runs.replay import replay
-    from launcher.sandbox import Sandbox, ask, first_prompt, profile
+    from launcher.sandbox import Sandbox
 
 __all__ = [
     "QuillError",
@@ -23,9 +24,9 @@ __all__ = [
 ]
 
 _MODULES = {
-    "ask": "sandbox",
-    "first_prompt": "sandbox",
-    "profile": "sandbox",
+    "ask": "api",
+    "first_prompt": "api",
+    "profile": "api",
     "replay": "runs.replay",
     "Sandbox": "sandbox",
 }

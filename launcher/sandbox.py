@@ -1,10 +1,9 @@
-"""The Python interface: a conversation with one warm sandbox, a single question, and a look at the data."""
+"""`Sandbox`: a conversation with one warm sandbox, which is started again if it is lost."""
 
 import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,24 +18,26 @@ from launcher.config.options import Keywords, Location, Sources
 from launcher.config.settings import resolve
 from launcher.errors import QuillError, UnavailableError, UsageError
 from launcher.events import Event, EventHandler, ignore
-from launcher.privacy import model_saw, require_revealed_columns, with_notes
-from launcher.question import checked_question, require_named_files, require_tables
 from launcher.runs import signature, store
 from launcher.runs.notes import add_note, read_notes
-from launcher.runs.reporting import report_of
+from launcher.runs.preflight import (
+    checked_question,
+    require_named_files,
+    require_revealed_columns,
+    require_tables,
+)
+from launcher.runs.reporting import model_saw, report_of
 from launcher.runs.resume import DATA_CHANGED, data_changed, restore, stored_conversation
 from launcher.sources.copies import as_files
 from quill.contract.messages import Ask, Describe, Reset
 from quill.contract.report import Draft, Report
-from quill.contract.requests import Complete, Outcome
+from quill.contract.requests import Outcome
 from quill.contract.tables import DataProfile
 
 if TYPE_CHECKING:
     from launcher.providers.throttle import Throttle
     from policy.blind import BlindChat
     from policy.gateway import Approval, Gateway
-
-_RESEARCHERS = {"web_researcher", "vision_browser"}
 
 
 class Sandbox:
@@ -116,6 +117,20 @@ class Sandbox:
             raise QuillError(draft.error)
         return draft.findings[0]
 
+    def first_prompt(self, question: str) -> str:
+        """Return the text of the first request that `ask` would send. No model is called."""
+        # A question does without the preview.
+        from launcher.boundary.preview import first_request
+        from launcher.providers.gateway import mcp_client
+
+        self._check_tables()
+        task, options = self._task(question.strip()), self.settings.gateway
+        if self._blind_chat:
+            request = self._blind_chat.next(Outcome(code="ran"))
+        else:
+            request = first_request(self._started(), task, options, self._stop, mcp_client(options))
+        return "\n\n".join(message.text for message in request.messages)
+
     def ask(self, question: str) -> Report:
         """Answer a question, with the earlier answers and their variables in mind.
 
@@ -178,7 +193,12 @@ class Sandbox:
             self.prepare()
         name = signature.signature(settings, self.inputs, question, self.turns)
         with store.run_folder(settings.out, name, self._while_waiting) as folder:
-            if reuse and (stored := folder.answer()) and _reusable(stored) and not settings.team.mcp:
+            if (
+                reuse
+                and (stored := folder.answer())
+                and signature.is_reusable(stored)
+                and not settings.team.mcp
+            ):
                 return stored.model_copy(update={"reused": True})
             self.prepare()
             return self._attempt(question, folder, began, last)
@@ -225,7 +245,7 @@ class Sandbox:
         )
         if self.turns:
             try:
-                self._fix_description("\n".join(turn.question for turn in self.turns))
+                self._open_blind_chat("\n".join(turn.question for turn in self.turns))
                 changed = [data_changed(turn, self.inputs, self.settings) for turn in self.turns]
                 restore(self._session, self.turns, changed, self._on_event, self._stop)
             except BaseException:
@@ -233,32 +253,25 @@ class Sandbox:
                 raise
         return self._session
 
-    def _preview(self, task: Ask) -> Complete:
-        """Return the first request that the sandbox would make for a question."""
-        from launcher.boundary.preview import first_request
-        from launcher.providers.mcp import McpServers
-
-        assert self._session
-        return first_request(self._session, task, self.settings.gateway, McpServers().send, self._stop)
-
-    def _fix_description(self, question: str) -> None:
+    def _open_blind_chat(self, question: str) -> None:
         """When blind, take the description from a sandbox that has run no code yet."""
         if self.settings.gateway.blind and not self._blind_chat:
-            from policy.blind import BlindChat
+            from launcher.boundary.preview import blind_chat  # Only blind mode needs it.
 
+            assert self._session
             if collector(self.settings.variables):
                 self._on_event(
                     Event("notice", "No traces are sent when blind: the gateway can't check them.")
                 )
-            earlier = [(with_notes(turn.question, ""), turn.replies) for turn in self.turns]
-            self._blind_chat = BlindChat(self._preview(Ask(question=question)), earlier)
+            options = self.settings.gateway
+            self._blind_chat = blind_chat(self._session, question, self.turns, options, self._stop)
 
     def _task(self, question: str) -> Ask:
         """Return the message that asks a question, having given it to the gateway's side if blind."""
-        self._fix_description(question)
+        self._open_blind_chat(question)
         notes = read_notes(self.settings.out)
         if self._blind_chat:
-            self._blind_chat.begin(with_notes(question, notes))
+            self._blind_chat.begin(question, notes)
         return Ask(
             question=question, notes=notes, can_ask_back=bool(self.on_question and not self._blind_chat)
         )
@@ -318,61 +331,3 @@ class Sandbox:
         if fault and type(fault) is not QuillError:
             raise fault
         return report
-
-
-def ask(
-    question: str,
-    data: Sources | None = (),
-    *,
-    on_event: EventHandler = ignore,
-    approve: "Callable[[Approval], bool] | None" = None,
-    on_question: OnQuestion | None = None,
-    **options: Unpack[Keywords],
-) -> Report:
-    """Answer one question in a sandbox of its own. The keyword arguments and errors are those of `Sandbox`."""
-    with Sandbox(data, on_event=on_event, approve=approve, on_question=on_question, **options) as sandbox:
-        return sandbox.ask_once(question)
-
-
-def profile(
-    data: Sources | None = (),
-    *,
-    head: int = 3,
-    on_event: EventHandler = ignore,
-    **options: Unpack[Keywords],
-) -> DataProfile:
-    """Return how the data is read, with `head` rows of each table. No model is needed."""
-    with as_files({**options, "data": data}, on_event) as chosen:
-        settings = resolve(chosen)
-        inputs = gather(settings.data, settings.docs, settings.out)
-        with open_session(settings, inputs, on_event, team=False, head=head) as session:
-            return session.profile
-
-
-def first_prompt(
-    data: Sources | None = (),
-    question: str = "",
-    *,
-    on_event: EventHandler = ignore,
-    approve: "Callable[[Approval], bool] | None" = None,
-    on_question: OnQuestion | None = None,
-    **options: Unpack[Keywords],
-) -> str:
-    """Return the text of the first request that `ask` would send with these arguments. No model is called."""
-    with Sandbox(data, on_event=on_event, approve=approve, on_question=on_question, **options) as sandbox:
-        sandbox._check_tables()
-        task, chat = sandbox._task(question.strip()), sandbox._blind_chat
-        request = chat.next(Outcome(code="ran")) if chat else sandbox._preview(task)
-    return "\n\n".join(message.text for message in request.messages)
-
-
-def _reusable(report: Report) -> bool:
-    """The web, the clock and the person's replies change while the signature stays the same.
-
-    Code can read the date in too many ways to list, so no answer outlasts its day, here or in UTC.
-    """
-    made, now = datetime.fromisoformat(report.created), datetime.now(UTC)
-    if any(made.astimezone(zone).date() != now.astimezone(zone).date() for zone in (UTC, None)):
-        return False
-    tried_the_web = report.usage.web_requests or report.usage.by_agent.keys() & _RESEARCHERS
-    return not (tried_the_web or report.read_clock or report.clarifications)

@@ -29,11 +29,11 @@ class BlindChat:
         self.question: str | None = None
         self.replies: list[str] = []
         for question, replies in earlier:
-            for text, reply in zip_longest([question], replies):
+            for text, reply in zip_longest([_persons_turn(question)], replies):
                 self.prompt = _plus(_plus(self.prompt, "user", text or "Go on."), "assistant", reply)
 
-    def begin(self, question: str) -> None:
-        self.question, self.replies = question, []
+    def begin(self, question: str, notes: str = "") -> None:
+        self.question, self.replies = _persons_turn(question, notes), []
 
     def next(self, request: Request) -> Complete:
         return next_prompt(self.prompt, self.question, request)
@@ -44,6 +44,11 @@ class BlindChat:
         self.prompt, self.question = _plus(prompt, "assistant", reply.text), None
         self.replies.append(reply.text)
         return reply
+
+
+def _persons_turn(question: str, notes: str = "") -> str:
+    briefing = notes and f"The user's notes, which every answer must follow:\n{notes}\n\n"
+    return f"{briefing}Question: {question}"
 
 
 def _plus(prompt: Complete, role: Literal["user", "assistant"], text: str | None) -> Complete:

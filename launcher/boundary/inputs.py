@@ -11,8 +11,8 @@ from typing import Literal
 from launcher import assets
 from launcher.boundary.scan import reason_against, scan
 from launcher.errors import UsageError, require_utf8
-from launcher.file_messages import denied, nothing_in, reading_inputs, refused, summarised
-from launcher.file_names import folder_of, safe_name, unique_names
+from launcher.presentation.file_messages import denied, nothing_in, reading_inputs, refused, summarised
+from launcher.presentation.file_names import folder_of, safe_name, unique_names
 from quill.contract.folders import MOST_FILES, PRIVATE, is_document
 from quill.contract.report import InputHash
 from quill.contract.tables import DATABASE_LOGS, ReadError

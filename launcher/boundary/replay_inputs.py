@@ -10,7 +10,7 @@ from pathlib import Path
 from launcher import assets
 from launcher.boundary.inputs import COPIES, Inputs, Kind, gather, mounted
 from launcher.errors import UsageError
-from launcher.file_names import folder_of, names_for_replay
+from launcher.presentation.file_names import folder_of, names_for_replay
 from quill.contract.report import Report
 from quill.contract.tables import DATABASE_LOGS
 

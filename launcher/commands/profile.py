@@ -5,11 +5,11 @@ import json
 import shutil
 import sys
 
+from launcher.api import first_prompt, profile
 from launcher.boundary.text import clean, one_line
 from launcher.config.options import Options
 from launcher.errors import UsageError
 from launcher.render.terminal import profile_text
-from launcher.sandbox import first_prompt, profile
 from launcher.terminal.console import emit, emit_json
 from launcher.terminal.progress import Display
 

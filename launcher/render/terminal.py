@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from launcher.boundary.text import clean, one_line
-from launcher.file_messages import not_read
+from launcher.presentation.file_messages import not_read
 from launcher.render import richtext, wording
 from launcher.render.outline import Outline, Part
 from launcher.render.preview import Preview

@@ -13,8 +13,8 @@ from launcher.config.options import Keywords, Location, Options, Sources
 from launcher.config.settings import Settings, resolve
 from launcher.errors import UsageError
 from launcher.events import Event, EventHandler, ignore
-from launcher.question import require_tables
 from launcher.runs import signature, store
+from launcher.runs.preflight import require_tables
 from launcher.runs.reporting import report_of
 from launcher.sources.copies import as_files
 from quill.contract.limits import MB, Limits

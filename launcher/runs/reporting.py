@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from launcher.boundary.inputs import Inputs
 from launcher.boundary.text import one_line
 from launcher.config.settings import Settings
-from launcher.file_messages import not_read
+from launcher.presentation.file_messages import not_read
+from quill.contract.messages import Privacy
 from quill.contract.report import Draft, Report
 from quill.contract.tables import DataProfile, ReadError
 
@@ -56,3 +57,25 @@ def _not_read(inputs: Inputs, profile: DataProfile | None, blind: bool) -> list[
         }
     private = max(inputs.private, profile.private if profile else 0)
     return [one_line(caveat) for caveat in not_read(list(skipped.values()), private)]
+
+
+def model_saw(privacy: Privacy, draft: Draft, is_follow_up: bool) -> str:
+    """Complete "The model saw…" for one question."""
+    revealed = ", ".join(map(one_line, privacy.reveal))
+    also = f", and examples or the exact range of {revealed}" if revealed else ""
+    if privacy.reveals():
+        described = "table and column names, example values and exact ranges (--reveal all)"
+    elif privacy.blind:
+        described = f"table and column names, types, value shapes and rough sizes{also}"
+    else:
+        described = f"table and column names, category values, value shapes and rounded ranges{also}"
+    if privacy.blind:
+        return f"{'no printed output' if revealed else 'no value'} (blind), only {described}."
+    # The model is not called again after the step that answers.
+    shown = draft.steps if draft.status == "failed" else draft.steps[:-1]
+    texts = ["what its code printed"] * any(step.output or step.error for step in shown)
+    texts += ["the earlier answers"] * is_follow_up
+    if not texts:
+        return f"{described}; no printed output."
+    masked = "" if privacy.reveals() else ", with placeholders for contact details"
+    return f"{described}; also {' and '.join(texts)}{masked}."

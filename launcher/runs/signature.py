@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -35,6 +36,7 @@ NOT_SIGNED = {
     ),
 }
 """The only settings that are left out, by reason. A new setting is signed unless it is added here."""
+_RESEARCHERS = {"web_researcher", "vision_browser"}
 
 
 def signature(settings: Settings, inputs: Inputs, question: object, earlier: Sequence[Report] = ()) -> str:
@@ -86,3 +88,16 @@ def _image(settings: Settings) -> str:
     from launcher.image.engine import image_id
 
     return image_id(settings.image)
+
+
+def is_reusable(report: Report) -> bool:
+    """Say whether a stored answer still holds.
+
+    The web, the clock and the person's replies change while the signature stays the same. Code can read the date
+    in too many ways to list, so no answer outlasts its day, here or in UTC.
+    """
+    made, now = datetime.fromisoformat(report.created), datetime.now(UTC)
+    if any(made.astimezone(zone).date() != now.astimezone(zone).date() for zone in (UTC, None)):
+        return False
+    tried_the_web = report.usage.web_requests or report.usage.by_agent.keys() & _RESEARCHERS
+    return not (tried_the_web or report.read_clock or report.clarifications)

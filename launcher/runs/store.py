@@ -11,8 +11,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from launcher.errors import QuillError, UsageError
-from launcher.file_messages import denied
 from launcher.interrupts import signals_deferred
+from launcher.presentation.file_messages import denied
 from launcher.render.outline import plain_findings
 from quill.contract.report import Report
 

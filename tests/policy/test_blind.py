@@ -44,7 +44,8 @@ def test_each_prompt_is_the_last_plus_the_reply_plus_a_listed_text_or_the_questi
         code, line = rng.choice(list(OUTCOMES)), rng.choice([0, 7])
         text = "Line 7: " * bool(line) + OUTCOMES[code]
         if step % 6 == 0:
-            chat.begin(text := f"Question {step}")
+            chat.begin(f"Why {step}?")
+            text = f"Question: Why {step}?"
         chat.step(Outcome(code=code, line=line), lambda p: sent.append(p) or Completion(text=f"r{len(sent)}"))
         expected.append(("user", text))
         assert [(turn.role, turn.text) for turn in sent[-1].messages] == expected

@@ -14,8 +14,8 @@ from launcher.config.blind import made_blind
 from launcher.config.options import Options
 from launcher.errors import QuillError, UsageError
 from launcher.events import Event
-from launcher.question import checked_question
 from launcher.runs import history
+from launcher.runs.preflight import checked_question
 from launcher.sandbox import Sandbox
 from launcher.ui.visits.page_config import PageConfig
 from launcher.ui.visits.sources import Sources

@@ -10,7 +10,7 @@ import launcher
 from launcher import assets
 from launcher.boundary.inputs import gather
 from launcher.errors import UsageError
-from launcher.question import require_named_files
+from launcher.runs.preflight import require_named_files
 from tests.running import ask, defaults, table
 from tests.scripted import ScriptedModel, code
 

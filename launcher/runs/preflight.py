@@ -10,7 +10,8 @@ from pathlib import Path
 from launcher.boundary.inputs import Input, Inputs
 from launcher.boundary.text import one_line
 from launcher.errors import UsageError
-from launcher.file_messages import not_read
+from launcher.presentation.file_messages import not_read
+from quill.contract.messages import Privacy
 from quill.contract.tables import TABLE_SUFFIXES, DataProfile
 
 MOST_QUESTION_CHARACTERS = 20_000
@@ -62,3 +63,16 @@ def _files_named(question: str) -> Iterator[Path]:
         names = (os.path.expanduser(text[start:]) for start in starts)  # noqa: PTH111
         if name := next(filter(os.path.isfile, names), None):
             yield Path(name)
+
+
+def require_revealed_columns(privacy: Privacy, profile: DataProfile) -> None:
+    """Refuse a name that is no column's, since it is probably mistyped."""
+    columns = [(table.name, column.name) for table in profile.tables for column in table.columns]
+    for name in privacy.reveal:
+        one = Privacy(reveal=[name])
+        if not (one.reveals() or any(one.reveals(*column) for column in columns)):
+            known = list(dict.fromkeys(one_line(column) for _, column in columns))
+            raise UsageError(
+                f"--reveal names {name!r}, which is no column. Use `all` or one of:"
+                f" {', '.join(known[:30])}{', …' * (len(known) > 30)}"
+            )
