@@ -38,6 +38,12 @@ class Input:
     companion: bool = False
     """Part of another input, as a SQLite database's write-ahead log is."""
 
+    def __post_init__(self) -> None:
+        """Refuse a name that would put the file outside the sandbox's data folder, whoever chose it."""
+        name = self.name
+        if not name.isprintable() or name.startswith((".", "/")) or ".." in name.split("/"):
+            raise UsageError(f"No input can have the name {name!a}. A run's report that gives it is damaged.")
+
 
 @dataclass(frozen=True)
 class Inputs:

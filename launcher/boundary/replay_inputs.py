@@ -18,7 +18,7 @@ from quill.contract.tables import DATABASE_LOGS
 def replay_inputs(original: Report, data: tuple[Path, ...], out: Path) -> Inputs:
     """Return the files under the names that the code knows, so that next month's stands in for this month's."""
     names = {
-        Path(file.path).absolute(): _checked(file.name)
+        Path(file.path).absolute(): file.name
         for file in original.inputs
         if file.kind == "data" and not file.name.endswith(DATABASE_LOGS)
     }
@@ -45,7 +45,7 @@ def replay_inputs(original: Report, data: tuple[Path, ...], out: Path) -> Inputs
 
 def resumed_inputs(turns: Sequence[Report], given: Inputs) -> Inputs:
     """Return the files under the names that a conversation's code knows, where one was passed by a new name."""
-    recorded = {Path(file.path): _checked(file.name) for file in turns[-1].inputs if file.kind == "data"}
+    recorded = {Path(file.path): file.name for file in turns[-1].inputs if file.kind == "data"}
     data = [file for file in given.files if file.kind == "data"]
     names = [file.name if file.scanned else recorded.get(file.path, file.name) for file in data]
     whole = turns[-1].model_copy(update={"script": [step for turn in turns for step in turn.script]})
@@ -97,10 +97,3 @@ def _gone(path: Path, kind: Kind) -> UsageError:
             " --data or data=."
         )
     return UsageError(f"The run read {path}, which is not there now. Pass all its files with --{kind}.")
-
-
-def _checked(name: str) -> str:
-    """Refuse a name that would put a file outside the sandbox's data folder."""
-    if not name.isprintable() or name.startswith((".", "/")) or ".." in name.split("/"):
-        raise UsageError(f"The run's report is damaged: no input can have the name {name!a}.")
-    return name

@@ -2,6 +2,7 @@ import gzip
 import os
 import socket
 import sqlite3
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -190,6 +191,13 @@ def test_every_other_file_is_passed_or_named_with_its_reason(tmp_path):
     assert "--docs" in reasons["contract.pdf"]
     assert names(tmp_path / "clean.py", tmp_path / "contract.pdf") == ["clean.py", "contract.pdf"]
     assert "clean.py" not in [file.file for file in gather([tmp_path, tmp_path / "clean.py"], ()).skipped]
+
+
+@pytest.mark.parametrize("name", ["../t.csv", "a/../../t.csv", "/t.csv", ".docs/t.csv", "t\n.csv"])
+def test_no_input_can_be_given_a_name_outside_the_data_folder(tmp_path, name):
+    (file,) = gather([table(tmp_path, "t.csv", CSV)], ()).files
+    with pytest.raises(UsageError, match="No input can have the name"):
+        replace(file, name=name)
 
 
 def test_the_sample_is_marked_and_alone_has_its_corpus(tmp_path):
