@@ -47,7 +47,8 @@ def reason_against(path: Path, kind: str, root: Path | None = None) -> str | Non
     suffix = suffix_of(path.name)
     if not path.is_file():
         return "It is not a regular file. Save it to a file, and pass that."
-    if kind == "docs":
+    # Notes of passwords are saved as .txt, so in a folder of documents those get the tests of a data folder.
+    if kind == "docs" and not (root and suffix == ".txt"):
         formats = " ".join(sorted(DOCUMENT_SUFFIXES))
         return (
             None if suffix in DOCUMENT_SUFFIXES else f"It is not in a format that --docs takes ({formats})."

@@ -176,6 +176,19 @@ def test_text_of_a_private_kind_is_only_counted(tmp_path, name, text):
     assert ([file.name for file in found.files], found.skipped, found.private) == (["t.csv"], (), 1)
 
 
+def test_a_folder_of_documents_leaves_out_private_text_files_unless_they_are_named(tmp_path):
+    data, folder = [table(tmp_path, "t.csv", CSV)], tmp_path / "handbook"
+    for name in ("terms.txt", "password policy.md", "passwords.txt", "secrets/bank.txt"):
+        table(folder, name, "Some words.\n")
+    table(folder, "server.txt", "api_key = dummy\n")
+    found = gather(data, [folder])
+    assert ([file.name for file in found.of_kind("docs")], found.private) == (
+        ["password policy.md", "terms.txt"],
+        3,
+    )
+    assert [file.name for file in gather(data, [folder / "server.txt"]).of_kind("docs")] == ["server.txt"]
+
+
 def test_every_other_file_is_passed_or_named_with_its_reason(tmp_path):
     passed = ["README", "data dictionary.docx", "key_figures.txt", "orbit.tle", "reply.json", "t.csv"]
     for name in [*passed, "contract.pdf", "clean.py", "LICENSE"]:
