@@ -110,14 +110,12 @@ class LineReader:
         tests = [f"misfits IS NOT NULL AND regexp_matches({WORDS_IN_MISFITS}, '\\pL')"]
         for column in (f"c{labels[at]}" for at in self._texts):
             test = f"length({column}) <= {MAX_LABEL} AND regexp_matches({column}, {literal(ANY_LABEL)})"
+            test += "".join(f" AND {column} != {literal(word)}" for word in sorted(words))
             if self._has_few_values(column):
                 # Testing each value once is ten times as quick. The LIMIT keeps DuckDB from testing first.
-                distinct = f"SELECT DISTINCT {column} FROM {table.source} LIMIT {100 * _FEW_VALUES}"
-                found = {text for (text,) in table.db.execute(f"FROM ({distinct}) WHERE {test}").fetchall()}
-                if found - words:
-                    tests.append(f"{column} IN ({', '.join(map(literal, sorted(found - words)))})")
-            else:
-                tests.append(test + "".join(f" AND {column} != {literal(word)}" for word in sorted(words)))
+                found = f"FROM (SELECT DISTINCT {column} FROM {table.source} LIMIT {table.rows}) WHERE {test}"
+                test = f"{column} IN ({found})" if table.db.execute(f"{found} LIMIT 1").fetchall() else "false"
+            tests.append(test)
         patterns = sorted({blank for text, blank, _ in failed if not text and blank})
         nulls = [f"c{labels[at]} IS NULL" for at in self._usual]
         known = [

@@ -15,6 +15,7 @@ from quill.tables.raw import Row
 Kind = Literal["blank", "text", "year", "number", "date"]
 
 COMMENT = re.compile("#+ ")
+_is_decimal = re.compile(r"-?(?:0|[1-9][0-9]*)\.[0-9]+").fullmatch
 HEAD_ROWS = 200
 ROWS_COMPARED = 20
 
@@ -25,6 +26,8 @@ def kind(cell: str) -> Kind:
         return "blank"
     if cell.isascii() and cell.isdigit():
         return "year" if len(cell) == 4 and "1800" <= cell <= "2100" else "number"
+    if _is_decimal(cell):
+        return "number"
     if not any(map(str.isdigit, cell[:24])):
         return "text"
     if parse_number(cell):
