@@ -5,6 +5,7 @@ column's verdict; if there are any, they join the sample, and only a changed con
 among numbers or dates changes nothing if its row proves to be a total or a heading.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,6 +32,7 @@ __all__ = ["StoredTable", "store_parquet", "store_text", "with_totals"]
 
 _MAX_PASSES = 6
 _LABEL_COLUMNS = 4
+_has_letter = re.compile(r"[^\W\d_]").search
 
 
 def store_text(db: DuckDBPyConnection, target: Path, table: RawTable, options: ReadOptions) -> StoredTable:
@@ -114,7 +116,7 @@ def _sampled(table: RawTable) -> list[list[str]]:
     for i in lone.union(range(_LABEL_COLUMNS)) if len(seen) > 1 else ():
         kinds = list(map(kind, seen[i][:40])) if i < len(seen) else []
         if 0 < len(kinds) - kinds.count("text") - kinds.count("blank") >= kinds.count("text"):
-            words = {cell for cell in set(seen[i]) if kind(cell) == "text" and stray_words(f":{cell}")}
+            words = {cell for cell in set(seen[i]) if _has_letter(cell) and stray_words(f":{cell}")}
             seen[i] = [cell for cell in seen[i] if cell not in words]
     return seen
 

@@ -50,7 +50,7 @@ def last_place(value: float) -> float:
 
 def unit_of(values: Sequence[float]) -> float:
     """The largest step of which every value is a multiple."""
-    values = [value for value in values if value]
+    values = list(set(values) - {0})
     place = max(min(map(last_place, values), default=1), max(map(abs, values), default=0) * 1e-15)
     return place * max(math.gcd(*(round(value / place) for value in values)), 1)
 

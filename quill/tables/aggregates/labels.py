@@ -53,18 +53,34 @@ _PATTERNS = {
     Label.STATISTIC: rf"^\PL*(?:{'|'.join(STATISTICS.values())}|{_CHANGE}){_FOOTNOTE}\PL*$",
 }
 MAX_LABEL = 120
-ANY_LABEL = f"(?i){'|'.join(_PATTERNS.values())}"
-"""For DuckDB, whose expressions spell a letter `\\pL`."""
+_ANY = "|".join(_PATTERNS.values())
+ANY_LABEL = _ANY.replace(r"\PL", "[^a-z]").replace(r"\pL", "[^ -@]")
+"""For DuckDB, on text in lower case. It matches a little more, since Unicode's classes take long to compile."""
 
 
 @lru_cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern.replace(r"\pL", r"[^\W\d_]").replace(r"\PL", r"[\W\d_]"), re.IGNORECASE)
+    return re.compile(pattern.replace(r"\pL", r"[^\W\d_]").replace(r"\PL", r"[\W\d_]"))
+
+
+_STEMS = frozenset(word[:3] for word in re.findall(r"[^\W\d_]+", re.sub(r"\\p[lL]", " ", _ANY)))
+
+
+def _may_be_label(text: str) -> bool:
+    """Most labels share no word's start with the vocabulary, which spares them its patterns."""
+    return (
+        not text.isascii()
+        or "saldo" in text
+        or any(word[:3] in _STEMS for word in re.findall("[a-z]+", text))
+    )
 
 
 @lru_cache(maxsize=4096)
 def label_of(text: str) -> Label | None:
     if len(text) > MAX_LABEL:
+        return None
+    text = text.lower()
+    if not _may_be_label(text):
         return None
     return next((label for label, pattern in _PATTERNS.items() if _compiled(pattern).search(text)), None)
 

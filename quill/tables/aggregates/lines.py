@@ -107,14 +107,18 @@ class LineReader:
         """SQL that holds for each row with a label or a blank that may give support, but for the `failed` signs."""
         table, labels = self.table, self.table.roles.labels
         words = {text for text, _, _ in failed if text}
-        tests = [f"misfits IS NOT NULL AND regexp_matches({WORDS_IN_MISFITS}, '\\pL')"]
+        tests = [f"misfits IS NOT NULL AND regexp_matches({WORDS_IN_MISFITS}, '[^\\x00-@]')"]
         for column in (f"c{labels[at]}" for at in self._texts):
-            test = f"length({column}) <= {MAX_LABEL} AND regexp_matches({column}, {literal(ANY_LABEL)})"
+            test = (
+                f"length({column}) <= {MAX_LABEL} AND regexp_matches(lower({column}), {literal(ANY_LABEL)})"
+            )
             test += "".join(f" AND {column} != {literal(word)}" for word in sorted(words))
             if self._has_few_values(column):
                 # Testing each value once is ten times as quick. The LIMIT keeps DuckDB from testing first.
                 found = f"FROM (SELECT DISTINCT {column} FROM {table.source} LIMIT {table.rows}) WHERE {test}"
-                test = f"{column} IN ({found})" if table.db.execute(f"{found} LIMIT 1").fetchall() else "false"
+                test = (
+                    f"{column} IN ({found})" if table.db.execute(f"{found} LIMIT 1").fetchall() else "false"
+                )
             tests.append(test)
         patterns = sorted({blank for text, blank, _ in failed if not text and blank})
         nulls = [f"c{labels[at]} IS NULL" for at in self._usual]

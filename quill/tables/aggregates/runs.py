@@ -224,9 +224,17 @@ def _anywhere(lines: Sequence[Line], units: Values) -> list[Match]:
     return []
 
 
+def may_hide_totals(lines: Sequence[Line]) -> bool:
+    """Whether a total could be unmarked: it has a name of its own, and the date of its parts."""
+    alike = (a.when == b.when == c.when for a, b, c in zip(lines, lines[1:], lines[2:], strict=False))
+    return any(line.label for line in lines) and any(alike)
+
+
 def _all_ways(lines: Sequence[Line], units: Values) -> list[Match]:
     """A table may have its grand total on top and each subtotal below its group, so go round again."""
     found: list[Match] = []
+    if not (any(line.support for line in lines) or may_hide_totals(lines)):
+        return found
     for _ in range(_ROUNDS):
         best = _one_way(lines, units)
         if sum(bool(match.line.support) for match in best) <= 0.9 * sum(line.support > 0 for line in lines):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from quill.tables.aggregates.evidence import MAX_COLUMN_BITS, Line
 from quill.tables.aggregates.lines import LineReader
-from quill.tables.aggregates.runs import ALONE, failed_signs, find_sums
+from quill.tables.aggregates.runs import ALONE, failed_signs, find_sums, may_hide_totals
 from quill.tables.typed import row_set
 
 if TYPE_CHECKING:
@@ -35,8 +35,8 @@ def screened_lines(reader: LineReader, headings: Collection[int]) -> list[Line]:
     columns = _searched(reader)
     patterned = any(not match.line.support for match in matches)
     telling = sum(columns.values()) >= ALONE
-    unmarked = bool(reader.head[0].label or reader.head[1].label) and (patterned or telling)
-    if not (rows or unmarked or _has_outlier(reader)):
+    unmarked = may_hide_totals(reader.head) and (patterned or telling)
+    if not (rows or unmarked or (may_hide_totals(reader.head) and _has_outlier(reader))):
         return []
     rows.update(headings)
     lines = {line.row: line for line in _sums(reader, rows, list(columns), unmarked=unmarked)}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from quill.tables.cells.numbers import parse_number
 from quill.tables.cells.readings import MISSING_WORDS
 from quill.tables.quoting import listed, literal
 from quill.tables.raw import Note
@@ -54,7 +55,7 @@ def take_off(dresses: Sequence[Dress], values: Iterable[str]) -> list[str]:
 
 def number_dress(name: str, values: Sequence[str]) -> list[Dress]:
     """What may be taken off a column's values to leave numbers."""
-    if not all(any(map(str.isdigit, value)) or is_missing(value) for value in values[:20]):
+    if not all(is_missing(value) or parse_number(undressed(value)) for value in values[:5]):
         return []
     credits = [value for value in values if re.match(_CREDIT, value)]
     if any(re.match(_DEBIT, value) for value in values):

@@ -127,9 +127,10 @@ def are_codes(name: str, numbers: Sequence[Number]) -> bool:
         return True
     if all(re.fullmatch(r"\+\d[\d ]{8,}|[12]?\d?\d(\.[12]\d\d){3}", text) for text in texts):
         return True
+    if not all(re.fullmatch(r"\d{1,2}(\.(\d|[12]\d))?", text) for text in texts):
+        return False
     padded = {text for text in texts if "." in text and text.endswith("0") and not text.endswith(".0")}
-    outline = all(re.fullmatch(r"\d{1,2}(\.(\d|[12]\d))?", text) for text in texts)
-    return outline and bool(padded) and all(text[:-1] in texts for text in padded)
+    return bool(padded) and all(text[:-1] in texts for text in padded)
 
 
 def read_numbers(numbers: Sequence[Number], settled: Mark | None, implied: Mark | None) -> Reading:

@@ -160,8 +160,10 @@ def _grown(rows: Sequence[Row], start: int) -> range:
 
 def _is_complete(header: Sequence[Row], below: Sequence[Row]) -> bool:
     """Whether each column has a name of its own, and what follows only describes them."""
+    if not metadata_rows(below):
+        return False
     names = [name for name in _joined(header, len(header[-1]), [[]] * len(header))[1:] if name]
-    return len(set(names)) == len(names) >= len(below[0]) - 1 and metadata_rows(below) > 0
+    return len(set(names)) == len(names) >= len(below[0]) - 1
 
 
 def _is_proven(row: Row, below: Sequence[Row]) -> bool:

@@ -40,6 +40,8 @@ def metadata_rows(below: Sequence[Row]) -> int:
         body = [row for row in below[len(named) :] if row][:10]
     while named and len(named[-1]) < 2 and named[-1][0].lower() not in ("date", "time"):
         named.pop()
+    if not named:
+        return 0
     figures = (
         [i for i in range(1, len(body[0])) if all(kind(at(row, i)) != "text" for row in body)] if body else []
     )

@@ -18,6 +18,7 @@ COMMENT = re.compile("#+ ")
 _is_decimal = re.compile(r"-?(?:0|[1-9][0-9]*)\.[0-9]+").fullmatch
 HEAD_ROWS = 200
 ROWS_COMPARED = 20
+_COLUMNS_COMPARED = 100
 
 
 def kind(cell: str) -> Kind:
@@ -39,7 +40,7 @@ def kind(cell: str) -> Kind:
 
 
 def trimmed(row: Row) -> Row:
-    cells = [cell.strip() for cell in row]
+    cells = list(map(str.strip, row))
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -59,7 +60,7 @@ def kinds_below(rows: Sequence[Row]) -> dict[int, set[Kind]]:
     rows = ([row for row in rows if filled(row) > 1] or rows)[:ROWS_COMPARED]
     typed = {}
     for index in range(max(map(len, rows), default=0)):
-        kinds = Counter(kind(at(row, index)) for row in rows)
+        kinds = Counter(map(kind, [row[index] for row in rows if index < len(row)]))
         del kinds["blank"]
         if kinds.pop("text", 0) * 2 <= kinds.total() and kinds:
             typed[index] = set(kinds)
@@ -70,13 +71,24 @@ def is_labels(row: Row) -> bool:
     return all(kind(cell) != "number" for cell in row)
 
 
+def _narrowed(row: Row, below: Sequence[Row]) -> tuple[Row, Sequence[Row]]:
+    """The first columns of a very wide table say as much of its header as all of them."""
+    if len(row) <= _COLUMNS_COMPARED:
+        return row, below
+    return row[:_COLUMNS_COMPARED], [other[:_COLUMNS_COMPARED] for other in below]
+
+
 def heads(row: Row, below: Sequence[Row]) -> bool:
     """Whether `row` names the columns of the rows below, rather than being one of them."""
+    row, below = _narrowed(row, below)
     kinds = [kind(cell) for cell in row]
     if not {"number", "year", "date"} & set(kinds):
+        if any(at(row, i) for i in kinds_below(below)):
+            return True
         others = [other for other in below if other != row]
-        recurring = sum(any(at(o, i) == cell for o in others) for i, cell in enumerate(row) if cell)
-        return recurring * 2 < filled(row) or any(at(row, i) for i in kinds_below(below))
+        return 2 * sum(any(at(o, i) == cell for o in others) for i, cell in enumerate(row) if cell) < filled(
+            row
+        )
     typed = kinds_below(below)
     over = [(kinds[i], under) for i, under in typed.items() if i < len(row)]
     words = sum(own == "text" for own, _ in over)
@@ -98,4 +110,5 @@ def ascending(row: Row) -> bool:
 
 
 def heads_values(row: Row, below: Sequence[Row]) -> bool:
+    row, below = _narrowed(row, below)
     return heads(row, below) and any(kind(at(row, i)) != "blank" for i in kinds_below(below))

@@ -1,12 +1,14 @@
 """A sheet's rows as text that means what the spreadsheet shows, and what the layout needs to know of them."""
 
 import csv
+import io
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,8 @@ from quill.tables.sheets.markup import Format, Markup, Place
 _AMOUNT = re.compile(
     r"[^\w\n]{0,4}(?:[A-Z]{3} ?)?(?!0\d)\d[\d,.' \xa0]{0,18} ?(?:[^\w\n]{0,3}|[A-Z]{3}|[万亿]?元|万)"
 )
+_PLAIN = frozenset({str, int, float, bool, date, datetime, time})
+_BLOCK_ROWS = 1000
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _KEY_NAME = re.compile(
     r"(?i)(?:(?:^|[\W_])(?:id|code|no|nr|year|month|quarter|week|day)|(?:serial|order|invoice|account) number"
@@ -89,6 +93,8 @@ class SheetWriter:
         self._currencies: dict[int, set[str]] = defaultdict(set)
         self._native: set[int] = set()
         self._dated: set[int] = set()
+        self._worded: set[int] = set()
+        """The columns with text or an empty cell below the first row."""
         self._absent: list[int] = []
         self._swapped: dict[int, str] = {}
         self._repeated = 0
@@ -99,7 +105,7 @@ class SheetWriter:
     def write(self, path: Path) -> dict[str, Any]:
         """Write the rows as CSV, and return the sheet's looks. Rows count from 1 there."""
         self._write(path)
-        if swapped := {column: form for column in self._mixed_dates(path) if (form := self._swap(column))}:
+        if swapped := {column: form for column in self._dated & self._worded if (form := self._swap(column))}:
             self._swapped = swapped
             self._write(path)
         markup = self._markup
@@ -127,37 +133,51 @@ class SheetWriter:
         }
 
     def _write(self, path: Path) -> None:
-        left, native, dated = self._left, self._native, self._dated
+        self._absent, rows = [], self._rows()
+        with path.open("w", encoding="utf-8", newline="") as file:
+            while True:
+                csv.writer(block := io.StringIO(newline="")).writerows(islice(rows, _BLOCK_ROWS))
+                if not (text := block.getvalue()):
+                    break
+                file.write(text.replace("\0", ""))
+
+    def _rows(self) -> Iterator[Sequence[object]]:
+        """In a plain row, only the cells that the CSV writer would spell wrongly are touched."""
         mixed = {column for column, found in self._currencies.items() if len(found) > 1}
         special = _by_row(
             self._markup.formatted(lambda f: f.digits or f.is_duration or (mixed and f.currency))
         )
-        merges = _by_row(self._markup.merges)
+        merges, native = _by_row(self._markup.merges), self._native
         running: list[tuple[int, int, int, str]] = []
         kinds: list[type] = []
-        self._absent = []
-        with path.open("w", encoding="utf-8", newline="") as file:
-            write = csv.writer(file).writerow
-            for index, cells in enumerate(self._sheet.cells()):
-                row = list(map(as_text, cells))
-                if (own := list(map(type, cells))) != kinds:
-                    kinds = own
-                    dated.update(i for i, kind in enumerate(kinds) if kind in (date, datetime))
-                    whole = [i for i, kind in enumerate(kinds) if kind is float and i not in native]
-                native.update(i for i in whole if cells[i] % 1)
-                for column, look in special.get(index, {}).items():
-                    if 0 <= (i := column - left) < len(row):
-                        priced = column in mixed and type(cells[i]) in (int, float)
-                        row[i] = look.currency * priced + in_format(cells[i], look)
-                for i, form in self._swapped.items():
-                    row[i] = (
-                        cells[i].strftime(form).removesuffix(" 00:00:00")
-                        if isinstance(cells[i], date)
-                        else row[i]
-                    )
-                if running or index in merges:
-                    running = self._merge(index, row, running, merges.get(index, {}))
-                write(row)
+        floats: list[int] = []
+        for index, cells in enumerate(self._sheet.cells()):
+            if (own := list(map(type, cells))) != kinds:
+                kinds, floats = own, [i for i, kind in enumerate(own) if kind is float]
+                plain = _PLAIN.issuperset(own) and not self._swapped
+                self._dated.update(i for i, kind in enumerate(own) if kind in (date, datetime))
+                self._worded.update(i for i, kind in enumerate(own) if kind is str and index)
+            row = list(cells)
+            for i in floats:
+                if not row[i].is_integer():
+                    native.add(i)
+                elif -1e18 < row[i] < 1e18:
+                    row[i] = int(row[i])
+            if not plain or running or index in merges or index in special:
+                row = self._shown(cells, special.get(index, {}), mixed)
+                running = self._merge(index, row, running, merges.get(index, {}))
+            yield row
+
+    def _shown(self, cells: Sequence[Any], looks: dict[int, Format], mixed: set[int]) -> list[str]:
+        row = list(map(as_text, cells))
+        for column, look in looks.items():
+            if 0 <= (i := column - self._left) < len(row):
+                priced = column in mixed and type(cells[i]) in (int, float)
+                row[i] = look.currency * priced + in_format(cells[i], look)
+        for i, form in self._swapped.items():
+            if isinstance(cells[i], date):
+                row[i] = cells[i].strftime(form).removesuffix(" 00:00:00")
+        return row
 
     def _merge(
         self, index: int, row: list[str], running: list[tuple[int, int, int, str]], starting: dict[int, Place]
@@ -202,15 +222,6 @@ class SheetWriter:
                 or (all(map(_YEAR.fullmatch, texts)) and len(set(texts)) > 1)
             )
         }
-
-    def _mixed_dates(self, path: Path) -> set[int]:
-        """The columns of dates that may also have dates as text."""
-        if not self._dated:
-            return set()
-        with path.open(encoding="utf-8") as file:
-            blocks = iter(lambda: file.read(1 << 20) + file.readline(), "")
-            pattern = re.compile(r"/\d\d?/\d\d|\.\d\d?\.\d\d|-\d\d?-\d{4}")
-            return self._dated if any(map(pattern.search, blocks)) else set()
 
     def _swap(self, column: int) -> str | None:
         """How to write a column's dates, if Excel read those that it could with day and month the wrong way round.
