@@ -1,4 +1,4 @@
-"""Answer a file of questions, each in a fresh sandbox."""
+"""Answer a file of questions, side by side."""
 
 import argparse
 import sys

@@ -1,1 +1,1 @@
-"""Runs many questions side by side, each in a fresh sandbox, for `batch` and `eval`."""
+"""Runs many questions side by side, for `batch` and `eval`."""

@@ -53,7 +53,9 @@ def test_each_way_around_the_boundary_is_noticed(source):
     assert list(offences(source))
 
 
-def test_the_manual_lists_every_file_of_the_boundary():
+@pytest.mark.parametrize("folder", ["launcher/boundary", "policy", "quill/contract"])
+def test_the_manual_names_every_file_of_the_list(folder):
     page = (ROOT / "docs/security.md").read_text()
-    files = [path.name for path in ROOT.glob("launcher/boundary/[!_]*.py")]
-    assert [name for name in files if f"`{name}`" not in page] == []
+    files = [path.name for path in ROOT.glob(f"{folder}/[!_]*.py")]
+    assert files
+    assert [name for name in files if f"`{name}`" not in page and f"`{folder}/{name}`" not in page] == []
