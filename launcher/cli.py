@@ -86,7 +86,7 @@ def _data_as_files(name: str, args: argparse.Namespace, options: dict[str, Any])
 
 
 def _fill_closed_streams() -> None:
-    """Otherwise the next file opened, such as a log, would take a closed stream's number."""
+    """Open /dev/null for each closed standard stream, or the next file opened would take its number."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))

@@ -18,7 +18,7 @@ class QuillError(Exception):
     """The failed run's report, if it got as far as having a folder."""
 
     def __init__(self, message: str = "") -> None:
-        """A database's address in the wrong place is quoted as a bad argument or path, password and all."""
+        """Hide the password of any database address that the message quotes as a bad argument or path."""
         super().__init__(re.sub(_DATABASE_ADDRESS, r"\1://…", message))
 
 
@@ -35,7 +35,7 @@ class UnavailableError(QuillError):
 
 
 def require_utf8(text: str, what: str) -> None:
-    """Bytes of another encoding can't be put into a message or a report."""
+    """Refuse text that came in another encoding, since it can't be put into a message or a report."""
     try:
         text.encode()
     except UnicodeError:

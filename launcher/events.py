@@ -18,7 +18,7 @@ class Event:
 
     @property
     def who(self) -> str:
-        """To put before its text. The manager goes unnamed."""
+        """The agent's name, to put before the text. The manager goes unnamed."""
         return "" if self.agent == "manager" else f"{self.agent}: "
 
     @property

@@ -15,7 +15,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 def unwind_on_signals() -> None:
-    """Process 1 of a container would otherwise ignore SIGTERM."""
+    """Make each signal raise `Interrupted`. Process 1 of a container would otherwise ignore SIGTERM."""
 
     def unwind(number: int, _: object) -> NoReturn:
         raise Interrupted(number)

@@ -181,7 +181,10 @@ class Sandbox:
             require_revealed_columns(self.settings.team.privacy, self.profile())
 
     def _answer(self, question: str, reuse: bool, last: bool) -> Report:
-        """`reuse` allows a stored answer. After the `last` question, the sandbox ends while the report is written."""
+        """Answer a question.
+
+        `reuse` allows a stored answer. After the `last` question, the sandbox ends while the report is written.
+        """
         began = time.monotonic()
         self._stop.clear()
         question = checked_question(question)

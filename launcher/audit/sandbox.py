@@ -66,7 +66,10 @@ def _user(seen: Seen) -> Check:
 
 
 def _capabilities(seen: Seen, shared: bool) -> Check:
-    """Only an engine can empty the bounding set; under no-new-privileges nothing can be gained from it."""
+    """Check that the team holds no capability.
+
+    Only an engine can empty the bounding set; under no-new-privileges nothing can be gained from it.
+    """
     sets = seen["capabilities"]
     held = any(bits for name, bits in sets.items() if not (shared and name == "CapBnd"))
     evidence = [

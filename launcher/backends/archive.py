@@ -9,7 +9,7 @@ from quill.contract.limits import MB
 
 
 def archive(files: Mapping[str, Path], folder: str = "") -> Iterator[bytes]:
-    """The entries belong to root and are read-only, so the sandbox's user can read but not change them."""
+    """Yield a tar stream whose entries are root's and read-only, so that the sandbox can't change them."""
     if folder:
         entry = tarfile.TarInfo(folder)
         entry.type, entry.mode = tarfile.DIRTYPE, 0o755

@@ -97,11 +97,11 @@ class DockerContainer(Container):
         return f"{self._api.base_url}/v{self._api.api_version}/containers/{self._name}/archive"
 
     def _can_mount(self, file: Input) -> bool:
-        """`nobody` must be able to read the file as it is: it is never changed or relabelled."""
+        """Say whether `nobody` can read the file as it is. It is never changed or relabelled to allow that."""
         return self._nearby and bool(file.path.stat().st_mode & stat.S_IROTH) and not SELINUX.exists()
 
     def _run_with_mounts(self, mounted: list[Input]) -> bool:
-        """A local socket may lead to another machine, where these paths hold nothing, or other files."""
+        """Try to start with mounts. A local socket may lead to another machine, which has other files."""
         with suppress(APIError):
             self._run(mounted)
             if all(map(self._sees, mounted)):
@@ -110,7 +110,7 @@ class DockerContainer(Container):
         return False
 
     def _sees(self, file: Input) -> bool:
-        """The library has no call for this request, which gives a path's status without its content."""
+        """Say whether the container has this very file, by size and time. The library has no call for it."""
         response = self._api.head(
             self._archive_url, params={"path": self.path_of(file)}, timeout=self._api.timeout
         )
@@ -184,7 +184,7 @@ class DockerContainer(Container):
         return {self.outputs: f"{outputs},nr_inodes={OUTPUT_FILES + 8}"}
 
     def _sweep(self) -> None:
-        """A launcher killed between making a container and starting it leaves one that never ran."""
+        """Remove containers that never ran, as one does if its launcher is killed before starting it."""
         with suppress(*_FAULTS):
             for stray in self._api.containers(all=True, filters={"label": LABEL, "status": "created"}):
                 if stray["Created"] < time.time() - _ABANDONED_SECONDS:
@@ -205,7 +205,7 @@ class DockerContainer(Container):
         return b""
 
     def _read(self, size: int) -> bytes:
-        """The library's reader polls first, and so waits for ever on bytes that TLS has already taken in."""
+        """Read exactly `size` bytes. The library's reader polls, and hangs on bytes that TLS has taken in."""
         data = bytearray()
         while len(data) < size:
             if not (piece := self._stream.recv(min(size - len(data), MB))):
@@ -217,7 +217,7 @@ class DockerContainer(Container):
         shut_down(self._stream)
 
     def remove(self) -> None:
-        """If the engine has gone, so has the stream, and the supervisor ends the container by itself."""
+        """Remove the container. If the engine has gone, the stream has ended, and with it the supervisor."""
         self.disconnect()
         with suppress(*_FAULTS):
             try:

@@ -131,7 +131,7 @@ class Machine(Container):
         )
 
     def _in_thread(self, work: Callable[[], None]) -> None:
-        """When any of them ends, so does the channel."""
+        """Run work in a thread of its own. When any such thread ends, so does the channel."""
 
         def run() -> None:
             try:
@@ -173,7 +173,7 @@ class Machine(Container):
         shut_down(self._near)
 
     def remove(self) -> None:
-        """If E2B can't be reached, the lease runs out."""
+        """Remove the machine. If E2B can't be reached, the lease runs out."""
         self.disconnect()
         if self._sandbox:
             with suppress(Exception):

@@ -50,7 +50,7 @@ class Summary(Frozen):
         return "\n".join([*lines, "", self.totals]).strip()
 
     def save(self, folder: Path) -> Path:
-        """Links are relative, so the output folder can be moved whole."""
+        """Write the summary's files. Links are relative, so the output folder can be moved whole."""
         lines = ["# Batch", "", self.totals, "", *([escape_markdown(self.error), ""] if self.error else [])]
         lines += ["| Id | Question | Status | Answer |", "| --- | --- | --- | --- |"]
         for result in self.results:

@@ -24,7 +24,7 @@ class ChannelClosedError(QuillError):
 
 
 class _BoundedDecoder(Decoder[FromSandbox]):
-    """A tiny value takes hundreds of bytes once parsed. A profile has many, but precedes the model's code."""
+    """Limits the values in a message, since each takes far more memory once parsed. The profile is exempt."""
 
     _loaded = False
 
@@ -49,7 +49,7 @@ class Channel:
         self._sending = threading.Lock()
 
     def send(self, message: ToSandbox) -> None:
-        """If the sandbox has gone, the next `messages` says so."""
+        """Send a message. If the sandbox has gone, the next call of `messages` says so."""
         line = encode(message)
         if len(line) > MAX_LINE:
             raise self.broken("A message for the sandbox was too long.")

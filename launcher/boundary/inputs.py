@@ -59,7 +59,7 @@ class Inputs:
         self._stamps.extend(map(_stamp, self.files))
 
     def of_kind(self, kind: Kind) -> list[Input]:
-        """A README beside the data is of both kinds."""
+        """Return the data files or the documents. A README beside the data is among both."""
         files = (f for f in self.files if f.kind == kind or (kind == "docs" and is_document(f.name)))
         return list({file.path: file for file in files if not file.companion}.values())
 

@@ -28,7 +28,7 @@ class _File(BaseModel, defer_build=True):
 
 
 def read(path: Path, variables: Mapping[str, str]) -> tuple[list[McpServer], dict[str, Endpoint]]:
-    """`${NAME}` is filled in for HTTP servers only: whatever a stdio server gets, the model's code could read."""
+    """Parse the file. Only HTTP servers get `${NAME}` filled in: the model's code can read a stdio one's."""
     try:
         servers = _File.model_validate_json(path.read_text("utf-8-sig")).servers
     except (OSError, UnicodeError) as error:

@@ -14,7 +14,7 @@ _MOST_QUESTIONS = 2
 
 
 class Person:
-    """Serves one question of the person's."""
+    """Relays the model's questions to the person during one answer, and times the waits."""
 
     def __init__(self, on_question: OnQuestion) -> None:
         self.clarifications: list[Clarification] = []

@@ -82,7 +82,7 @@ def _recorded(original: Report, names: dict[Path, str]) -> Inputs:
 
 
 def _require_recorded(original: Report, found: Inputs, kind: Kind, given: Sequence[str | Path]) -> None:
-    """Whoever wrote a file's hash into the report already knew its content."""
+    """Refuse a file unless the report has its hash, which shows that its writer knew the content."""
     recorded = {(str(Path(file.path).absolute()), file.sha256) for file in original.inputs}
     for file in found.hashes:
         if file.kind == kind and (file.path, file.sha256) not in recorded:

@@ -12,7 +12,10 @@ from launcher.mcp.project import Project
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
-    """The sandbox is used from this thread, which is the one that a signal interrupts."""
+    """Serve until the client leaves.
+
+    The sandbox is used from this thread, which is the one that a signal interrupts.
+    """
     extras.require("mcp")
     jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
 

@@ -23,7 +23,7 @@ _INDENT = "\n" + " " * 7
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
-    """The rules are shown as they are for someone at a terminal, who can be asked."""
+    """Show the rules, or check an address, as they apply to someone at a terminal, who can be asked."""
     if args.action and not args.url:
         raise UsageError("Name the address: quill-sandbox policy check https://example.org/page")
     gateway = resolve(options, can_ask=True).gateway
@@ -69,7 +69,10 @@ def show(options: GatewayOptions, as_json: bool, databases: Sequence[Rule] = ())
 
 
 def check(options: GatewayOptions, url: str, method: str | None, as_json: bool = False) -> int:
-    """No name is looked up. With no method, the address is tried as a GET and then as a POST."""
+    """Say what the rules decide for one address.
+
+    No name is looked up. With no method, the address is tried as a GET and then as a POST.
+    """
     rules = rules_in_force(options)
     try:
         address = parse_url(url)

@@ -24,7 +24,10 @@ _WAYS = f"""one of three ways:
 
 
 def advice(variables: Mapping[str, str]) -> str:
-    """A server that is found is only named: the user decides whether it gets their data."""
+    """Return the message for a user who has set no model.
+
+    A server that is found is only named: the user decides whether it gets their data.
+    """
     ports = "" if assets.IN_IMAGE else variables.get("QUILL_LOCAL_PORTS", USUAL_PORTS)
     if found := "".join(f"  {options}\n" for port in ports.split(",") for options in _offers(port.strip())):
         return f"No model is set up. A server on this machine has models; to use one, add:\n{found}Or choose {_WAYS}"

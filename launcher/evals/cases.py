@@ -57,7 +57,7 @@ class _DABench(BaseModel):
 
 
 def load_cases(paths: Sequence[Path] = (), tags: Sequence[str] = (), ids: Sequence[str] = ()) -> list[Case]:
-    """Those with any of `tags` or `ids`, or all. The golden set's held-out part must be asked for by name."""
+    """Read the cases with any of `tags` or `ids`, or all. The held-out part must be asked for by name."""
     if assets.IN_IMAGE and not paths:
         raise UsageError("The image does not hold the golden set. Run ./quill-sandbox eval, or name a set.")
     cases = [case for path in paths or GOLDEN for case in read_jobs(path, _case)]

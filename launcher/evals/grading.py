@@ -39,7 +39,7 @@ class Grade:
 
 
 def grade(case: Case, findings: Sequence[str], status: str = "answered", charts: int = 0) -> Grade:
-    """For an agent that gives only a final value, pass `[str(value)]`."""
+    """Grade an answer. For an agent that gives only a final value, pass `[str(value)]`."""
     if status not in ("answered", "unanswerable"):
         return Grade("failed" if status == "failed" else "crashed")
     text = "\n".join(findings)

@@ -46,7 +46,7 @@ class Verdict(Frozen):
 
 
 def read_verdict(text: str, tokens: int = 0) -> Verdict:
-    """A pass needs the word and no score of 0. What can't be read is a failure."""
+    """Parse the judge's reply. A pass needs the word and no score of 0. What can't be read is a failure."""
     try:
         reply = _Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError:

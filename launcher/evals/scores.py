@@ -97,7 +97,7 @@ def wilson(right: int, total: int) -> tuple[float, float]:
 
 
 def score_of(rows: Sequence[Row], judged: bool = False) -> Score:
-    """Every question is in the divisor, so a crash is a miss."""
+    """Sum up the graded runs. Every question is in the divisor, so a crash is a miss."""
     results = Counter(row.result for row in rows)
     verdicts = [row.judge for row in rows if row.judge]
     passed = sum(bool(row.result == "right" and row.judge and row.judge.passed) for row in rows)

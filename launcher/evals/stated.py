@@ -39,7 +39,7 @@ class Stated:
 
 
 def numbers_in(text: str) -> list[Stated]:
-    """Dates, times, citations and codes such as Q3 are not numbers."""
+    """Find the numbers that a text states. Dates, times, citations and codes such as Q3 are not numbers."""
     return [_stated(found) for found in _NUMBER.finditer(text) if found["digits"] or found["word"]]
 
 

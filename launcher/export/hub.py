@@ -23,7 +23,7 @@ _OF_A_NEW_SPACE = {".gitattributes", "README.md"}
 def push(
     files: dict[str, bytes], repo: str, public: bool, variables: Mapping[str, str], say: Callable[[str], None]
 ) -> None:
-    """Only `files` are sent, and not whatever else lies in the folder that they were written to."""
+    """Upload a Space. Only `files` are sent, and not whatever else lies in the folder that they were written to."""
     _check_name(repo)
     token = environment.hf_token(dict(variables))
     if not token:

@@ -31,7 +31,10 @@ class _Dumper(yaml.SafeDumper):
 
 
 def descriptor(options: GatewayOptions, limits: Limits, image: str) -> str:
-    """A kit has no way to ask, so `ask` rules stay out unless --web has approved them."""
+    """Return the kit's descriptor.
+
+    A kit has no way to ask, so `ask` rules stay out unless --web has approved them.
+    """
     if not re.fullmatch(r"\w[\w.:/@-]*", image, re.ASCII):
         raise UsageError(f"{image!r} is not an image reference. Give --image one such as quill-sandbox.")
     allowed = [rule for rule in rules_in_force(options) if rule.decision == "allow"]

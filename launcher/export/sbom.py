@@ -20,7 +20,10 @@ Component = dict[str, Any]
 
 
 def sbom(settings: Settings, watch: EventHandler) -> str:
-    """The packages are read in the image itself. That takes Docker: the other backends hide Debian's list."""
+    """Return the image's bill of materials.
+
+    The packages are read in the image itself. That takes Docker: the other backends hide Debian's list.
+    """
     if assets.IN_IMAGE and settings.backend == "process":
         found = package_probe.probe()
     else:

@@ -76,7 +76,7 @@ def build(
 
 
 def _archive(files: dict[str, bytes]) -> io.BytesIO:
-    """Times and owners are left out, so that every checkout shares the builder's cache."""
+    """Pack the build context. Times and owners are left out, so that every checkout shares the builder's cache."""
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w") as tar:
         for name, content in files.items():

@@ -36,7 +36,7 @@ def of_engine(engine: "Engine") -> Capacity:
 
 
 def of_this_machine() -> Capacity:
-    """In a container, its own caps count too."""
+    """Return this machine's memory and CPUs. In a container, its own caps count too."""
     from launcher.inside.audit_probe import cgroup_caps  # The docker backend does without its imports.
 
     memory, cpus = _usable(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")), os.cpu_count() or 1

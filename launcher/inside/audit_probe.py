@@ -20,7 +20,7 @@ _SIOCGIFFLAGS, _IFF_UP = 0x8913, 1
 
 
 def probe(port: int, protected: list[str], secret: list[str], outputs: str, allowlist: str) -> dict[str, Any]:
-    """`port` is the launcher's own listener, the only address that is tried."""
+    """Report what this process can do. `port` is the launcher's own listener, the only address that is tried."""
     status = dict(line.split(":", 1) for line in _read("/proc/self/status").splitlines())
     mounts = [line.split() for line in _read("/proc/self/mounts").splitlines()]
     space = os.statvfs(outputs)
@@ -71,7 +71,7 @@ def _open(path: str, flags: int = os.O_RDONLY) -> None:
 
 
 def _write(path: str) -> None:
-    """Even where it succeeds, nothing is changed."""
+    """Try a write. Even where it succeeds, nothing is changed."""
     if Path(path).is_dir():
         tempfile.TemporaryFile(dir=path).close()
     else:

@@ -33,7 +33,7 @@ def reading_inputs() -> Iterator[None]:
 
 
 def refused(path: Path, kind: str, reason: str) -> UsageError:
-    """For a file that the user named."""
+    """Return the error for a file that the user named, and that can't be used."""
     if not path.exists():
         return UsageError(f"{path} does not exist. Check the path given to --{kind}.")
     if reason == PRIVATE:

@@ -18,7 +18,10 @@ def safe_name(name: str) -> str:
 
 
 def unique_names(files: Sequence[tuple[str, Path]]) -> list[str]:
-    """Files of one name are told apart by their folders, and failing that by a number."""
+    """Give each file a name of its own.
+
+    Files of one name are told apart by their folders, and failing that by a number.
+    """
     uses = Counter(name for name, _ in files)
     taken: dict[str, None] = {}
     for name, path in files:

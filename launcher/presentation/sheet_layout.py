@@ -12,7 +12,10 @@ _WIDEST = 60
 
 
 class SheetLayout:
-    """The first of `rows` is the header. `add_format` is XlsxWriter's, which makes a style from its properties."""
+    """Lays out one sheet.
+
+    The first of `rows` is the header. `add_format` is XlsxWriter's, which makes a style from its properties.
+    """
 
     def __init__(self, rows: list[list[Value]], hints: Hints, add_format: Callable[..., Any]) -> None:
         self._header = header = [str(name) for name in rows[0]]

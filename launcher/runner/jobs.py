@@ -58,7 +58,10 @@ J = TypeVar("J", bound=Job)
 
 
 def read_jobs(path: Path, parse: Callable[[dict[str, Any]], J]) -> list[J]:
-    """Every line is checked before any is paid for. A line's paths count from the file's folder."""
+    """Read a file of questions.
+
+    Every line is checked before any is paid for. A line's paths count from the file's folder.
+    """
     jobs = []
     for number, line in enumerate(_text(path).split("\n"), start=1):
         if line.strip():

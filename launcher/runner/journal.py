@@ -26,7 +26,10 @@ class _Entry(Frozen):
 
 
 class Journal:
-    """Entries go by the run's signature, so a changed question, table or model is asked again."""
+    """The outcomes of a batch's questions so far.
+
+    Entries go by the run's signature, so a changed question, table or model is asked again.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -87,7 +90,7 @@ class Journal:
 
 @contextmanager
 def open_journal(out: Path, command: str, identity: object, restart: bool) -> Iterator[Journal]:
-    """Runs of a command with the same `identity` share a folder, and take turns in it."""
+    """Open a batch's journal. Runs of a command with the same `identity` share a folder, and take turns in it."""
     store.check_writable(out)
     folder = out / f"{command}-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:8]}"
     try:

@@ -21,7 +21,10 @@ def report_of(
     began: float,
     **known: object,
 ) -> Report:
-    """`began` is by `time.monotonic`. A report is made to be forwarded, so it holds no rows of the tables."""
+    """Make the report of a vetted draft.
+
+    `began` is by `time.monotonic`. A report is made to be forwarded, so it holds no rows of the tables.
+    """
     words = set(re.findall(r"\w+", "\n".join(step.code for step in draft.script).lower()))
     read = [t for t in profile.tables if not t.family or t.name.lower() in words] if profile else []
     tables = [table.model_copy(update={"head": []}) for table in read]
@@ -47,7 +50,10 @@ def report_of(
 
 
 def _not_read(inputs: Inputs, profile: DataProfile | None, blind: bool) -> list[str]:
-    """What the launcher left out is named whatever the sandbox says."""
+    """Return the caveats on files that were not read.
+
+    What the launcher left out is named whatever the sandbox says.
+    """
     skipped = {file.file: file for file in (*(profile.skipped if profile else ()), *inputs.skipped)}
     if profile and blind:
         named = {file.name for file in inputs.files if file.kind == "docs"}

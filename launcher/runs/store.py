@@ -30,7 +30,10 @@ Report.render_inline = _render_inline
 
 
 def load_report(folder: Path) -> Report:
-    """A run folder may have been moved or sent, so its paths are given as they are now."""
+    """Read a run folder's report.
+
+    A run folder may have been moved or sent, so its paths are given as they are now.
+    """
     folder = folder.parent if folder.name == REPORT else folder
     try:
         report = Report.model_validate_json((folder / REPORT).read_bytes())
@@ -123,7 +126,10 @@ class RunFolder:
         return report
 
     def _promote(self, attempt: Path) -> None:
-        """`report.json` leaves first and arrives last, so a folder that has one is whole."""
+        """Move an attempt's files up into the run folder.
+
+        `report.json` leaves first and arrives last, so a folder that has one is whole.
+        """
         with signals_deferred():
             if former := [entry for entry in self.path.iterdir() if entry.name != _ATTEMPTS]:
                 _move(sorted(former, key=lambda entry: entry.name != REPORT), self.new_attempt())
@@ -135,7 +141,10 @@ class RunFolder:
 
 @contextmanager
 def run_folder(out: Path, signature: str, waiting: Callable[[], None] = lambda: None) -> Iterator[RunFolder]:
-    """An identical run waits its turn, and then finds the answer stored. `waiting` may raise to give up."""
+    """Open and lock a run's folder.
+
+    An identical run waits its turn, and then finds the answer stored. `waiting` may raise to give up.
+    """
     folder = RunFolder(out, signature)
     with _writing(folder.path):
         folder.path.mkdir(parents=True, exist_ok=True)

@@ -19,7 +19,7 @@ _ADDRESS = re.compile(r"\s*[\w+:.-]+://")
 
 
 def is_address(source: object) -> bool:
-    """Only a string can be an address or the pipe. A `Path` is always a file."""
+    """Say whether a source is a URL. Only a string can be an address or the pipe. A `Path` is always a file."""
     return isinstance(source, str) and bool(_ADDRESS.match(source))
 
 

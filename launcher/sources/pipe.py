@@ -24,7 +24,10 @@ def copy_pipe(writer: Writer) -> None:
 
 
 def _suffix(start: bytes) -> str:
-    """The sandbox tells the binary formats by their content, but JSON from CSV by the name."""
+    """Choose the piped data's file suffix.
+
+    The sandbox tells the binary formats by their content, but JSON from CSV by the name.
+    """
     packing = ""
     with suppress(zlib.error):
         start, packing = zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(start, 4096), ".gz"

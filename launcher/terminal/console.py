@@ -19,12 +19,12 @@ def has_colour(stream: TextIO) -> bool:
 
 
 def emit(text: str) -> None:
-    """A terminal whose encoding lacks a character must not cost the answer."""
+    """Print text, even where the terminal's encoding lacks one of its characters."""
     print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding), flush=True)
 
 
 def emit_json(text: str) -> None:
-    """JSON is UTF-8 in any locale, and has no escape such as `\\xe9`."""
+    """Print JSON as UTF-8, whatever the locale."""
     sys.stdout.flush()
     sys.stdout.buffer.write(f"{escape_hidden(text)}\n".encode())
     sys.stdout.flush()

@@ -22,7 +22,7 @@ _CODE_LINES = 12
 
 
 class Display:
-    """A `EventHandler`. Within a `with` block a terminal also shows the time and tokens ticking."""
+    """An `EventHandler` that shows progress. In a `with` block, a terminal also shows the time and tokens."""
 
     def __init__(self, args: argparse.Namespace) -> None:
         self._quiet, self._verbose = args.quiet, args.verbose

@@ -37,6 +37,9 @@ def path_of(report: Report, name: str) -> Path | None:
 
 
 def _is_file(report: Report, name: str) -> bool:
-    """A run folder may come from anyone, so neither a name nor a link may lead out of it."""
+    """Say whether a name is a plain file in the run folder.
+
+    A run folder may come from anyone, so neither a name nor a link may lead out of it.
+    """
     path = Path(report.run_dir, name)
     return path.is_file() and path.resolve().parent == Path(report.run_dir).resolve()

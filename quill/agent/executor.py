@@ -113,7 +113,10 @@ class KernelExecutor:
 
 def _player(results: list[ToolResult]) -> Callable[..., JsonValue]:
     def play(*args: JsonValue, **kwargs: JsonValue) -> JsonValue:
-        """A result for other arguments would be about something else, such as last month's top region."""
+        """Return a tool call's recorded result.
+
+        A result for other arguments would be about something else, such as last month's top region.
+        """
         for result in results:
             if result.arguments == [list(args), kwargs]:
                 results.remove(result)

@@ -25,7 +25,7 @@ def descendants(root: int) -> list[int]:
 
 
 def footprint(pids: list[int]) -> Footprint:
-    """Memory leaves out pages of files, which the system can take back."""
+    """Add up the processes' memory and threads, without pages of files, which the system can take back."""
     memory = threads = 0
     for pid in pids:
         with suppress(OSError, IndexError):
@@ -36,7 +36,7 @@ def footprint(pids: list[int]) -> Footprint:
 
 
 def disk_bytes(folder: Path) -> int:
-    """Each entry counts for at least a block, so that empty files are not free."""
+    """Return a folder's size. Each entry counts for at least a block, so that empty files are not free."""
     total = 0
     for parent, folders, files in os.walk(folder):
         for name in folders + files:

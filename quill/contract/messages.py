@@ -29,7 +29,7 @@ class Privacy(Frozen):
     """Columns whose values it may see, as `COLUMN` or `TABLE.COLUMN`; or `all`."""
 
     def reveals(self, table: str = "", column: str = "all") -> bool:
-        """With no arguments, whether everything is revealed."""
+        """Say whether the model may see a column's values, or with no arguments every column's."""
         names = ("all", column.casefold(), f"{table}.{column}".casefold())
         return any(name.casefold() in names for name in self.reveal)
 

@@ -23,12 +23,12 @@ def is_safe(name: str) -> bool:
 
 
 def clash_key(name: str) -> str:
-    """Two names with the same key are one file on Windows or macOS."""
+    """Return a key that is equal for names that are one file on Windows or macOS."""
     return unicodedata.normalize("NFKD", name.upper().casefold())
 
 
 def plain_stem(stem: str) -> str:
-    """Letters, digits and accents, with `-` and `_` only between them."""
+    """Reduce a stem to letters, digits and accents, with `-` and `_` only between them."""
     stem = unicodedata.normalize("NFKC", stem)
     stem = "".join(c if c == "-" or _is_written(c) else "_" for c in stem)
     stem = re.sub("_+", "_", stem).rstrip("_-")

@@ -74,7 +74,10 @@ class Exec:
         self._socket.shutdown()  # type: ignore[no-untyped-call]
 
     def _keep_alive(self) -> None:
-        """A load balancer drops a connection that is silent while the model, or the person, thinks."""
+        """Keep the connection from falling silent.
+
+        A load balancer drops a connection that is silent while the model, or the person, thinks.
+        """
         with suppress(WebSocketException, OSError):
             while not self._ended.wait(_PING_SECONDS):
                 self._socket.ping()

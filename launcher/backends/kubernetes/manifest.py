@@ -16,7 +16,10 @@ def pod_command(role: str, *command: str) -> list[str]:
 
 
 def manifest(name: str, spec: ContainerSpec, lifetime: int) -> dict[str, Any]:
-    """The loader alone can write to /data, and has ended before the team is told what to read."""
+    """Return the pod's manifest.
+
+    The loader alone can write to /data, and has ended before the team is told what to read.
+    """
     limits = spec.settings.limits
     caps = {"cpu": f"{max(1, round(limits.cpus * 1000))}m", "memory": str(limits.memory)}
     data_bytes = spec.inputs.unpacked_bytes + OUTPUT_BYTES

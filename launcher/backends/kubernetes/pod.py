@@ -64,7 +64,10 @@ class Pod(Container):
             ) from error
 
     def _await(self, hindrance: Callable[[], str | None]) -> None:
-        """Scheduling and queueing are the cluster's job; this only says what it is waiting for."""
+        """Wait for the pod to start.
+
+        Scheduling and queueing are the cluster's job; this only says what it is waiting for.
+        """
         began, told = time.monotonic(), ""
         while (reason := hindrance()) is not None:
             waited = time.monotonic() - began
@@ -125,7 +128,10 @@ class Pod(Container):
         return self._execs[-1]
 
     def _sweep(self) -> None:
-        """A killed launcher's pod ends by itself, and its files go, but the cluster keeps the record."""
+        """Delete the pods that have ended.
+
+        A killed launcher's pod ends by itself, and its files go, but the cluster keeps the record.
+        """
         with suppress(client.ApiException):
             self._call(
                 self._api.delete_collection_namespaced_pod,
@@ -137,7 +143,7 @@ class Pod(Container):
         return self._call(self._api.read_namespaced_pod, name=self._name)["status"]
 
     def _call(self, method: Callable[..., Any], **arguments: object) -> Any:
-        """As plain JSON: the client's models refuse what a newer or older cluster leaves out."""
+        """Call the cluster's API in plain JSON: the client's models refuse what another version leaves out."""
         response = method(
             namespace=self._namespace, _preload_content=False, _request_timeout=_REQUEST_SECONDS, **arguments
         )
@@ -160,7 +166,7 @@ class Pod(Container):
         return super().exit_reason()
 
     def remove(self) -> None:
-        """If the cluster can't be reached, the pod has lost its stream and ends by itself."""
+        """Delete the pod. If the cluster can't be reached, the pod has lost its stream and ends by itself."""
         for command in self._execs:
             command.close()
         with suppress(*_FAULTS):

@@ -20,12 +20,12 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def version() -> int:
-    """0 where the kernel has no Landlock."""
+    """Return the kernel's Landlock version, or 0 if it has none."""
     return max(int(_libc.syscall(_CREATE_RULESET, None, 0, 1)), 0)
 
 
 def restrict(rules: Iterable[tuple[str, int]]) -> None:
-    """Each rule is a path and the access below it. Paths that don't exist are passed over."""
+    """Apply Landlock. Each rule is a path and the access below it. Paths that don't exist are passed over."""
     abi = version()
     handled = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(abi, 16)) - 1
     attributes = struct.pack("=QQQ", handled, 0, _SCOPE_SOCKETS_AND_SIGNALS if abi >= 6 else 0)

@@ -33,7 +33,7 @@ _INT = 0xFFFFFFFF
 
 
 def restrict() -> None:
-    """Also sets no-new-privileges. A call through another architecture's table kills the process."""
+    """Install the filter, and set no-new-privileges. A call through another architecture's table is fatal."""
     refuse = pyseccomp.ERRNO(errno.EPERM)
     rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
     for call in (*_REFUSED.split(), *_NEWER_THAN_LIBSECCOMP.values()):

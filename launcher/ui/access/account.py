@@ -9,7 +9,10 @@ _ESTABLISHED = "01"
 
 
 def is_own_account(client_port: int, server_port: int) -> bool:
-    """Linux lists the owner of each socket. Root counts, since it can read the output folder anyway."""
+    """Say whether a connection comes from the server's own account.
+
+    Linux lists the owner of each socket. Root counts, since it can read the output folder anyway.
+    """
     if sys.platform != "linux":
         return True
     wanted = (f"{client_port:04X}", f"{server_port:04X}", _ESTABLISHED)

@@ -22,7 +22,10 @@ class Address:
 
 
 def is_loopback(host: str) -> bool:
-    """No name is looked up: one that resolves to loopback now may belong to anyone."""
+    """Say whether a host is loopback.
+
+    No name is looked up: one that resolves to loopback now may belong to anyone.
+    """
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

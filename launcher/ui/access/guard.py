@@ -70,7 +70,10 @@ def _host(request: Request) -> str:
 
 
 def _from_another_site(request: Request) -> bool:
-    """Browsers send Sec-Fetch-Site only to HTTPS and loopback. Another port counts as another site."""
+    """Say whether another site made the request.
+
+    Browsers send Sec-Fetch-Site only to HTTPS and loopback. Another port counts as another site.
+    """
     if site := request.headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
     origin = request.headers.get("origin")

@@ -30,7 +30,10 @@ _SLOT_SECONDS = 0.05
 
 
 class Conversation:
-    """Any thread may call these, and only `join` waits. The sandbox belongs to one worker thread."""
+    """One conversation on the page.
+
+    Any thread may call these, and only `join` waits. The sandbox belongs to one worker thread.
+    """
 
     def __init__(
         self, config: PageConfig, out: Path, sources: Sources, stored: Sequence[Report] = ()
@@ -90,7 +93,7 @@ class Conversation:
                 self._begin(self.reading, self._load)
 
     def ask(self, question: str) -> None:
-        """It may be asked while the data is still loading."""
+        """Ask a question, even while the data is still loading."""
         with self._lock:
             if self._closed or not self.has_data:
                 raise UsageError(_NO_DATA)

@@ -14,7 +14,10 @@ _REMOVE_AT_EOF = "import shutil, sys; sys.stdin.buffer.read(); shutil.rmtree(sys
 
 @contextmanager
 def uploads_folder() -> Iterator[Path]:
-    """Another process removes it once this one's pipe closes, so it goes even if the server is killed."""
+    """Make a temporary folder for uploads.
+
+    Another process removes it once this one's pipe closes, so it goes even if the server is killed.
+    """
     try:
         made = tempfile.TemporaryDirectory(prefix="quill-ui-", ignore_cleanup_errors=True)
     except OSError as error:

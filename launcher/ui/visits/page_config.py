@@ -59,7 +59,10 @@ class PageConfig:
 
     @classmethod
     def of(cls, options: Options, sandboxes: int | None, upload_megabytes: int, idle_minutes: float) -> Self:
-        """Bad options are the operator's to mend, so they are raised here and not shown to a visitor."""
+        """Check the operator's options.
+
+        Bad options are the operator's to mend, so they are raised here and not shown to a visitor.
+        """
         settings = resolve(options, can_ask=True)
         rules_in_force(settings.gateway)
         no_model = None

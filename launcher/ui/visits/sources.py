@@ -36,7 +36,10 @@ class Sources:
         return [file.path for file in self.uploads if file.kind == kind]
 
     def with_upload(self, upload: Upload, megabytes: int) -> Self:
-        """It replaces a file of the same name, and a table replaces the offered data."""
+        """Return the sources with an upload added.
+
+        It replaces a file of the same name, and a table replaces the offered data.
+        """
         others = [file for file in self.uploads if file.name != upload.name]
         check_room(upload.name, upload.size, others, megabytes)
         return replace(self, uploads=(*others, upload), offered=self.offered and upload.kind != "data")

@@ -70,7 +70,7 @@ class Uploads:
 
     @property
     def files(self) -> list[Upload]:
-        """Newest first."""
+        """The uploads, newest first."""
         found = []
         for path in self._folder.glob("quill-*/*"):
             # An output folder may come from anyone, and a link could lead to any of this machine's files.

@@ -17,7 +17,10 @@ from quill.contract.report import Report
 
 
 class Visitor:
-    """Nothing is written until a file is added or a question asked. Any thread may call these."""
+    """One person's state on the page.
+
+    Nothing is written until a file is added or a question asked. Any thread may call these.
+    """
 
     def __init__(self, config: PageConfig, temporary: Path | None) -> None:
         """The owner's work is kept in the output folder, and anyone else's below `temporary`."""
@@ -47,7 +50,10 @@ class Visitor:
         self._touched = time.monotonic()
 
     def find(self, address: str) -> Conversation | None:
-        """A page that is behind knows a conversation by one of its earlier answers."""
+        """Look up one of this person's conversations.
+
+        A page that is behind knows a conversation by one of its earlier answers.
+        """
         if not address:
             return self.draft
         exact = (c for c in self._asked if address in (c.address, c.id))
