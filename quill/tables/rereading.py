@@ -68,12 +68,15 @@ def counterpart(table: TableProfile, before: DataProfile, again: DataProfile) ->
         if not sizes:
             raise TableError(f"Read that way, the files differ. Load each by itself, as {min(members)!r}.")
         return table.name if table.name in sizes else sizes.most_common(1)[0][0]
-    families = {other.family for other in (*before.tables, *again.tables)}
-    place = (table.file, table.sheet)
-    siblings = [t.name for t in before.tables if (t.file, t.sheet) == place and t.name not in families]
-    found = [t.name for t in again.tables if t.name not in families]
+    siblings = [t.name for t in _own_tables(before) if (t.file, t.sheet) == (table.file, table.sheet)]
+    found = [t.name for t in _own_tables(again)]
     index = siblings.index(table.name) if table.name in siblings else 0
     return found[index if index < len(found) else 0]
+
+
+def _own_tables(profile: DataProfile) -> list[TableProfile]:
+    families = {table.family for table in profile.tables}
+    return [table for table in profile.tables if table.name not in families]
 
 
 def grid_source(file: InputFile, sheet: str, folder: Path, options: ReadOptions, memory: int) -> str:

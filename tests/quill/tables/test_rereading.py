@@ -118,3 +118,17 @@ def test_the_second_of_two_tables_and_a_family_are_read_again_as_themselves(load
 def test_a_reading_that_cannot_be_is_refused(load, reading):
     with pytest.raises(TableError):
         load({"t.csv": SALES}).load_dataset("t", **reading)
+
+
+def test_a_sheet_is_read_again_where_the_workbooks_name_is_a_familys(load):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for pay, name in enumerate(["Ann", "Bob", "Old"], 5):
+        sheet = book.create_sheet(name)
+        sheet.append(["who", "pay"])
+        sheet.append([name, pay])
+    sheet.sheet_state = "hidden"
+    book.save(out := io.BytesIO())
+    catalog = load({"b.xlsx": out.getvalue()})
+    assert catalog.load_dataset("b_Old").pay.tolist() == [7]
+    assert catalog.load_dataset("b_Bob", decimal="comma").pay.tolist() == [6]
