@@ -58,6 +58,7 @@ class Outline:
             for caveat in report.caveats
         ]
         self.definitions = wording.definitions(report)
+        self.definitions_in_full = wording.definitions(report, in_full=True)
         self.attachments = [name for name in report.table_paths if is_safe(name)]
 
     @property

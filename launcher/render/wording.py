@@ -83,9 +83,14 @@ def marked_words(nodes: Text) -> str:
     return "".join(marked(node) + marked_words(node.children) for node in nodes)
 
 
-def definitions(report: Report) -> list[str]:
-    """What the person told the model: their standing notes, and their replies to its questions."""
+def definitions(report: Report, *, in_full: bool = False) -> list[str]:
+    """What the person told the model: their standing notes, and their replies to its questions.
+
+    The notes serve every question of a project, so a report that is forwarded only says that they were used.
+    """
     notes = [one_line(line).removeprefix("- ") for line in clean(report.notes).split("\n")]
+    if any(notes) and not in_full:
+        notes = ["The author's standing definitions were used. They are listed in evidence.html."]
     replies = [one_line(f"{asked.question} Reply: {asked.reply}") for asked in report.clarifications]
     return [*filter(None, notes), *replies]
 

@@ -161,10 +161,12 @@ def test_every_form_marks_and_lists_an_assumed_figure_and_gives_the_definitions(
             "45† days",
             "5,000†?: a guess",
             "45†?: advice",
-            "starts in April",
+            "standing definitions were used",
             "Reply: Net",
         ]:
             assert re.search(part, text), part
+        assert "starts in April" not in text
+    assert "starts in April" in contents(tmp_path / "evidence.html")
 
 
 def test_a_one_line_answer_stays_one_line_under_a_short_title(tmp_path):
