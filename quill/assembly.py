@@ -140,12 +140,15 @@ def _assemble(
         from quill.agent.adapter import SmolagentsModel
         from quill.team.chart_review import NAME, ChartReview
 
-        members.append(ChartReview(SmolagentsModel(make_model("vision", NAME)), workspace.outputs, log))
+        eyes = SmolagentsModel(make_model("vision", NAME))
+        members.append(ChartReview(eyes, workspace.outputs, log, lambda text: analyst.hide(text)))
     if workspace.channel and not options.web:
         members.append(Offline(lambda: kernel.profile, log))
     delegates = _researchers(workspace, options.browse) if options.web else []
-    functions += [Function(agent.name, ["task"], agent.description, agent) for agent in delegates]
-    analyst = Analyst(
+    functions += [
+        Function(agent.name, ["task"], agent.description, agent, is_agent=True) for agent in delegates
+    ]
+    analyst: Analyst = Analyst(
         workspace,
         model,
         functions=functions,

@@ -156,4 +156,5 @@ def _from_polars(series: Any) -> _Series:
 
 
 def _order(categories: Any) -> str:
-    return f"In order: {' < '.join(map(str, categories))}"
+    """The values are quoted, which is how the description knows what to withhold."""
+    return "In order: " + " < ".join(json.dumps(str(value), ensure_ascii=False) for value in categories)

@@ -153,7 +153,7 @@ class Manager(CodeAgent):
             if name != "final_answer":
                 yield Function(name, list(tool.inputs), tool.description, tool)
         for name, agent in self.managed_agents.items():
-            yield Function(name, ["task"], agent.description, partial(_delegate, agent))
+            yield Function(name, ["task"], agent.description, partial(_delegate, agent), is_agent=True)
 
     def _log_managed_step(self, step: ActionStep, agent: MultiStepAgent) -> None:
         """Show and keep a step of one of the caller's sub-agents, as Quill's own do for themselves."""

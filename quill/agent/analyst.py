@@ -164,8 +164,12 @@ class Analyst:
             remarks = [member.remark() for member in self._members]
             output = result.output and f"Output:\n{result.output}"
             feedback = "\n".join(filter(None, [output, *remarks, result.error]))
-        attempt.messages += [assistant(said), user(self._hide(feedback or _NO_OUTPUT))]
+        attempt.messages += [assistant(said), user(self.hide(feedback or _NO_OUTPUT))]
         return result
+
+    def hide(self, text: str) -> str:
+        """Return text from the data as any model of the team may see it."""
+        return self.data.hide(text, self._attempt.question.text)
 
     def out_of_steps(self) -> QuestionOver:
         limit = self._attempt.question.max_steps
@@ -184,14 +188,19 @@ class Analyst:
         if self._privacy.blind:
             # The gateway takes this message once, from a preview, and writes the rest of every prompt itself.
             texts = (
-                [self._system_prompt(question.text, []), *opening] if self._workspace.asked.preview else []
+                [self.hide(self._system_prompt(question.text, [])), *opening]
+                if self._workspace.asked.preview
+                else []
             )
             self._attempt.messages.append(system("\n\n".join(filter(None, texts))))
             return
         self._attempt.messages += [
             system(self._system_prompt(question.text, list(functions.values()))),
-            *summarise(self.history, self._hide),
-            user("\n\n".join([*filter(None, opening), f"Question: {question.text}"]), question.images),
+            *summarise(self.history, self.hide),
+            user(
+                "\n\n".join([*map(self.hide, filter(None, opening)), f"Question: {question.text}"]),
+                question.images,
+            ),
         ]
 
     def _system_prompt(self, question: str, functions: Sequence[Function]) -> str:
@@ -210,8 +219,8 @@ class Analyst:
             loadable=[table.name for table in profile.listed] if few and small else [],
         )
 
-    def _hide(self, text: str) -> str:
-        return text if self._privacy.blind else self.data.hide(text, self._attempt.question.text)
+    def _call(self, function: Function) -> Callable[..., object]:
+        return (lambda task: function.call(self.hide(str(task)))) if function.is_agent else function.call
 
     def _ask_for_code(self) -> Completion:
         self._workspace.deadline.check()
@@ -233,7 +242,7 @@ class Analyst:
             attempt.has_repeated, attempt.outcome = True, outcome("repeated")
             self.log.caveats.append("The model repeated a step before it reached this answer.")
             return self._skip(reply, _REPEATED, code=code)
-        step, answer = self.executor.run(code, {name: f.call for name, f in attempt.functions.items()})
+        step, answer = self.executor.run(code, {name: self._call(f) for name, f in attempt.functions.items()})
         refusal = None
         try:
             refusal = self._refusal(answer, checks) if answer else None

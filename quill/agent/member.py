@@ -19,6 +19,8 @@ class Function:
     parameters: Sequence[str]
     description: str
     call: Callable[..., Any]
+    is_agent: bool = False
+    """It hands its one argument, `task`, to a model."""
 
 
 class Member:

@@ -9,6 +9,8 @@ from quill.tables.contacts import find_contacts
 from quill.tables.name_meaning import holds_private_numbers
 
 _PLACEHOLDER = re.compile(r"<[a-z]+ \d+>")
+_SHAPE = re.compile(r"[aA9\W_]+")
+"""A description gives the shape of a column's addresses, which looks like one of them."""
 _LEAST_DIGITS = 6
 
 
@@ -25,7 +27,11 @@ class Placeholders:
     def hide(self, text: str, question: str = "") -> str:
         """Replace each detail by its placeholder, such as `<email 1>`, unless the person typed it."""
         details = [*find_contacts(text), *_numbers_of_columns(text, self._profile())]
-        kinds = {value: kind for kind, value in reversed(details) if value not in question}
+        kinds = {
+            value: kind
+            for kind, value in reversed(details)
+            if not (value in question or _SHAPE.fullmatch(value))
+        }
         for value in self._revealed(list(kinds)) if kinds else ():
             kinds.pop(value, None)
         if not kinds:

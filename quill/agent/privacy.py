@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from quill.agent.placeholders import Placeholders
+from quill.agent.sheet_names import hide_sheet_names, restore_sheet_names
 from quill.contract.messages import Privacy
 from quill.kernel.client import Kernel
 from quill.tables.describe import describe
@@ -21,7 +22,6 @@ class DataView:
     def __init__(self, kernel: Kernel, privacy: Privacy) -> None:
         self._kernel, self._privacy = kernel, privacy
         self._placeholders = Placeholders(lambda: kernel.profile, self._revealed)
-        self.restore = self._placeholders.restore
 
     def description(self, question: str) -> str:
         """Describe the tables. Unless blind, confirm the values that the question mentions."""
@@ -43,8 +43,18 @@ class DataView:
         return "\n\n".join(filter(None, [tables, rest]))
 
     def hide(self, text: str, question: str) -> str:
-        """Return output or an error with placeholders for its contact details."""
-        return text if self._privacy.reveals() else self._placeholders.hide(text, question)
+        """Return text for a model, with placeholders for contact details or, when blind, for sheets' names."""
+        if self._privacy.reveals():
+            return text
+        if self._privacy.blind:
+            return hide_sheet_names(text, self._kernel.profile, question)
+        return self._placeholders.hide(text, question)
+
+    def restore(self, code: str) -> str:
+        """Return the model's code with the real values in place of what `hide` gave it."""
+        if self._privacy.blind:
+            return restore_sheet_names(code, self._kernel.profile)
+        return self._placeholders.restore(code)
 
     def _revealed(self, texts: Sequence[str]) -> set[str]:
         revealed = columns_to_search(self._kernel.profile, lambda t, c: self._privacy.reveals(t.name, c.name))

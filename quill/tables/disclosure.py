@@ -28,6 +28,8 @@ Found = dict[str, dict[str, list[str]]]
 _NAME = 300
 """A column's name is shown whole, since the model must type it."""
 _LIST_CHARACTERS = 240
+_HIVE_PATH = re.compile(r"\w=[^/]*/")
+"""Such a path holds the value of another column, which may be one that is not listed."""
 _QUOTED = re.compile(r'("(?:[^"\\]|\\.)*")')
 
 
@@ -94,16 +96,7 @@ class Disclosure:
         if self.privacy.reveals():
             return text
         self.columns(table)
-        parts = _QUOTED.split(text)
-        parts[1::2] = [
-            quote
-            if quote in self._quoted_names or (is_plain(quote) and not self._blind)
-            else f"<{shape(quote[1:-1])}>"
-            for quote in parts[1::2]
-        ]
-        if self._blind:
-            parts[::2] = [re.sub(r"\d[\d,.]*", "N", part) for part in parts[::2]]
-        return "".join(parts)
+        return self._masked(text)
 
     def notes(self, table: TableProfile) -> list[str]:
         """The reader's notes, unmasked, that are worth showing. When blind: caveats, and those about names."""
@@ -134,6 +127,25 @@ class Disclosure:
     def _blind(self) -> bool:
         return self.privacy.blind and not self.privacy.reveals()
 
+    def _masked(self, text: str) -> str:
+        parts = _QUOTED.split(text)
+        parts[1::2] = [
+            quote
+            if quote in self._quoted_names or (is_plain(quote) and not self._blind)
+            else f"<{shape(quote[1:-1])}>"
+            for quote in parts[1::2]
+        ]
+        if self._blind:
+            parts[::2] = [re.sub(r"\d[\d,.]*", "N", part) for part in parts[::2]]
+        return "".join(parts)
+
+    def _label(self, table: TableProfile, column: ColumnProfile) -> str:
+        """A label may quote the column's values, as the order of a frame's categories does."""
+        is_open = (
+            column.type != "text" or _is_category(column) or self.privacy.reveals(table.name, column.name)
+        )
+        return _without_contacts(column.label if is_open else self._masked(column.label))
+
     def _named(self, table: TableProfile, column: ColumnProfile) -> ColumnText:
         mentions = [] if self.privacy.blind else self.mentions.get(table.name, {}).get(column.name, [])
         if column.missing == table.rows:
@@ -147,7 +159,7 @@ class Disclosure:
         if unseen := [value for value in mentions if shown(value, 60) not in facts[0]]:
             facts.insert(1, f"includes {listed(unseen, 5, 200)}")
         if column.label and not self._blind:
-            facts.insert(0, f"labelled {shown(_without_contacts(column.label), 120)}")
+            facts.insert(0, f"labelled {shown(self._label(table, column), 120)}")
         details = "; ".join(filter(None, facts))
         text = f"{self._type(column)}: {details}" if details else self._type(column)
         meaning = "" if self._blind else column.label
@@ -175,14 +187,22 @@ def _private(column: ColumnProfile, rows: int) -> str:
         if column.type == "integer" and holds_private_numbers(column.name) and len(str(column.high)) > 5:
             return f"up to {len(str(column.high))} digits"
         return "" if column.type == "boolean" else outer_range(column.low, column.high)
-    values = column.recurring
-    personal = identifies_people(column.name) or any(map(has_contact, values))
-    if not values or personal or (holds_private_numbers(column.name) and "999" in "".join(column.shapes)):
+    if not _is_category(column):
         return _shaped(column, rows, exact=True)
+    values = column.recurring
     while len(values) > 2 and sum(min(len(value), 60) for value in values) > _LIST_CHARACTERS:
         values = values[:-1]
     rest = (column.distinct or 0) - len(values)
     return listed(sorted(values), len(values), 60) + f" and {rest} more" * (rest > 0)
+
+
+def _is_category(column: ColumnProfile) -> bool:
+    """Whether its recurring values may be listed."""
+    return bool(column.recurring) and not (
+        identifies_people(column.name)
+        or any(has_contact(value) or _HIVE_PATH.search(value) for value in column.recurring)
+        or (holds_private_numbers(column.name) and "999" in "".join(column.shapes))
+    )
 
 
 def _shaped(column: ColumnProfile, rows: int, exact: bool) -> str:

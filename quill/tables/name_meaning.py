@@ -66,6 +66,8 @@ def names_that_may_be_values(table: TableProfile) -> set[str]:
     """
     columns = [column for column in table.columns if not _NUMBERED.fullmatch(column.name)]
     suspects = [column for column in columns if _is_figure(column.name) or column.name in column.values]
+    # One word over numbers makes a header, even of a first row such as `Ann Lee, unknown`.
+    suspects += filter(_is_like_its_cells, columns)
     if table.header_in_doubt or header_is_a_row(table):
         suspects = list(columns)
     for run in _like_columns(table.columns):

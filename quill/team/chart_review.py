@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,8 +32,8 @@ class _Review:
 
 
 class ChartReview(Member):
-    def __init__(self, model: ChatModel, outputs: Path, log: QuestionLog) -> None:
-        self._model, self._outputs, self._log = model, outputs, log
+    def __init__(self, model: ChatModel, outputs: Path, log: QuestionLog, hide: Callable[[str], str]) -> None:
+        self._model, self._outputs, self._log, self._hide = model, outputs, log, hide
         self._review: _Review | None = None
 
     def objection(self, question: str, draft: Draft, steps_left: int) -> str | None:
@@ -69,7 +70,9 @@ class ChartReview(Member):
         names = draft.chart_paths[:_MOST_CHARTS]
         if len(names) < len(draft.chart_paths):
             self._log.caveats.append(f"Only the first {_MOST_CHARTS} charts were reviewed.")
-        text = prompt("chart_review", names=names, question=question, findings=draft.findings)
+        text = prompt(
+            "chart_review", names=names, question=question, findings=[*map(self._hide, draft.findings)]
+        )
         code = f"Look at {', '.join(names)}"
         self._log.progress("code", code, 1, NAME)
         try:

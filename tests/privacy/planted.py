@@ -104,6 +104,9 @@ class Planter:
                 sheet = book.create_sheet(self.name())
                 sheet.append(header)
                 sheet.append(row)
+            sheet = book.create_sheet(self.name())  # No other is like it, so it is in no family.
+            for row in self.records():
+                sheet.append(row)
             hidden = book.create_sheet(self.name())
             hidden.sheet_state = "hidden"
             for row in [

@@ -45,7 +45,7 @@ def test_no_planted_value_is_in_any_request(tmp_path, seed):
     assert follow_up.status == "answered" and len(report.steps) == len(steps)
     unread = {file.name for file in files} - {table.file.partition("/")[0] for table in report.tables}
     assert {name.rpartition(".")[2] for name in unread} == {"md", "log"}
-    assert all(f"Table {table.name}:" in model.prompt() for table in report.tables if not table.family)
+    assert model.prompt().count("\nTable ") == sum(not table.family for table in report.tables)
     cell = report.findings[0].removeprefix("It is ").removesuffix(".")
     assert cell.lower()[:9] in planter.values
     forms = [*planter.values, cell[::-1], cell.encode().hex()]
