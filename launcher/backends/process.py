@@ -1,5 +1,6 @@
 """The team as a confined child of the launcher: how plain `docker run` works."""
 
+import json
 import os
 import re
 import socket
@@ -90,9 +91,11 @@ class ChildProcess(Container):
         environment |= spec.settings.team_variables
         fonts = environment.get("MPLCONFIGDIR")
         mounts = _user_mounts(work)
+        (listing := work / "inputs.json").write_text(json.dumps(files))
         config = spec.supervisor(sys.executable, self)._replace(
             confine=True,
-            readable=(*files, fonts) if fonts else files,
+            readable=(fonts,) if fonts else (),
+            inputs=str(listing),
             secret=(*spec.settings.secret_files, *_private(set(files), mounts)),
             guarded=(
                 *spec.settings.protected_folders,

@@ -7,6 +7,7 @@ import re
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import chain, groupby, zip_longest
 from pathlib import Path
@@ -17,7 +18,7 @@ import duckdb
 from quill.contract.folders import suffix_of
 from quill.contract.read_options import ReadOptions
 from quill.contract.tables import ColumnType
-from quill.tables.engine import column_type, room_for, union_all
+from quill.tables.engine import column_type, one_thread, room_for, union_all
 from quill.tables.files import Part
 from quill.tables.formats.converted import ParquetTable
 from quill.tables.layout.rows import kind
@@ -31,6 +32,7 @@ T = TypeVar("T")
 
 _ONE_CSV = re.compile(r"read_csv\(('(?:[^']|'')*')(, .*)", re.DOTALL)
 _COLUMNS_AT_ONCE = 50
+_SMALL_BYTES = 256 * 1024
 
 
 @dataclass(frozen=True)
@@ -97,10 +99,12 @@ class Store:
             units = frozenset((table.names[i].lower(), unit) for i, unit in table.units.items())
             return suffix_of(part.file.name), table.mark, units
 
-        groups = _split(labels, reading)
-        return [
-            batch for members in groups for batch in self._batches(members, labels, source, self._options)
-        ]
+        size = sum(Path(path).stat().st_size for path in {part.file.path for part in labels})
+        with one_thread(self._db) if size < len(labels) * _SMALL_BYTES else nullcontext():
+            groups = _split(labels, reading)
+            return [
+                batch for group in groups for batch in self._batches(group, labels, source, self._options)
+            ]
 
     def _batches(
         self, members: list[Part], labels: Mapping[Part, str], source: str, options: ReadOptions

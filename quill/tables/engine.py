@@ -80,6 +80,17 @@ def room_for(db: duckdb.DuckDBPyConnection, row_bytes: int, memory: int) -> Iter
 
 
 @contextmanager
+def one_thread(db: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    """To keep rows in order, several threads hold a block for each file that they read, however small it is."""
+    [(threads,)] = db.execute("SELECT current_setting('threads')").fetchall()
+    db.execute("SET threads = 1")
+    try:
+        yield
+    finally:
+        db.execute(f"SET threads = {threads}")
+
+
+@contextmanager
 def interrupting(interrupt: Callable[[], None], seconds: float) -> Iterator[None]:
     """Call a connection's `interrupt` if the block is still running after `seconds`."""
     timer = threading.Timer(seconds, interrupt)

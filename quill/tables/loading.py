@@ -26,7 +26,7 @@ from quill.tables.views import create_views
 _PROFILED_MEMBERS = 24
 """In a larger family, a member's profile has no more than its types, ranges and first rows."""
 _MEMBER_COLUMNS = 20_000
-"""Past this many in all, members' profiles have none, since the whole profile must fit in one message."""
+"""Past this many in all, members have no columns or notes, since the profile must fit in one message."""
 
 
 @dataclass(frozen=True)
@@ -141,6 +141,8 @@ class Loader:
             detailed = size <= self._columns_left
             self._columns_left -= size * detailed
             outlines = family.outlines(batch, self._head, detailed)
+            if not detailed:
+                tables = {part: replace(stored, notes=[], column_notes={}) for part, stored in tables.items()}
             own += [_Loaded([part], stored, outlines[part]) for part, stored in tables.items()]
         whole = family.whole()
         self._families.append(self._measured(members, replace(whole, notes=[*notes, *whole.notes])))

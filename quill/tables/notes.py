@@ -107,6 +107,8 @@ def _own_caveats(table: TableProfile, code: str) -> Iterator[str]:
 def caveats(profile: DataProfile, tables_used: set[str], code: str) -> list[str]:
     """The notes on the rows of the tables used, and on those of their columns that `code` touches."""
     found = [error.message for error in profile.errors]
+    # A member of a huge family has no notes of its own.
+    tables_used = tables_used | {t.family for t in profile.tables if t.name in tables_used and not t.columns}
     files = Counter(table.file for table in profile.tables)
     for table in profile.tables:
         if table.name in tables_used:

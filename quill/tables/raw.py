@@ -102,7 +102,13 @@ def path_literal(path: Path) -> str:
 
 def by_file(labels: Iterable[str]) -> str:
     """The SQL for the label of a row's file, in a query that reads several."""
-    return f"[{', '.join(map(literal, labels))}][file_index::BIGINT + 1]"
+    # DuckDB copies a whole list for each file, so the lists are short.
+    texts = list(map(literal, labels))
+    lists = (", ".join(texts[start : start + 50]) for start in range(0, len(texts), 50))
+    cases = (
+        f"WHEN {number} THEN [{items}][file_index::BIGINT % 50 + 1]" for number, items in enumerate(lists)
+    )
+    return f"CASE file_index::BIGINT // 50 {' '.join(cases)} END"
 
 
 def staging_path(folder: Path) -> Path:

@@ -14,6 +14,7 @@ from arro3.io import write_ipc
 import launcher
 from benchmarks import folders
 from launcher import UsageError
+from quill.contract.folders import MOST_FILES
 from tests.browsing import Person, serving
 from tests.running import ask, cli, defaults, docker_run, table
 from tests.scripted import ScriptedModel, code
@@ -151,6 +152,13 @@ def test_every_format_answers_through_the_page(tmp_path, formats, browser):
         person.upload(*formats.iterdir())
         person.reading()
         assert "1234567" in person.ask("Add them up.").locator("main").inner_text()
+
+
+@pytest.mark.full
+def test_a_folder_may_have_as_many_files_as_the_limit(tmp_path):
+    for n in range(MOST_FILES):
+        table(tmp_path, f"{'long_' * 20}/takings/takings_{n}.csv", f"shop,amount\nS{n},1\n")
+    assert ask(tmp_path, [TOTAL], data=tmp_path / ("long_" * 20))[0].findings == [f"It is {MOST_FILES}."]
 
 
 def test_a_thousand_daily_files_take_one_call_and_a_short_prompt(tmp_path):

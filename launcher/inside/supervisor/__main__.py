@@ -126,4 +126,4 @@ def _remove(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(SupervisorConfig.parse(sys.argv[1:])))
+    sys.exit(main(SupervisorConfig.parse(sys.argv[1])))

@@ -1,6 +1,7 @@
 """What the launcher tells the supervisor, on its command line."""
 
 import json
+from pathlib import Path
 from typing import NamedTuple
 
 REFUSED = 78
@@ -24,18 +25,14 @@ class SupervisorConfig(NamedTuple):
     """Paths that it must prove unable to write."""
     remove: str | None = None
     """A folder to remove at the end, even if the launcher was killed."""
+    inputs: str | None = None
+    """A JSON file that lists further readable files. Together their paths can be too long for a command line."""
 
     def command_line(self, python: str) -> list[str]:
-        """The inputs' paths come one to an argument, since together they can pass the limit for one."""
-        return [
-            python,
-            "-P",
-            "-m",
-            "launcher.inside.supervisor",
-            json.dumps(self._replace(readable=())),
-            *self.readable,
-        ]
+        return [python, "-P", "-m", "launcher.inside.supervisor", json.dumps(self)]
 
     @classmethod
-    def parse(cls, arguments: list[str]) -> "SupervisorConfig":
-        return cls(*json.loads(arguments[0]))._replace(readable=tuple(arguments[1:]))
+    def parse(cls, argument: str) -> "SupervisorConfig":
+        config = cls(*json.loads(argument))
+        inputs = json.loads(Path(config.inputs).read_bytes()) if config.inputs else []
+        return config._replace(readable=(*config.readable, *inputs))

@@ -1,5 +1,6 @@
 """The supervisor by itself, with small caps and a few lines of Python as the team."""
 
+import json
 import subprocess
 import sys
 
@@ -51,8 +52,11 @@ def test_a_work_folder_made_hard_to_remove_is_removed(run):
     assert run(source, disk=100 * MB) == (0, "")
 
 
-def test_a_thousand_long_paths_fit_on_the_command_line(run):
-    assert run("print('ran')", readable=tuple(f"/{'x' * 200}/{n}" for n in range(1000))) == (0, "ran\n")
+def test_the_inputs_may_be_more_than_a_command_line_holds(run, tmp_path):
+    (last := tmp_path / "last.csv").write_text("read")
+    paths = [*(f"/{'x' * 200}/{n}" for n in range(20_000)), str(last)]
+    (listing := tmp_path / "inputs.json").write_text(json.dumps(paths))
+    assert run(f"print(open({str(last)!r}).read())", inputs=str(listing)) == (0, "read\n")
 
 
 def test_the_team_is_not_run_if_a_secret_is_readable(run, tmp_path):

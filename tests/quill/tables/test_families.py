@@ -7,6 +7,7 @@ import duckdb
 import openpyxl
 import pytest
 
+from quill.tables import caveats as answer_caveats
 from quill.tables.formats.lookalikes import Lookalikes
 
 
@@ -66,9 +67,11 @@ def test_one_files_decimals_settle_the_mark_for_all(load):
 
 
 def test_the_files_together_settle_their_encoding(load):
-    rng, towns = random.Random(1), ["München", "Köln", "Zürich", "Kiel"]
-    texts = ("".join(f"{rng.choice(towns)};{rng.randrange(999)}\r\n" for _ in range(4)) for _ in range(40))
-    catalog = load({f"u{n}.csv": f"Ort;Betrag\r\n{text}".encode("cp1252") for n, text in enumerate(texts)})
+    towns, rng = ["München", "Köln", "Zürich", "Kiel"], random.Random(1)
+    # Alone, the first of these is taken for Big5.
+    days = [[towns[int(i)] for i in "211033113112"], *(rng.choices(towns, k=12) for _ in range(20))]
+    texts = ("".join(f"27.01.2024;{town};{rng.randrange(999)},54\r\n" for town in day) for day in days)
+    catalog = load({f"u{n}.csv": f"Datum;Ort;Betrag\r\n{t}".encode("cp1252") for n, t in enumerate(texts)})
     assert set(catalog.load_dataset("data")["Ort"]) == set(towns)
 
 
@@ -175,6 +178,14 @@ def test_a_familys_name_gives_way_to_a_files_own(load):
     found = tables(load({"sales.csv": "a,source_file\n1,x\n", "sales_old.csv": "a,source_file\n2,y\n"}))
     assert [table.rows for table in found.values()] == [1, 1, 2]
     assert list(types(found["sales_all"])) == ["a", "source_file", "source_file_2"]
+
+
+def test_a_member_of_a_huge_family_has_its_familys_caveats(load, monkeypatch):
+    monkeypatch.setattr("quill.tables.loading._MEMBER_COLUMNS", 10)
+    catalog = load({f"d{n}.csv": f"k,v\nx{n},{n}\ny{n},N/A\n" for n in range(30)})
+    assert (tables(catalog)["d7"].columns, catalog.load_dataset("d7")["v"].sum()) == ([], 7)
+    assert '"v" integer' in catalog.profile_text("d7")
+    assert "read as missing" in answer_caveats(catalog.profile, {"d7"}, "df.v.sum()")[0]
 
 
 def test_a_broken_member_is_named(load):
