@@ -19,9 +19,7 @@ _RULED_OUT = ("web", "allow", "allow_results", "searxng", "browse", "mcp", "revi
 
 def with_blind_applied(options: Options, variables: Mapping[str, str]) -> Options:
     """Return the options as blind mode sets them, if they or a policy file ask for it."""
-    # Quill's own file counts even under --policy, so that an image can require what its user can't undo.
-    files = dict.fromkeys([assets.ALLOWLIST, Path(options.get("policy") or assets.ALLOWLIST)])
-    requiring = next(filter(_requires_blind, files), None)
+    requiring = policy_requiring_blind(options)
     if not (requiring or options.get("blind")):
         return options
     asked = [OPTIONS[name].flag for name in _RULED_OUT if options.get(name)]
@@ -39,6 +37,12 @@ def with_blind_applied(options: Options, variables: Mapping[str, str]) -> Option
         options.get("max_calls") or Budgets().model_calls, options.get("max_steps") or Limits().max_steps
     )
     return options | {"blind": True, "web": False, "planning_interval": 0, "max_calls": calls}
+
+
+def policy_requiring_blind(options: Options) -> Path | None:
+    """Quill's own file counts even under --policy, so that an image can require what its user can't undo."""
+    files = dict.fromkeys([assets.ALLOWLIST, Path(options.get("policy") or assets.ALLOWLIST)])
+    return next(filter(_requires_blind, files), None)
 
 
 def made_blind(options: Options) -> Options:

@@ -1,13 +1,16 @@
 """What a caller can reach: the files that `--data` names, one conversation about them, and their stored answers."""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import cast
 
 from launcher.boundary.inputs import Inputs, gather
 from launcher.boundary.person import OnQuestion
+from launcher.boundary.text import one_line
+from launcher.config.blind import policy_requiring_blind
 from launcher.config.options import Options
 from launcher.config.settings import resolve
 from launcher.errors import QuillError, UsageError
@@ -25,6 +28,8 @@ class Project:
         self.on_event: EventHandler = ignore
         self.on_question: OnQuestion | None = None
         self._options, self._settings = options, resolve(options)
+        self.withholds = bool(policy_requiring_blind(options))
+        """The caller is a model too, so under a policy that requires blind mode it gets no answer's text."""
         self._served = self._gather()
         self._chosen: list[Path] = []
         self._sandbox = self._new_sandbox([])
@@ -42,10 +47,14 @@ class Project:
 
     def describe(self, data: str | Sequence[str]) -> str:
         self._notice_changes()
-        if (chosen := self._within_data(data)) == self._chosen:
-            return self._sandbox.description()
-        with self._new_sandbox(chosen) as other:
-            return other.description()
+        chosen = self._within_data(data)
+        # A sandbox that has run code could put any value into its description.
+        tainted = self._sandbox.settings.gateway.blind and self._sandbox.turns
+        with self._faults_withheld():
+            if chosen == self._chosen and not tainted:
+                return self._sandbox.description()
+            with self._new_sandbox(chosen) as other:
+                return other.description()
 
     def ask(self, arguments: AskArguments) -> Report:
         self._notice_changes()
@@ -59,7 +68,8 @@ class Project:
         ):
             self._switch_to(chosen)
         self._sandbox.on_question = self.on_question
-        return self._sandbox.ask(arguments.question)
+        with self._faults_withheld():
+            return self._sandbox.ask(arguments.question)
 
     def report(self, run_dir: str) -> Report:
         """Return a stored answer. The output folder may hold answers about other data, which are not given."""
@@ -73,6 +83,19 @@ class Project:
         if not (folder.is_relative_to(out) and self._is_served(report := store.load_report(folder))):
             raise UsageError(f"{run_dir} is refused: it is no answer about the files that --data names.")
         return report
+
+    @contextmanager
+    def _faults_withheld(self) -> Iterator[None]:
+        """An error can quote the sandbox."""
+        try:
+            yield
+        except QuillError as error:
+            if not self.withholds:
+                raise
+            print(one_line(str(error)), file=sys.stderr)
+            raise QuillError(
+                "The call failed. The policy requires blind mode, so the reason is only in this server's log."
+            ) from None
 
     def _is_served(self, report: Report) -> bool:
         """An answer can repeat the earlier turns of its conversation, and a replay the findings that it redoes."""
@@ -128,4 +151,7 @@ class Project:
         return Sandbox(on_event=self._forward, resume=resume, visitor=True, **options)
 
     def _forward(self, event: Event) -> None:
-        self.on_event(event)
+        if not self.withholds:
+            self.on_event(event)
+        elif event.kind == "thinking":
+            self.on_event(Event("thinking"))

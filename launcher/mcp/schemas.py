@@ -33,6 +33,20 @@ class Description(BaseModel):
     description: str
 
 
+class WithheldAnswer(BaseModel):
+    """Whether there is an answer, and where. The policy lets no model see it."""
+
+    status: Status
+    run_dir: str
+    notice: str = (
+        "The policy requires blind mode, so the answer is withheld. The user can open report.html in run_dir."
+    )
+
+    @classmethod
+    def of(cls, report: Report) -> "WithheldAnswer":
+        return cls(status=report.status, run_dir=report.run_dir)
+
+
 class Answer(BaseModel):
     """What `report.html` says, and where it is. Assumed figures are marked in the text."""
 

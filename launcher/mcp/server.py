@@ -20,7 +20,14 @@ from launcher import assets
 from launcher.errors import UsageError
 from launcher.events import Event, ignore
 from launcher.mcp.project import Project
-from launcher.mcp.schemas import Answer, AskArguments, Description, GetReportArguments, ProfileArguments
+from launcher.mcp.schemas import (
+    Answer,
+    AskArguments,
+    Description,
+    GetReportArguments,
+    ProfileArguments,
+    WithheldAnswer,
+)
 from launcher.render.files import charts
 from quill.contract.report import Report
 
@@ -47,6 +54,7 @@ _MOST_IMAGES = 8
 def serve(project: Project, submit: Submit) -> None:
     """Serve until the client hangs up. `submit` queues work for the one thread that may use the project."""
     server: Server[Any, Any] = Server("quill-sandbox", assets.project()["version"])
+    form = WithheldAnswer if project.withholds else Answer
 
     async def list_tools() -> list[types.Tool]:
         return [
@@ -54,7 +62,7 @@ def serve(project: Project, submit: Submit) -> None:
                 name=name,
                 description=description,
                 inputSchema=arguments.model_json_schema(),
-                outputSchema=result.model_json_schema(),
+                outputSchema=(form if result is Answer else result).model_json_schema(),
                 annotations=types.ToolAnnotations(readOnlyHint=name != "ask", destructiveHint=False),
             )
             for name, (description, arguments, result) in _TOOLS.items()
@@ -70,9 +78,9 @@ def serve(project: Project, submit: Submit) -> None:
                 content: list[types.ContentBlock] = [types.TextContent(type="text", text=text)]
                 return types.CallToolResult(content=content, structuredContent={"description": text})
             case AskArguments():
-                return _result(await call.run(lambda: project.ask(arguments)))
+                return _result(await call.run(lambda: project.ask(arguments)), form)
             case _:
-                return _result(await call.run(lambda: project.report(given.get("run_dir", ""))))
+                return _result(await call.run(lambda: project.report(given.get("run_dir", ""))), form)
 
     async def run() -> None:
         # Python's exit would wait for the lock of `sys.stdin`, which a reading thread holds.
@@ -146,10 +154,10 @@ class _Call:
         return str(next(iter((asked.result().content or {}).values()), ""))
 
 
-def _result(report: Report) -> types.CallToolResult:
-    answer = Answer.of(report)
+def _result(report: Report, form: type[Answer | WithheldAnswer]) -> types.CallToolResult:
+    answer = form.of(report)
     content: list[types.ContentBlock] = [types.TextContent(type="text", text=answer.model_dump_json())]
-    for chart in charts(report)[:_MOST_IMAGES]:
+    for chart in charts(report)[:_MOST_IMAGES] if form is Answer else ():
         data = base64.b64encode(chart.read_bytes()).decode()
         content.append(types.ImageContent(type="image", data=data, mimeType="image/png"))
     return types.CallToolResult(

@@ -5,13 +5,17 @@ import base64
 import json
 import signal
 import subprocess
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 import pytest
 from mcp import ClientSession, McpError, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 
 import launcher
+from launcher.boundary.session import SandboxSession
+from launcher.mcp.project import Project
+from launcher.mcp.schemas import AskArguments
+from quill.contract.messages import Describe
 from tests.running import BACKENDS, ask, cli, command, defaults, environment, table
 from tests.scripted import ScriptedModel, code
 
@@ -148,6 +152,48 @@ final_answer(f"It is {df[df.region == region].revenue.sum()}.")
 
     with ScriptedModel([asks]) as model:
         assert asyncio.run(use(model)).structuredContent["findings"] == ["It is 800.25."]
+
+
+def test_a_policy_that_requires_blind_mode_keeps_the_answer_from_the_client(tmp_path, data):
+    strict = table(tmp_path, "strict.yaml", "version: 1\nrequire_blind: true\ninstall: []\nruntime: []\n")
+    progress = set()
+
+    async def note(_done, _total, message):
+        progress.add(message)
+
+    async def use(model):
+        async with client(tmp_path, model, "--policy", strict) as session:
+            asked = await session.call_tool("ask", {"question": "Total?"}, progress_callback=note)
+            stored = await session.call_tool("get_report")
+            return asked, stored, await session.call_tool("ask", {"question": "More?"})
+
+    with ScriptedModel([CHART]) as model:
+        asked, stored, failed = asyncio.run(asyncio.wait_for(use(model), 100))
+    given = asked.structuredContent
+    assert (set(given), given["status"]) == ({"status", "run_dir", "notice"}, "answered")
+    assert ([json.loads(block.text) for block in asked.content], stored) == ([given], asked)
+    assert "2,410.75" in (tmp_path / given["run_dir"] / "report.md").read_text()
+    assert progress == {"Asking the model"}
+    assert failed.isError and "only in this server's log" in failed.content[0].text
+
+
+def test_a_blind_profile_comes_from_a_sandbox_that_has_run_no_code(tmp_path, data, monkeypatch):
+    run, had_run_code = SandboxSession.run, []
+
+    def watched(session, task, *more):
+        if isinstance(task, Describe):
+            had_run_code.append(session.may_have_run_code.is_set())
+        return run(session, task, *more)
+
+    monkeypatch.setattr(SandboxSession, "run", watched)
+    count = code("final_answer(f\"There are {len(load_dataset('shop'))} rows.\")")
+    with (
+        ScriptedModel([count]) as model,
+        closing(Project(defaults(tmp_path, model) | {"data": [data], "blind": True})) as project,
+    ):
+        assert project.ask(AskArguments(question="Rows?")).findings == ["There are 3 rows."]
+        assert "revenue" in project.describe([])
+    assert had_run_code == [False]
 
 
 def test_the_server_ends_cleanly_when_the_client_hangs_up(tmp_path, data):
