@@ -8,7 +8,7 @@ from quill.agent.executor import AnswerRefusedError, KernelExecutor
 from quill.agent.model import GatewayModel, user
 from quill.agent.templates import prompt
 from quill.checks.answer_texts import texts_of
-from quill.checks.judge.changes import old_beside_new
+from quill.checks.judge.changes import metric_texts, old_beside_new, own_findings
 from quill.checks.judge.citations import MARK
 from quill.checks.numbers import numbers_in, without_noise
 from quill.contract.messages import Replay
@@ -86,8 +86,8 @@ def _difference(original: Draft, fresh: Draft) -> str | None:
 def _recomputed(original: Draft, answer: QuillReport, fresh: Draft, executor: KernelExecutor) -> Draft:
     """Words about the old data may be false of the new, so each is given only as what was said then."""
     said = original.earlier_findings or [
-        *(f"{metric.label}: {metric.value}" for metric in original.headline),
-        *original.findings,
+        *("".join(metric_texts(metric)) for metric in original.headline),
+        *own_findings(original),
     ]
     compared = old_beside_new(said, answer, fresh, executor.record, original.script)
     own = [

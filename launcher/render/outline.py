@@ -96,6 +96,8 @@ class Outline:
             own = _take(section.chart_paths, charts), _take(section.table_paths, tables)
             parts.append(Part(self.label(section.heading), findings[start:end], *own))
             start = end
+        if self.report.findings == [f"{metric.label}: {metric.value}" for metric in self.report.headline]:
+            opening = 0  # An answer that is a headline alone has it as its findings too.
         first = Part([], findings[:opening], list(charts), [] if sections else list(tables))
         return [first, *parts] if first.findings or first.charts or first.tables else parts
 

@@ -47,13 +47,18 @@ def reader_notices(report: Report) -> list[tuple[str, str]]:
     return notices(report.model_copy(update={"error": error, "reused": False}))
 
 
+def _data_names(report: Report) -> list[str]:
+    """The copy of a frame or of a database's table is known to the reader by the table's name."""
+    return [one_line(file.name).removesuffix(".table") for file in report.inputs if file.kind == "data"]
+
+
 def byline(report: Report) -> str:
     """The date, and the files that the report is about."""
     parts = []
     with suppress(ValueError):
         day = datetime.fromisoformat(report.created)
         parts.append(f"{day.day} {day:%B %Y}")
-    if names := [one_line(file.name) for file in report.inputs if file.kind == "data"]:
+    if names := _data_names(report):
         others = f" and {counted(len(rest), 'other file')}" if (rest := names[_FILES_NAMED:]) else ""
         parts.append(f"Data: {', '.join(names[:_FILES_NAMED])}{others}")
     return " · ".join(parts)
@@ -63,7 +68,7 @@ def origin(figure: Figure, report: Report) -> str:
     """Where a figure came from, in words for a reader. The expression that computed it is left out."""
     if figure.kind == "computed":
         line = f", line {figure.line}" if figure.line else ""
-        files = [one_line(file.name) for file in report.inputs if file.kind == "data"]
+        files = _data_names(report)
         data = (
             files[0]
             if len(files) == 1 and not any(step.tool_results for step in report.script)

@@ -10,8 +10,8 @@ from quill.checks.judge.origins import shown_numbers
 from quill.checks.judge.quotes import states
 from quill.checks.judge.record import Record
 from quill.checks.numbers import Number, numbers_in
-from quill.checks.trace import Origin, Part
-from quill.contract.report import Draft, Figure, QuillReport, Step
+from quill.checks.trace import Part
+from quill.contract.report import Draft, Figure, Metric, QuillReport, Step
 
 _UNIT = re.compile(r"(?<=\d)(?:[ \u00a0\u202f]?%|[kKMB]\b)")
 _TOKEN = re.compile(rf"{MARK.pattern}|[-−]?\d+(?:[.,]\d+)*(?:{_UNIT.pattern})?|[^\W\d]+|\S")
@@ -27,19 +27,30 @@ Piece = tuple[str, bool]
 """A piece of the comparison, and whether it is about the new data."""
 
 
+def metric_texts(metric: Metric) -> list[str]:
+    """Return the pieces of a metric, written as one line."""
+    return [metric.label, ": ", metric.value, *([" (", metric.note, ")"] if metric.note else [])]
+
+
+def own_findings(answer: QuillReport | Draft) -> list[str]:
+    """Return the findings, unless the answer was a headline alone, which they only repeat."""
+    findings = [text for text in answer.findings if text.strip()]
+    return [] if findings == [f"{m.label}: {m.value}" for m in answer.headline] else findings
+
+
 def old_beside_new(
     said: Sequence[str], answer: QuillReport, fresh: Draft, record: Record, old_script: Sequence[Step]
 ) -> list[tuple[str, list[Figure]]]:
     """Return a text and its figures for each headline metric and finding. `fresh` is the new answer's review."""
     trace = record.entries[-1].trace
-    new = [[*trace.parts(m.label), Part(": ", Origin()), *trace.parts(m.value)] for m in answer.headline]
-    new += [trace.parts(text) for text in answer.findings if text.strip()]
-    known = [
-        fresh.other_figures.get(m.label, []) + fresh.other_figures.get(m.value, []) for m in answer.headline
-    ]
+    metrics, findings = list(map(metric_texts, answer.headline)), own_findings(answer)
+    new = [[part for text in texts for part in trace.parts(text)] for texts in metrics]
+    new += map(trace.parts, findings)
+    known = [[figure for text in texts for figure in fresh.other_figures.get(text, [])] for texts in metrics]
+    known += fresh.figures if findings else []
     outputs = [(old.output, now.output) for old, now in zip(old_script, fresh.script, strict=True)]
     compared = []
-    for old, parts, figures in zip_longest(said, new, known + fresh.figures):
+    for old, parts, figures in zip_longest(said, new, known):
         by_text = {figure.text: figure for figure in figures or ()}
         pieces = list(_comparison(old, parts, by_text, outputs))
         found = [_figure(number, is_new, by_text) for text, is_new in pieces for number in _figures_in(text)]

@@ -64,11 +64,12 @@ def report(
     title: object = "",
     headline: object = (),
     sections: object = (),
+    table_paths: object = (),
 ) -> QuillReport:
     """An answer for final_answer(). Findings, caveats and recommendations may use **bold**, `code` and lists.
 
     For a longer report, add a title, a headline of a few Metric() and sections of Section(). `findings` is then
-    the summary, and may be left out.
+    the summary, and may be left out. Every saved table goes with the answer, whether or not `table_paths` has it.
     """
     if isinstance(headline, Mapping) and "value" not in headline:
         headline = list(headline.items())
