@@ -26,6 +26,7 @@ from quill.contract.messages import (
     ToSandbox,
 )
 from quill.contract.report import Draft
+from quill.kernel.preloading import is_worthwhile, preloading
 from quill.leftovers import Snapshot
 from quill.workspace import Workspace
 
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from quill.agent.analyst import Analyst
 
 _IDLE_SECONDS = 0.3
+_ADAPTER = "quill.agent.adapter"
 
 
 def serve(channel: Channel) -> None:
@@ -40,7 +42,8 @@ def serve(channel: Channel) -> None:
     assert isinstance(start, Start)
     with Workspace(start, channel) as workspace:
         team = _load_team(workspace, channel)
-        profile = workspace.kernel.profile
+        with preloading([_ADAPTER] * is_worthwhile(start), start.limits.cpus, window=0.25):
+            profile = workspace.kernel.profile
         channel.send(Ready(profile=profile))
         snapshot = Snapshot(start.scratch, start.outputs)
         _converse(workspace, channel, *team)
@@ -90,7 +93,7 @@ def _next_message(channel: Channel, analyst: "Analyst | None") -> ToSandbox:
     except queue.Empty:
         if analyst:
             analyst.executor.warm_up()
-            import_module("quill.agent.adapter")
+            import_module(_ADAPTER)
         return channel.receive()
 
 
