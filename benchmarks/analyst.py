@@ -29,7 +29,7 @@ def quill(fewest=False, large=False, chart=True):
     return reply
 
 
-def time_stock(image, files, delay=0, fewest=False, read="read_csv({}, keep_default_na=False)"):
+def time_stock(image, caps, files, delay=0, fewest=False, read="read_csv({}, keep_default_na=False)"):
     """Return the seconds that the baseline takes, and its model."""
     load = read.format(repr(f"/data/{files[0].name}"))
     look = f"import pandas as pd\ndf = pd.{load}\nprint(df.head())"
@@ -37,6 +37,6 @@ def time_stock(image, files, delay=0, fewest=False, read="read_csv({}, keep_defa
     steps = [look, f"{compute}\n{_ANSWER}"] if fewest else [look, f"{compute}\nprint(totals)", _ANSWER]
     with ScriptedModel([f"<code>\n{step}\n</code>" for step in steps], delay) as model:
         began = time.perf_counter()
-        result = stock_agent(image, model.url, "scripted", QUESTION, files)
+        result = stock_agent(image, model.url, "scripted", QUESTION, files, caps=caps)
         assert "most revenue" in result["answer"], result
         return time.perf_counter() - began, model

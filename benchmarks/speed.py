@@ -1,33 +1,40 @@
-"""Quill against a stock smolagents agent, as ratios from one interleaved run.
+"""Quill against a stock smolagents agent and a bare query, as ratios from one interleaved run.
 
-python -m benchmarks.speed [--rounds N] [--large]
+python -m benchmarks.speed [--rounds N] [--caps default small]
 """
 
-import argparse
 import os
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import launcher
-from benchmarks import analyst, large, tables
-from benchmarks.containers import docker_run
-from benchmarks.timing import BARE_IMPORTS, SCRIPT, answered, medians, print_table, run, timed
+from benchmarks import already_open, analyst, large, tables, throughput
+from benchmarks.analyst import QUESTION
+from benchmarks.containers import CAPS, docker_run
+from benchmarks.timing import SCRIPT, answered, arguments, medians, print_table, run, timed
 from launcher import assets
 from tests.engine import build
 from tests.scripted import ScriptedModel, prompt_text
 
 SLOW = 2.0
-TARGETS = [
-    ("Cold question, model takes 2 s a call", "slow", "stock slow", 0.7),
-    ("The same, each in its fewest calls", "fewest", "stock fewest", 0.6),
-    ("Cold question, instant model", "instant", "stock instant", 1.2),
-    ("The same through plain docker run", "docker run", "stock instant", None),
-    ("1M rows, model takes 2 s a call", "million", "stock million", 0.75),
-    ("Follow-up with a chart, instant model", "follow-up", "stock instant", 0.2),
-    ("Follow-up with no chart, instant model", "plain follow-up", "stock instant", None),
-    ("The same question again", "again", "imports", 3),
-    ("--help", "help", "imports", 2),
+TURNS = 10
+CASES = [
+    ("Cold question, 2 s a call, each in its fewest calls", "slow", "stock slow", 0.45),
+    ("Cold question, instant model: script", "script", "stock", 0.7),
+    ("The same from Python", "python", "stock", 0.7),
+    ("The same through plain `docker run`", "docker run", "stock", 0.7),
+    ("First question in an open page", "open page", "stock", 0.25),
+    ("First question over MCP", "open MCP", "stock", 0.25),
+    ("First question in an open chat", "open chat", "stock", 0.25),
+    ("Follow-up with a chart", "follow-up", "stock", 0.2),
+    ("The same question again, from the store", "again", "stock", ""),
+    (f"Resuming {TURNS} turns and asking, against Quill's cold question", "resume", "script", 1.5),
+    ("10M rows, against one bare query and chart", "large", "bare", 1.5),
+    ("A second question on them", "large again", "bare", 0.25),
+    ("Batch: CPU for a question, against a sandbox for each", "batch", "batch apart", 0.5),
+    ("Prompt characters, all calls", "characters", "stock characters", 0.25),
 ]
 
 
@@ -35,56 +42,57 @@ def characters(model):
     return sum(len(prompt_text(body)) for body in model.requests)
 
 
-def one_round(image, out, million):
-    """Yield each measurement's name and value. Every Quill run is followed by the baseline's."""
-    for name, delay, fewest, data in (
-        ("slow", SLOW, False, []),
-        ("fewest", SLOW, True, []),
-        ("instant", 0, False, []),
-        ("million", SLOW, False, [million]),
-    ):
-        with ScriptedModel(analyst.quill(fewest, large=bool(data)), delay) as model:
-            command = [SCRIPT, analyst.QUESTION, "--base-url", model.url, "--out", out]
-            command += [flag for file in data for flag in ("--data", file)]
-            yield name, timed(run, *command, "--fresh")
-            yield f"{name} characters", characters(model)
-            if name == "instant":
-                yield "again", timed(run, *command)
-                yield "docker run", timed(docker_run, [], image, *command[1:4])
-        seconds, model = analyst.time_stock(image, data or assets.SAMPLE_DATA, delay, fewest)
-        yield f"stock {name}", seconds
-        yield f"stock {name} characters", characters(model)
-    with ScriptedModel(analyst.quill()) as model, launcher.Sandbox(base_url=model.url, out=out) as sandbox:
-        answered(sandbox.ask, analyst.QUESTION)
-        for name, chart in (("follow-up", True), ("plain follow-up", False)):
-            time.sleep(1)
-            model.replies = analyst.quill(chart=chart)
-            yield name, timed(answered, sandbox.ask, analyst.QUESTION if chart else "Which region leads?")
-    yield "help", timed(run, SCRIPT, "--help")
-    yield "imports", timed(run, *BARE_IMPORTS)
+def conversation(model, caps, out):
+    """Return the last run folder of a conversation with a chart in each turn, and a follow-up's seconds."""
+    with launcher.Sandbox(base_url=model.url, out=out, **caps._asdict()) as sandbox:
+        for _ in range(TURNS - 1):
+            answered(sandbox.ask, QUESTION)
+        time.sleep(0.5)
+        seconds = timed(answered, sandbox.ask, QUESTION)
+        return sandbox.turns[-1].run_dir, seconds
+
+
+def one_round(image, caps, model, out, visit):
+    """Yield each measurement's name and value."""
+    with ScriptedModel(analyst.quill(fewest=True), SLOW) as slow:
+        yield (
+            "slow",
+            timed(run, SCRIPT, QUESTION, "--base-url", slow.url, *caps.flags, "--out", out, "--fresh"),
+        )
+    yield "stock slow", analyst.time_stock(image, caps, assets.SAMPLE_DATA, SLOW, fewest=True)[0]
+    options = ["--base-url", model.url, *caps.flags, "--out", out]
+    model.requests.clear()
+    yield "script", timed(run, SCRIPT, QUESTION, *options, "--fresh")
+    yield "characters", characters(model)
+    yield "again", timed(run, SCRIPT, QUESTION, *options)
+    seconds, stock_model = analyst.time_stock(image, caps, assets.SAMPLE_DATA)
+    yield from (("stock", seconds), ("stock characters", characters(stock_model)))
+    yield "docker run", timed(docker_run, caps, [], image, QUESTION, "--base-url", model.url)
+    in_python = partial(launcher.ask, base_url=model.url, out=out, fresh=True, **caps._asdict())
+    yield "python", timed(answered, in_python, QUESTION)
+    last_turn, seconds = conversation(model, caps, out)
+    yield "follow-up", seconds
+    yield "resume", timed(run, SCRIPT, "chat", "--resume", last_turn, *options, stdin=QUESTION)
+    yield from already_open.first_questions(visit, options)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--large", action="store_true", help="also 10M and 50M rows; needs 8 GB of disk")
-    args, image = parser.parse_args(), build()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        million = tables.sales(folder, 1_000_000)
-        mid = medians(args.rounds, lambda: one_round(image, folder / "outputs", million))
-        cases = [(title, mid[ours], mid[theirs], "s", target) for title, ours, theirs, target in TARGETS]
-        cases += large.rows(image, folder) if args.large else ()
-    ours, theirs = mid["slow characters"], mid["stock slow characters"]
-    rows = [
-        ["Prompt characters, all calls", f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}", "9,000"]
-    ]
-    for title, ours, theirs, unit, target in cases:
-        rows.append(
-            [title, f"{ours:.2f} {unit}", f"{theirs:.2f} {unit}", f"{ours / theirs:.2f}", target or ""]
-        )
-    print(f"Medians of {args.rounds} rounds on {os.cpu_count()} cores.\n")
-    print_table(["Case", "Quill", "Baseline", "Ratio", "Target"], rows)
+    args, image = arguments(__doc__, CAPS, rounds=3), build()
+    print(f"Medians of {args.rounds} rounds on {os.cpu_count()} cores; the batch is run once.\n")
+    with tempfile.TemporaryDirectory() as name, ScriptedModel(analyst.quill()) as model:
+        folder, found = Path(name), []
+        ten_million = tables.sales(folder, 10_000_000)
+        for caps in map(CAPS.get, args.caps):
+            with already_open.web_page(folder, "--base-url", model.url, *caps.flags) as visit:
+                mid = medians(args.rounds, partial(one_round, image, caps, model, folder / "outputs", visit))
+            mid |= medians(args.rounds, partial(large.against_bare, image, caps, ten_million, folder))
+            found.append(mid | dict(throughput.kept_against_apart(caps)))
+    rows = []
+    for title, ours, theirs, target in CASES:
+        form = ",.0f" if ours == "characters" else ".2f"
+        cells = (f"{m[ours]:{form}} / {m[theirs]:{form}} = **{m[ours] / m[theirs]:.2f}**" for m in found)
+        rows.append([title, target, *cells])
+    print_table(["Case", "Target", *(f"{size.capitalize()} caps" for size in args.caps)], rows)
 
 
 if __name__ == "__main__":

@@ -11,23 +11,46 @@ from pathlib import Path
 import psutil
 
 from benchmarks.timing import print_table
-from tests.running import command, environment
+from launcher import assets
+from tests.running import command, environment, table
 from tests.scripted import ScriptedModel, code
 
 REPLY = code("final_answer(f\"Revenue was {load_dataset('sales').revenue.sum()}.\")")
 SATURATED = 85
 
 
-def measure(model, backend, jobs, questions):
-    """Return the seconds taken, and how busy the machine's cores were, in percent."""
+def measure(model, backend, jobs, questions, flags=(), copies=1):
+    """Return the seconds taken, and how busy the machine's cores were, in percent.
+
+    The questions take turns among `copies` of the table.
+    """
     with tempfile.TemporaryDirectory() as folder:
-        lines = (json.dumps({"question": f"Total revenue? ({'i' * n})"}) for n in range(1, questions + 1))
+        for copy in range(copies):
+            table(Path(folder), f"{copy}/sales.csv", (assets.ROOT / "data/sales.csv").read_text())
+        lines = (
+            json.dumps({"question": f"Total revenue? ({'i' * n})", "data": f"{n % copies}/sales.csv"})
+            for n in range(1, questions + 1)
+        )
         Path(folder, "set.jsonl").write_text("\n".join(lines))
         words = "batch", "set.jsonl", "--jobs", jobs, "--base-url", model.url, "--backend", backend, "--quiet"
         psutil.cpu_percent()
         began = time.monotonic()
-        subprocess.run(command(*words), cwd=folder, env=environment(), check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            command(*words, *flags), cwd=folder, env=environment(), check=True, stdout=subprocess.DEVNULL
+        )
         return time.monotonic() - began, psutil.cpu_percent()
+
+
+def cpu_seconds(seconds, busy, questions):
+    """The whole machine's for each question, so the engine's share is counted."""
+    return seconds * os.cpu_count() * busy / 100 / questions
+
+
+def kept_against_apart(caps, questions=20):
+    """Yield a question's CPU seconds when all have the same file, and when each needs a new sandbox."""
+    with ScriptedModel(lambda _: REPLY, delay=0.5) as model:
+        for name, copies in (("batch", 1), ("batch apart", questions)):
+            yield name, cpu_seconds(*measure(model, "docker", 2, questions, caps.flags, copies), questions)
 
 
 def main():
@@ -45,7 +68,7 @@ def main():
             questions = jobs * args.rounds
             seconds, busy = measure(model, args.backend, jobs, questions)
             limit = "The cores" if busy >= SATURATED else "Each job's waits"
-            cpu = seconds * cores * busy / 100 / questions
+            cpu = cpu_seconds(seconds, busy, questions)
             rows.append([jobs, f"{60 * questions / seconds:.1f}", f"{busy:.0f}%", f"{cpu:.1f}", limit])
     print_table(["Jobs", "Questions a minute", "Cores busy", "CPU seconds a question", "Limited by"], rows)
 

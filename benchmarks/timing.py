@@ -1,5 +1,6 @@
 """What the benchmarks share: a stopwatch, and the ways to run Quill that they time."""
 
+import argparse
 import subprocess
 import sys
 import time
@@ -10,6 +11,13 @@ from launcher import assets
 
 SCRIPT = assets.ROOT / "quill-sandbox"
 BARE_IMPORTS = (sys.executable, "-c", "import pydantic, docker")
+
+
+def arguments(description, caps, rounds):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--rounds", type=int, default=rounds)
+    parser.add_argument("--caps", nargs="+", choices=list(caps), default=list(caps))
+    return parser.parse_args()
 
 
 def timed(action, *arguments, **options):
@@ -30,11 +38,13 @@ def medians(rounds, one_round):
 def print_table(head, rows):
     for row in (head, ["---"] * len(head), *rows):
         print(f"| {' | '.join(map(str, row))} |")
-    print()
+    print(flush=True)
 
 
-def run(*command):
-    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout
+def run(*command, stdin=""):
+    done = subprocess.run(list(map(str, command)), input=stdin, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def answered(ask, question, **options):
