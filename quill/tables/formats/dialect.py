@@ -119,7 +119,8 @@ def _tried(text: str, dialect: Dialect) -> tuple[float, Dialect]:
     cells = [cell.strip() for row in split[:10] + split[10:][-10:] for cell in row[:30]]
     unsplit = sum(bool(re.search(r"""[\t;|]|,\S|^["']|["']$""", c)) and kind(c) == "text" for c in cells)
     score = agreement - unsplit / len(cells) / 2 - reader.stray_quotes / len(rows)
-    return score + min(width, 10) / 100, replace(dialect, agreement=agreement)
+    # A separator that every line has equally often is not likely to be part of the text.
+    return score + min(width, 10) / 100 + 0.25 * (agreement == 1), replace(dialect, agreement=agreement)
 
 
 def _variants(text: str, delimiter: str) -> Iterator[Dialect]:

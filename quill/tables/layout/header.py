@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import dropwhile, groupby
 
 from quill.contract.read_options import HasHeader
 from quill.tables.layout.exports import known_header
@@ -121,10 +121,11 @@ def _span(rows: Sequence[Row], head: Sequence[Row], said: Said) -> range:
     row, below = rows[start], rows[start + 1 :]
     if said == "no" and not _is_proven(row, below):
         return range(start, start)
-    if not said and _is_record(row, [other for other in below if other]):
+    if not said and _is_record(row, [other for other in below if other]) and not _has_usual_names(row, below):
         span = range(start, start)
     elif (
         said
+        or _has_usual_names(row, below)
         or heads(row, below)
         or (_has_gaps(row, len(head[start])) and _continues([row], [*below, []][0], below[1:]))
     ):
@@ -134,6 +135,15 @@ def _span(rows: Sequence[Row], head: Sequence[Row], said: Said) -> range:
     if (moved := moved_header(rows, span)) is None:
         return span
     return _grown(rows, moved.start) if moved else moved
+
+
+def _has_usual_names(row: Row, below: Sequence[Row]) -> bool:
+    """Whether two cells are words that columns are named by, and are not among the values further down."""
+    usual = [(i, cell) for i, cell in enumerate(row[:ROWS_COMPARED]) if len(cell) > 1 and is_plain(cell)]
+    others = list(dropwhile(lambda other: other[:1] == row[:1], below[:ROWS_COMPARED]))
+    unseen = [cell for i, cell in usual if all(at(other, i) != cell for other in others)]
+    merged = len(others) < len(below[:ROWS_COMPARED]) and row[0] in unseen
+    return bool(others) and not kinds_below([row]) and (len(unseen) > 1 or merged)
 
 
 def _grown(rows: Sequence[Row], start: int) -> range:

@@ -92,7 +92,7 @@ def _are_units(row: Row) -> bool:
 def further_header_rows(rows: Sequence[Row], header: range) -> int:
     """How many rows between a header and its data only repeat or number the names, as in other languages."""
     below = rows[header.stop :]
-    if len(below) > 1 and _numbers_columns(below[0], below[1]):
+    if len(below) > 1 and _numbers_columns(below[0], below[1:4]):
         return 1
     if not (run := _first_run(rows, header)) or len(run[1]) < _SHORT_RUN:
         return 0
@@ -104,12 +104,17 @@ def further_header_rows(rows: Sequence[Row], header: range) -> int:
     return between[-1] + 1 - header.stop
 
 
-def _numbers_columns(row: Row, below: Row) -> bool:
+def _numbers_columns(row: Row, below: Sequence[Row]) -> bool:
     """Statistics offices number the columns, so that a note can refer to them."""
     cells = [(i, cell) for i, cell in enumerate(row) if cell]
     numbers = [int(bare) for _, cell in cells if (bare := cell.strip("()[]-")).isdecimal() and len(bare) < 4]
     if len(numbers) < max(len(cells) - 1, 3) or numbers[0] > 2:
         return False
     counting = numbers == list(range(numbers[0], numbers[0] + len(numbers)))
-    over_words = any(cell.isdecimal() and kind(at(below, i)) == "text" for i, cell in cells)
-    return counting and (over_words or not cells[-1][1].isdecimal() or len(numbers) > 7)
+    over_words = any(
+        cell.isdecimal() and below[1:] and all(kind(at(other, i)) in ("text", "blank") for other in below)
+        for i, cell in cells
+    )
+    return counting and (
+        (over_words and len(numbers) > 3) or not cells[-1][1].isdecimal() or len(numbers) > 7
+    )

@@ -244,8 +244,8 @@ def test_an_instruments_settings_are_not_its_header_or_rows(read, text, names):
 
 
 def test_a_row_that_numbers_the_columns_is_not_data(read):
-    assert read("area,a,b\n1,2,3\nN,10,4\nS,20,7\n").head == [["N", 10, 4], ["S", 20, 7]]
-    assert read("n,a,b\n1,2,3\n5,10,4\n").rows == 2
+    assert read("area,a,b,c\n1,2,3,4\nN,10,4,1\nS,20,7,1\n").head == [["N", 10, 4, 1], ["S", 20, 7, 1]]
+    assert read("n,a,b\n1,2,3\nfive,10,4\nsix,7,7\n").rows == 3
 
 
 def test_a_header_of_two_rows_over_text_is_joined(read):
