@@ -103,7 +103,9 @@ def _pivot(
             support = reader.support_of(category, line)
             lines[category] = Line(len(lines), figures[category], label=_text(category), support=support)
         figures[category][n * width : (n + 1) * width] = line.values
-    enough = len(lines) > 2 and len(rows) < _MAX_ROWS
+    # In a cross table most categories have every key. In a list of records, each has its own.
+    dense = len(seen) * 5 >= len(lines) * len(first) * 3
+    enough = len(lines) > 2 and dense and len(rows) < _MAX_ROWS
     return (
         Pivot(column, list(lines.values()), list(lines), reader.units * len(first), False) if enough else None
     )

@@ -43,14 +43,14 @@ class Label(Enum):
     """`of which exports`: already counted in the row above."""
 
 
-_FOOTNOTE = r"(?: ?[(\[][^)\]]{1,12}[)\]]|[0-9, ]+)?"
+_FOOTNOTE = r"(?: ?[(\[][^)\]]{1,12}[)\]]|[0-9]{1,2}(?:, ?[0-9]{1,2})*)?"
 _PATTERNS = {
     Label.PART: rf"^\PL*(?:(?:{_PART})(?:\PL|$)|其中|うち)",
-    Label.TOTAL: rf"^\PL*(?:grand |sub |gran )?(?:{_TOTAL}|{_UNSPACED})(?: g[eé]n[eé]ral| geral)?{_FOOTNOTE}\PL*$",
+    Label.TOTAL: rf"^\PL*(?:grand |sub |gran )?(?:{_TOTAL}|{_UNSPACED})(?: g[eé]n[eé]ral| geral)?{_FOOTNOTE}\W*$",
     Label.BALANCE: rf"^\PL*(?:{_BALANCE})(?:\PL|$)|[期月年][初末](?:余额|餘額|残高)|繰越",
-    Label.NAMED_TOTAL: rf"^\PL*(?:grand |gran )?(?:{_TOTAL})(?:\PL|$)|\PL(?:{_TOTAL}){_FOOTNOTE}\PL*$|{_UNSPACED}",
+    Label.NAMED_TOTAL: rf"^\PL*(?:grand |gran )?(?:{_TOTAL})[0-9]?(?:\W|$)|\W(?:{_TOTAL}){_FOOTNOTE}\W*$|{_UNSPACED}",
     Label.WHOLE: rf"^\PL*(?:{_WHOLE})(?:[ ,(]|$)",
-    Label.STATISTIC: rf"^\PL*(?:{'|'.join(STATISTICS.values())}|{_CHANGE}){_FOOTNOTE}\PL*$",
+    Label.STATISTIC: rf"^\PL*(?:{'|'.join(STATISTICS.values())}|{_CHANGE}){_FOOTNOTE}\W*$",
 }
 MAX_LABEL = 120
 _ANY = "|".join(_PATTERNS.values())

@@ -124,7 +124,8 @@ def are_codes(name: str, numbers: Sequence[Number]) -> bool:
     """Versions, phone numbers and addresses are spelt like numbers, but converting would mangle them."""
     texts = {number.text for number in numbers}
     if _CODE_NAME.search(name) and not all(re.fullmatch(r"-?\d+(\.0+)?", text) for text in texts):
-        return True
+        # A measurement has more decimals than any code, as under ID for Idaho.
+        return not any(re.search(r"\.\d{6}", text) for text in texts)
     if all(re.fullmatch(r"\+\d[\d ]{8,}|[12]?\d?\d(\.[12]\d\d){3}", text) for text in texts):
         return True
     if not all(re.fullmatch(r"\d{1,2}(\.(\d|[12]\d))?", text) for text in texts):

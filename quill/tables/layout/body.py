@@ -100,6 +100,8 @@ class Body:
             return bool(self._held) and kind(cells[0]) == "text" and bool(_REMARK.match(cells[0]))
         if filled(cells) == 1 or COMMENT.match(cells[0]) or (self._after_gap() and has_total_label(cells)):
             return True
+        if self._header.keyed and not cells[0] and self._after_gap():
+            return True
         typed = [i for i in self._header.typed if i < len(cells)]
         if self._held and len(typed) > 1 and all(kind(cells[i]) == "text" for i in typed):
             return True
@@ -110,7 +112,7 @@ class Body:
     def _may_head(self, cells: Row) -> bool:
         shared = len(self._names.intersection(cells))
         likely = (shared > 1 and shared * 2 > filled(cells)) or (self._after_gap() and filled(cells) > 1)
-        return likely and is_labels(cells)
+        return cells in self._header.rows[:1] or (likely and is_labels(cells))
 
     def _starts_table(self, cells: Row, below: list[Row]) -> bool:
         figures = [

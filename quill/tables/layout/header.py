@@ -53,6 +53,8 @@ class Header:
     context: list[str]
     """The titles above it and the descriptions under it."""
     in_doubt: bool
+    keyed: bool
+    """Its rows all start with a value."""
 
 
 def _has_gaps(row: Row, width: int) -> bool:
@@ -64,8 +66,16 @@ def _groups(upper: Row, lower: Row, stub: int) -> bool:
     if not upper or len(upper) > len(lower) or upper[0].endswith(":") or upper[0].startswith("#"):
         return False
     repeats = len(set(lower) - {""}) < filled(lower)
+    needed = repeats or not at(lower, stub)
+    if 1 < filled(upper) < len(lower) / 4 and len(set(upper) - {""}) == 1:
+        return needed  # A title may be repeated for each printed page.
     if filled(upper) == 1:
-        return stub < len(upper) - 1 < len(lower) - 1 and lower[len(upper) - 1] != "" and len(upper[-1]) < 60
+        return (
+            needed
+            and stub < len(upper) - 1 < len(lower) - 1
+            and lower[len(upper) - 1] != ""
+            and len(upper[-1]) < 60
+        )
     return repeats or at(upper, stub) in ("", at(lower, stub)) or not at(lower, stub)
 
 
@@ -153,7 +163,8 @@ def _grown(rows: Sequence[Row], start: int) -> range:
     lower = rows[start] + [""] * (max(map(len, rows[start : start + 2])) - len(rows[start]))
     while above := [n for n in range(max(start - 3, 0), start) if rows[n]]:
         upper = rows[above[-1]]
-        apart = above[-1] < start - 1 and at(upper, stub)
+        titles = filled(upper) == 1 == filled(rows[start])
+        apart = titles or (above[-1] < start - 1 and at(upper, stub))
         if apart or sum(map(bool, rows[start:end])) >= _MAX_HEADER_ROWS or not _groups(upper, lower, stub):
             break
         start = above[-1]
@@ -304,5 +315,8 @@ def find_header(head: Sequence[Row], said: Said, spans: Spans | None = None) -> 
     context = [
         " ".join(filter(None, row)) for row in rows[:start] if row and (filled(row) < 3 or is_labels(row))
     ]
+    keyed = all(rows[i][0] for i in solid)
     usual, doubt = counts[len(counts) // 2], bool(doubts) or len(distinct) > 1
-    return Header(names, block, end, fields, typed, usual, ragged, notes, context + descriptions, doubt)
+    return Header(
+        names, block, end, fields, typed, usual, ragged, notes, context + descriptions, doubt, keyed
+    )

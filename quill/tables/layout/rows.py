@@ -94,11 +94,18 @@ def heads(row: Row, below: Sequence[Row]) -> bool:
     words = sum(own == "text" for own, _ in over)
     if words and (words * 4 >= kinds.count("number") or ascending(row)):
         return True
+    years = [int(cell) for cell in row[1:] if len(cell) == 4 and cell.isdecimal()]
+    if (
+        len(row) - 1 == len(years) > 7
+        and all(0 < b - a <= 100 for a, b in pairwise(years))
+        and years[-1] <= 2100
+    ):
+        return True
     if any(own == "date" and "date" not in under for own, under in over):
         return True
     if "number" not in kinds and "date" not in kinds:
-        years = [under for own, under in over if own == "year"]
-        return all("year" not in u for u in years) or (ascending(row) and any("number" in u for u in years))
+        unders = [under for own, under in over if own == "year"]
+        return all("year" not in u for u in unders) or (ascending(row) and any("number" in u for u in unders))
     numbers = [cell for cell in row if kind(cell) == "number"]
     counting = any(numbers == [str(n + start) for n in range(len(numbers))] for start in (0, 1))
     return counting and (not row[0] or len(numbers) >= 5)

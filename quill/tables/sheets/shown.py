@@ -186,7 +186,7 @@ class SheetWriter:
         running = [merge for merge in running if merge[2] >= index]
         for first, end, _, _ in running:
             row[first:end] = [""] * len(row[first:end])
-        if running and not any(row):
+        if any(label for _, _, _, label in running) and not any(row):
             self._absent.append(index + 1)
         for first, _, _, label in running:
             row[first] = label
