@@ -53,12 +53,13 @@ def _values(path: Path, *, in_list: bool) -> Iterator[object]:
             try:
                 value, at = decode(text, at)
             except ValueError:
-                if len(text) - at > (MAX_ROW_BYTES if count or in_list else MAX_JSON_OBJECT):
+                room = (MAX_ROW_BYTES if count or in_list else MAX_JSON_OBJECT) - (len(text) - at)
+                if room < 0:
                     raise Unreadable(
                         f"record {count + 1} is not valid JSON or is too large. A file of over "
                         f"{MAX_JSON_OBJECT // MB} MB must be a plain list of records, or JSON Lines."
                     ) from None
-                if more := file.read(max(MB, len(text) - at)):
+                if more := file.read(min(max(MB, len(text) - at), room + 1)):
                     text, at = text[at:] + more, 0
                     continue
                 if at == len(text) and not in_list:

@@ -70,6 +70,7 @@ def test_aggregates_are_set_aside_and_named(read, text, kept):
         "n,value / a,610 / b,987 / c,1597 / d,2584 / e,4181 / f,6765",
         "day,who,n / 2025-01-01,a,1207 / 2025-01-02,b,751 / 2025-01-03,c,409 / 2025-01-04,d,2367",
         "line,jan,feb / Revenue,1207,1311 / Costs,751,884 / Profit,456,427",
+        "station,a,b / SUM0061,10,1 / SUM0062,20,7 / SUM0063,30,5",
         "firm,n / Shell,10 / Total Fitness,25 / BP,20",
         "rating,n / Good,10 / Poor,25 / Fair,4 / Average,20",
     ],
