@@ -30,8 +30,6 @@ def scan(root: Path, kind: str) -> Iterator[tuple[Path, str | None]]:
         for path in (Path(parent, name) for name in (*sorted(names), *sorted(folders))):
             if LITTER.fullmatch(path.name) or (path.name in folders and _is_a_run(path)):
                 continue
-            if path.name == "notes.md" and any(map(_RUN_FOLDER.fullmatch, folders)):
-                continue
             target = Path(os.path.realpath(path)) if path.is_symlink() else path
             if path.name.startswith((*HIDDEN, "lost+found")) or os.path.exists(path / "pyvenv.cfg"):  # noqa: PTH110
                 yield path, PRIVATE

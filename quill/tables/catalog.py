@@ -1,17 +1,14 @@
 """The loaded tables, and the model's ways into them."""
 
-import json
 import os
-import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 
 import duckdb
-from duckdb import StatementType
 
 from quill.contract.base import Frozen
 from quill.contract.read_options import ReadOptions
@@ -20,13 +17,14 @@ from quill.tables.describe import describe_table
 from quill.tables.disclosure import Found
 from quill.tables.engine import DATABASE, attach, connect, spare_memory, stored
 from quill.tables.errors import TableError, Unreadable
-from quill.tables.frames import fits, most_rows, queryable, to_frame
+from quill.tables.frames import fits, to_frame
 from quill.tables.loading import Loader
 from quill.tables.lookup import find_values
 from quill.tables.names import UNPACKED, as_identifier, split_suffix
 from quill.tables.notes import hidden_tables
 from quill.tables.profiling import profile_table
-from quill.tables.quoting import identifier, listed, literal
+from quill.tables.queries import Queries
+from quill.tables.quoting import listed
 from quill.tables.texts import read_text
 from quill.tables.views import with_totals
 
@@ -37,11 +35,6 @@ _PROFILE = "profile.json"
 _INPUTS = "inputs.json"
 _ALWAYS_FITS = 50
 """Rows. They would need over a megabyte each not to, and a folder of small files is spared a query for each."""
-_RESULT = "memory.main.quill_result"
-_LISTING = re.compile(
-    r"(?i)\bshow[\s_]+(all\s+)?tables|\binformation_schema\b|\b(duckdb|sqlite|pg)_(tables|columns|master|schema|class)\b"
-)
-_REFUSED = (StatementType.LOAD, StatementType.DETACH, StatementType.SET, StatementType.EXTENSION)
 
 
 class _Inputs(Frozen):
@@ -62,7 +55,7 @@ class Catalog:
         self._budget = _frame_budget(memory)
         self._scratch, self._memory = scratch, memory
         self._names = {table.name.lower(): table.name for table in profile.tables}
-        self._derived: dict[str, set[str]] = {}
+        self._queries = Queries(db, self._names, self._budget)
 
     @classmethod
     def load(
@@ -257,83 +250,10 @@ class Catalog:
                 ) from None
 
     def sql(self, query: str, frames: Mapping[str, "pd.DataFrame"] = {}) -> "pd.DataFrame":
-        """Run DuckDB SQL over the stored tables and `frames`, and return the last statement's result."""
-        import pandas as pd
-
-        words = _words(query) - self._names.keys()
-        named = {name: frame for name, frame in frames.items() if name.lower() in words}
-        result = pd.DataFrame()
-        try:
-            for name, frame in named.items():
-                if not (frame := queryable(frame)).columns.empty:
-                    self._db.register(name, frame)
-            for statement in self._db.extract_statements(query):
-                result = self._run(statement)
-        except duckdb.OutOfMemoryException:
-            raise TableError(
-                "The query ran out of memory. Aggregate or filter earlier, or use approx_quantile and "
-                "approx_count_distinct. The user can raise the limit with --memory."
-            ) from None
-        except duckdb.Error as error:
-            if not re.search(r"read-only|base table|is not an? table|of type View", str(error)):
-                raise
-            raise TableError(
-                "The loaded tables are read-only. Use SELECT, or CREATE TABLE a new one."
-            ) from None
-        finally:
-            for name in named:
-                self._db.unregister(name)
-        return result
-
-    def _run(self, statement: duckdb.Statement) -> "pd.DataFrame":
-        import pandas as pd
-
-        if statement.type in _REFUSED:
-            raise TableError("Extensions and settings can't be changed here. Use plain SELECT queries.")
-        relation = self._db.sql(_unterminated(statement.query))
-        if statement.type in (StatementType.CREATE, StatementType.ALTER):
-            self._note_created(statement.query)
-        if relation is None:
-            return pd.DataFrame()
-        if statement.type == StatementType.EXPLAIN:
-            return pd.DataFrame(relation.df())
-        if _LISTING.search(re.sub(r"'[^']*'|--.*", " ", statement.query)):
-            # It would list the table that holds its result.
-            return pd.DataFrame(relation.limit(most_rows(len(relation.columns), self._budget) // 20).df())
-        # Held by DuckDB first, which can spill to disk, so that its size is known before pandas gets it.
-        try:
-            relation.limit(most_rows(len(relation.columns), self._budget) + 1).create(_RESULT)
-            return to_frame(self._db, _RESULT, "The result", self._budget)
-        finally:
-            self._db.execute(f"DROP TABLE IF EXISTS {_RESULT}")
-
-    def _note_created(self, query: str) -> None:
-        """Remember what a new table was made from, and let none hide a stored one from later queries."""
-        created = self._db.execute(
-            "SELECT table_catalog, table_name, table_type FROM information_schema.tables "
-            "WHERE table_catalog IN ('memory', 'temp') AND table_schema = 'main'"
-        ).fetchall()
-        for catalog, name, kind in created:
-            if name.lower() in self._names:
-                self._db.execute(
-                    f"DROP {'VIEW' if kind == 'VIEW' else 'TABLE'} {catalog}.main.{identifier(name)}"
-                )
-                raise TableError(
-                    f"{name} is a loaded table, which can't be replaced. Give yours another name."
-                )
-            if name.lower() in _words(query):
-                self._derived[name.lower()] = self.tables_in(query)
+        return self._queries.sql(query, frames)
 
     def tables_in(self, query: str) -> set[str]:
-        """The stored tables that `query` reads, directly or through tables and views that the model made."""
-        [(tree,)] = self._db.execute(
-            f"SELECT json_serialize_sql({literal(query.replace(chr(0), ''))})"
-        ).fetchall()
-        parsed = json.loads(tree)
-        # Only SELECT can be serialised; in any other statement, each word may be a table.
-        words = _words(query) if parsed["error"] else set(_table_names(parsed))
-        direct = {self._names[word] for word in words if word in self._names}
-        return direct.union(*(self._derived.get(word, ()) for word in words))
+        return self._queries.tables_in(query)
 
 
 def _frame_budget(memory: int) -> int:
@@ -346,24 +266,3 @@ def _with_fit(db: duckdb.DuckDBPyConnection, table: TableProfile, budget: int) -
     if advised and table.rows > _ALWAYS_FITS and not fits(db, stored(table.name), table.rows, budget):
         return table.model_copy(update={"too_large": True})
     return table
-
-
-def _unterminated(statement: str) -> str:
-    """Less its semicolon and any comment after that, so that it can be a subquery."""
-    text = statement.encode()
-    ends = (start for start, _ in duckdb.tokenize(statement) if text[start : start + 1] == b";")
-    return text[: next(ends, len(text))].decode()
-
-
-def _words(query: str) -> set[str]:
-    return set(re.findall(r"\w+", re.sub(r"'[^']*'|--.*", " ", query.lower())))
-
-
-def _table_names(node: object) -> Iterator[str]:
-    if isinstance(node, dict):
-        if node.get("type") == "BASE_TABLE":
-            yield node["table_name"].lower()
-        node = list(node.values())
-    if isinstance(node, list):
-        for child in node:
-            yield from _table_names(child)

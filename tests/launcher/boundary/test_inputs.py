@@ -44,7 +44,6 @@ def test_a_folder_exposes_its_tables_and_nothing_else(tmp_path):
         "outputs/batch-0123abcd/.lock": "",
         "outputs/batch-0123abcd/summary.json": '[{"a": 1}]',
         "batch-20250131/own.csv": CSV,
-        "outputs/notes.md": "A definition.",
         "renamed run/transcript.jsonl": "{}",
         "renamed run/audit.jsonl": "{}",
         "renamed replay/report.json": "{}",
