@@ -157,9 +157,9 @@ def read_numbers(numbers: Sequence[Number], settled: Mark | None, implied: Mark 
     odd = any(n.digits.isdigit() for n in numbers) and any(re.search(r"\.\d\d0$", n.digits) for n in numbers)
     if implied and not odd:
         return _converted(numbers, implied, unit)
+    point, comma = shown(f"{doubtful.value('point'):g}"), shown(f"{doubtful.value('comma'):g}")
     return kept_as_text(
-        f"{shown(doubtful.text)} is {doubtful.value('point'):g} with --decimal point "
-        f"or {doubtful.value('comma'):g} with --decimal comma",
+        f"{shown(doubtful.text)} is {point} with --decimal point or {comma} with --decimal comma",
         guarded(_dressed(f"(?:{_EITHER}|{_WHOLE})", escaped(unit))),
         dropped=".,",
     )
@@ -194,4 +194,5 @@ def _change(numbers: Sequence[Number], mark: Mark | None, unit: str) -> str:
     if unit == "%":
         return "percents read as fractions (12% is 0.12)"
     example = max(numbers, key=lambda n: ("(" in n.text, bool(n.unit), not _is_integer(n.text)))
-    return f"{shown(example.text)} read as {example.value(mark or 'point'):.15g}, and so on"
+    value = f"{example.value(mark or 'point'):.15g}"
+    return f"{shown(example.text)} read as {shown(value)}, and so on"

@@ -191,3 +191,14 @@ def test_bare_numbers_are_known_by_their_column(load):
     profile = load({"t.csv": text}).profile
     hidden = Placeholders(lambda: profile, lambda _: ()).hide("5551234567.00 65-43-21 9000000000")
     assert hidden == "<number 1>.00 <number 2> 9000000000" and "555" not in describe(profile)
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["${},{}", "{}.{},00", "({},{})", "{} {} €", "{}.{}", "{},{}", "{}'{}", "{},{}*", "{}{}-", "<{}{}"],
+)
+def test_no_note_gives_a_cells_number(load, form):
+    pays = [(51, 234), (67, 891), (48, 765)]
+    rows = "".join(f"p{i};{form.format(*pay)}\n" for i, pay in enumerate(pays))
+    digits = re.sub(r"\W", "", describe(load({"t.csv": "who;pay\n" + rows}).profile))
+    assert [pay for pay in pays if "{}{}".format(*pay) in digits] == []
