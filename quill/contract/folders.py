@@ -20,8 +20,10 @@ _AMBIGUOUS = {".json", ".txt", ".dat", ".db", ".html", ".htm"}
 """Tables' suffixes that settings and secrets are saved under too."""
 _PAGED = (".pdf", ".docx")
 _ABOUT_DATA = re.compile(
-    r"read.?me|diction|code.?book|gloss|manual|defini|meta.?data|documentation|schema|guide|description"
+    r"read.?me|diction|code.?book|gloss|defini|meta.?data|documentation|schema"
+    r"|(manual|guide|(^|(data|set|table|column|field|variable|file)s?[\W_]*)description)s?[\W\d_v]*(\.\w+)?$"
 )
+"""Such a file goes to the model unasked, which `manual adjustments` and `job description` must not."""
 _PRIVATE_NAME = re.compile(
     r"passw|secret(?!ar)|credential|cookies|api.?key|service.?account|(recovery|backup).?codes"
     r"|^(config|settings)|^id_[^.]+(\.pub)?$|(^|[\W_])(token|key|env|o?auth)s?(\.\w+)?$"

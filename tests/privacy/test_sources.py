@@ -38,6 +38,9 @@ def workbook(path, sheets):
 def test_by_default_no_model_gets_a_detail_from_a_readme_a_path_a_frame_a_task_or_a_finding(tmp_path):
     folder = tmp_path / "data"
     table(folder, "README.md", "# Fees\n\nAsk mira@clinic.example about refunds.\n")
+    for name in ("job description.md", "manual_adjustments.md"):
+        table(folder, name, f"# Warning\n\n{NAMES[0]} was late again.\n")
+    table(folder, "fees manual v2.md", "# Refunds\n\nA refund takes a fortnight.\n")
     table(folder, "clients.csv", "mail,fee\nhugo@home.example,5\nines@home.example,7\n")
     for i, name in enumerate(NAMES):
         table(folder, f"shifts/doctor={name}/part-0.csv", f"hours\n{i}\n9\n")
@@ -54,6 +57,7 @@ def test_by_default_no_model_gets_a_detail_from_a_readme_a_path_a_frame_a_task_o
     sent = json.dumps(model.requests)
     assert [text for text in ["mira@", "hugo@", "ines@", *NAMES] if text in sent] == []
     assert "Ask <email 1> about" in model.prompt(0) and "petite" in model.prompt(0).split("In order")[2]
+    assert "a fortnight" in model.prompt(0)
     assert "<email 2>" in model.prompt(1) and "<email 3> paid 7" in model.prompt(3)
     assert "shaped aaa@aaa.aaa" in model.last_turn(2)
 
