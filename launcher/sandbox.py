@@ -281,7 +281,7 @@ class Sandbox:
 
     def _warm_up(self, first: Callable[[], None]) -> None:
         """Do the launcher's own slow work while the sandbox loads."""
-        from launcher.render.files import compile_templates
+        from launcher.render.files import compile_templates  # A stored answer is returned without them.
 
         first()
         _ = self.inputs.hashes

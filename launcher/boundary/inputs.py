@@ -20,8 +20,6 @@ from quill.contract.tables import DATABASE_LOGS, ReadError
 Kind = Literal["data", "docs"]
 
 NOTES = "notes.md"
-COPIES = "quill-copy-"
-"""Starts the name of the temporary folder that holds a frame, a pipe or a database as files."""
 _PACKED = (".gz", ".zip", ".parquet", ".feather", ".arrow", ".zsav", ".xlsx", ".xlsm", ".ods")
 _PACKING = 10
 

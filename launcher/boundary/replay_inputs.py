@@ -1,16 +1,14 @@
 """Choose the files for a replay or a resumed chat. A run folder may come from anyone, and can't expose a file."""
 
 import os
-import shlex
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from launcher import assets
-from launcher.boundary.inputs import COPIES, Inputs, Kind, gather, mounted
-from launcher.errors import UsageError
-from launcher.presentation.file_names import folder_of, names_for_replay
+from launcher.boundary.inputs import Inputs, Kind, gather, mounted
+from launcher.presentation.file_messages import changed, gone
+from launcher.presentation.file_names import replay_names, resume_names
 from quill.contract.report import Report
 from quill.contract.tables import DATABASE_LOGS
 
@@ -24,23 +22,15 @@ def replay_inputs(original: Report, data: tuple[Path, ...], out: Path) -> Inputs
     }
     named = data or mounted("/data")
     given = gather(named, (), out) if named else _recorded(original, names)
-    # A file that held no table was found in a folder, or it would have stopped the run.
-    skipped = set(names.values()) - {table.file for table in original.tables}
     files = [file for file in given.files if file.kind == "data"]
-    renamed = names_for_replay([names.get(f.path, f.name) for f in files], list(names.values()), original)
-    # A family may be named for its folder, so new files take the folder of the first one.
-    first = next(iter(names), Path())
-    folder = {path: folder_of(name, path) for path, name in names.items()}
-    files = [
+    known = replay_names([(file.path, file.name) for file in files], names, original)
+    renamed = (
         replace(
-            f,
-            name=name,
-            folder=folder.get(f.path, folder.get(first, "")),
-            scanned=f.scanned or name in skipped,
+            file, name=as_known.name, folder=as_known.folder, scanned=file.scanned or as_known.held_no_table
         )
-        for f, name in zip(files, renamed, strict=True)
-    ]
-    return replace(given, files=tuple(files))
+        for file, as_known in zip(files, known, strict=True)
+    )
+    return replace(given, files=tuple(renamed))
 
 
 def resumed_inputs(turns: Sequence[Report], given: Inputs) -> Inputs:
@@ -48,10 +38,7 @@ def resumed_inputs(turns: Sequence[Report], given: Inputs) -> Inputs:
     recorded = {Path(file.path): file.name for file in turns[-1].inputs if file.kind == "data"}
     data = [file for file in given.files if file.kind == "data"]
     names = [file.name if file.scanned else recorded.get(file.path, file.name) for file in data]
-    whole = turns[-1].model_copy(update={"script": [step for turn in turns for step in turn.script]})
-    # With no one file to stand in, the person is told of the steps that then fail.
-    with suppress(UsageError):
-        names = names_for_replay(names, list(recorded.values()), whole)
+    names = resume_names(names, list(recorded.values()), turns)
     renamed = [file if file.scanned else replace(file, name=n) for file, n in zip(data, names, strict=True)]
     if len({file.name for file in renamed}) < len(renamed):
         return given
@@ -63,7 +50,7 @@ def recorded_locations(original: Report, kind: Kind, out: Path) -> list[Path]:
     own = [] if original.sample else sorted(f.path for f in original.inputs if f.kind == kind)
     paths = [Path(path) for path in original.locations.get(kind, own) if not path.endswith(DATABASE_LOGS)]
     if missing := [path for path in paths if not os.path.exists(path)]:  # noqa: PTH110
-        raise _gone(missing[0], kind)
+        raise gone(missing[0], kind)
     if paths:
         found = gather(paths, (), out) if kind == "data" else gather((), paths, out)
         _require_recorded(original, found, kind, paths)
@@ -75,7 +62,7 @@ def _recorded(original: Report, names: dict[Path, str]) -> Inputs:
     if original.sample:
         return gather([path for path in assets.SAMPLE_DATA if path.name in names.values()], ())
     if missing := [path for path in names if not os.path.isfile(path)]:  # noqa: PTH113
-        raise _gone(missing[0], "data")
+        raise gone(missing[0], "data")
     found = gather(list(names), ())
     _require_recorded(original, found, "data", original.locations.get("data") or list(names))
     return found
@@ -86,14 +73,4 @@ def _require_recorded(original: Report, found: Inputs, kind: Kind, given: Sequen
     recorded = {(str(Path(file.path).absolute()), file.sha256) for file in original.inputs}
     for file in found.hashes:
         if file.kind == kind and (file.path, file.sha256) not in recorded:
-            flags = " ".join(f"--{kind} {shlex.quote(str(path))}" for path in given)
-            raise UsageError(f"{file.path} has changed since the run. To use it as it is now, add: {flags}")
-
-
-def _gone(path: Path, kind: Kind) -> UsageError:
-    if any(part.startswith(COPIES) for part in path.parts):
-        return UsageError(
-            "The run read a database, a pipe or a frame, of which no copy is kept. Pass it again, with"
-            " --data or data=."
-        )
-    return UsageError(f"The run read {path}, which is not there now. Pass all its files with --{kind}.")
+            raise changed(file.path, kind, given)

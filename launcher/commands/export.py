@@ -26,7 +26,7 @@ def run(args: argparse.Namespace, options: Options) -> int:
 
 
 def _docx(args: argparse.Namespace) -> int:
-    from launcher.render import word
+    from launcher.render import word  # Its library is slow to import.
 
     if not args.folder or args.push or args.public:
         raise UsageError("Name a run folder, and nothing else: quill-sandbox export docx RUN_DIR")

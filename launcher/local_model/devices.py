@@ -41,7 +41,7 @@ def find_gpu() -> Any:
     """Return a GPU that WebGPU can drive, through Metal or Vulkan, or None."""
     if not importlib.util.find_spec("onnxruntime_ep_webgpu"):
         return None
-    import onnxruntime_ep_webgpu as plugin
+    import onnxruntime_ep_webgpu as plugin  # Not every machine has it.
 
     with suppress(Exception):
         onnxruntime.register_execution_provider_library("webgpu", plugin.get_library_path())

@@ -1,5 +1,6 @@
 """What the user is told of a file that can't be read, or that was left out."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ from quill.contract.folders import PRIVATE, suffix_of
 from quill.contract.tables import ReadError
 
 RUN_AS_USER = 'docker run --user "$(id -u):$(id -g)" -e HF_TOKEN -v "$PWD/data:/data:ro" -v "$PWD/outputs:/outputs" quill-sandbox "question"'  # noqa: E501
+COPIES = "quill-copy-"
+"""Starts the name of the temporary folder that holds a frame, a pipe or a database as files."""
 _MOST_ALIKE = 50
 _MOST_NAMED = 10
 
@@ -39,6 +42,22 @@ def refused(path: Path, kind: str, reason: str) -> UsageError:
     if reason == PRIVATE:
         reason = "It is not in a format that --data takes: its name is that of keys or settings."
     return UsageError(f"{path} can't be used. {reason}")
+
+
+def gone(path: Path, kind: str) -> UsageError:
+    """Return the error for a stored run's file that no longer exists."""
+    if any(part.startswith(COPIES) for part in path.parts):
+        return UsageError(
+            "The run read a database, a pipe or a frame, of which no copy is kept. Pass it again, with"
+            " --data or data=."
+        )
+    return UsageError(f"The run read {path}, which is not there now. Pass all its files with --{kind}.")
+
+
+def changed(path: str, kind: str, given: Sequence[str | Path]) -> UsageError:
+    """Return the error for a stored run's file that has changed. `given` are the paths that the run was given."""
+    flags = " ".join(f"--{kind} {shlex.quote(str(place))}" for place in given)
+    return UsageError(f"{path} has changed since the run. To use it as it is now, add: {flags}")
 
 
 def nothing_in(folder: Path, left_out: Sequence[ReadError]) -> UsageError:

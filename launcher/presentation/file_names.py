@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from launcher.errors import UsageError
 from quill.contract.folders import suffix_of
@@ -36,7 +38,38 @@ def folder_of(name: str, path: Path) -> str:
     return safe_name(path.parts[-name.count("/") - 2 :][0]).lstrip("/")
 
 
-def names_for_replay(given: Sequence[str], known: Sequence[str], original: Report) -> list[str]:
+class ReplayName(NamedTuple):
+    name: str
+    folder: str
+    held_no_table: bool
+    """So it was found in a folder, or it would have stopped the run."""
+
+
+def replay_names(
+    files: Sequence[tuple[Path, str]], recorded: Mapping[Path, str], original: Report
+) -> list[ReplayName]:
+    """Return what a run's code knows each of `files` as. `recorded` has the run's own paths and names."""
+    names = _stand_ins([recorded.get(path, name) for path, name in files], list(recorded.values()), original)
+    no_table = set(recorded.values()) - {table.file for table in original.tables}
+    folders = {path: folder_of(name, path) for path, name in recorded.items()}
+    # A family may be named for its folder, so new files take the folder of the first one.
+    first = next(iter(folders.values()), "")
+    return [
+        ReplayName(name, folders.get(path, first), name in no_table)
+        for (path, _), name in zip(files, names, strict=True)
+    ]
+
+
+def resume_names(given: list[str], known: Sequence[str], turns: Sequence[Report]) -> list[str]:
+    """Return what a conversation's code knows each of the `given` names as."""
+    whole = turns[-1].model_copy(update={"script": [step for turn in turns for step in turn.script]})
+    # With no one file to stand in, the person is told of the steps that then fail.
+    with suppress(UsageError):
+        return _stand_ins(given, known, whole)
+    return given
+
+
+def _stand_ins(given: Sequence[str], known: Sequence[str], original: Report) -> list[str]:
     """Let next month's file stand in for this month's: the one new file takes the name of the one that is gone."""
     words = set(re.findall(r"\w+", "\n".join(step.code for step in original.script).lower()))
     files = (table.file for table in original.tables if table.name.lower() in words)

@@ -69,7 +69,7 @@ def _read_csv(path: Path) -> tuple[str, list[list[Value]], int]:
 
 
 def _read_workbook(path: Path) -> list[tuple[str, list[list[Value]], int]]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook  # Most answers have no workbook.
 
     try:
         with CalamineWorkbook.from_path(path) as book:

@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
 
-from launcher.boundary.inputs import COPIES
 from launcher.config.options import Options
 from launcher.errors import UsageError
 from launcher.events import EventHandler
+from launcher.presentation.file_messages import COPIES
 
 PIPE = "-"
 MOST_MEGABYTES = 2000
