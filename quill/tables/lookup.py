@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from quill.contract.tables import ColumnProfile, DataProfile, TableProfile
@@ -70,6 +71,8 @@ def find_values(
     db: "DuckDBPyConnection", texts: Sequence[str], columns: Mapping[str, Sequence[str]]
 ) -> Found:
     """Which of `texts` each column holds, in its own spelling. Past 20 million cells, only first rows are read."""
+    from duckdb import OutOfMemoryException
+
     from quill.tables.engine import stored
 
     wanted = ", ".join(map(literal, dict.fromkeys(map(_folded, texts))))
@@ -85,8 +88,10 @@ def find_values(
 
     found: Found = {}
     for table in columns if texts else ():
-        for place, cell in search(table):
-            found.setdefault(table, {}).setdefault(columns[table][int(place[1:])], []).append(cell)
+        # Very long texts may not fit. Their table is passed over, since an error here would end the kernel.
+        with suppress(OutOfMemoryException):
+            for place, cell in search(table):
+                found.setdefault(table, {}).setdefault(columns[table][int(place[1:])], []).append(cell)
     return found
 
 

@@ -66,3 +66,11 @@ def test_the_prompt_advises_load_dataset_only_where_it_works(tmp_path, shape, ca
         assert report.status == "answered", report.steps[0].error
     else:
         assert "won't fit in memory" in report.steps[0].error
+
+
+def test_long_texts_under_a_small_cap_do_not_end_the_kernel_before_the_first_step(tmp_path):
+    data = tmp_path / "t.csv"
+    duckdb.sql(f"COPY (SELECT n, repeat('w', 60000) || n AS body FROM range(1000) r(n)) TO '{data}'")
+    step = code("final_answer(f\"It has {sql('SELECT count(*) AS n FROM t').n[0]} rows.\")")
+    report, _ = ask(tmp_path, [step], data=data, max_steps=1, memory="512m")
+    assert report.findings == ["It has 1000 rows."], report.steps[0].error
