@@ -2,8 +2,9 @@
 
 import difflib
 import operator
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
 from types import FrameType
 from typing import Any
@@ -15,6 +16,7 @@ from pandas.core.strings.accessor import StringMethods
 from quill.checks.guards import observing, warning
 from quill.checks.sql_tree import Node, arguments, select, selects, text_of, walk
 from quill.checks.trace import Fact
+from quill.contract.tables import TableProfile
 
 Report = Callable[[object, Callable[[], Fact] | None], None]
 """Called with a key for the condition, and a maker of its warning, or None when the condition did match."""
@@ -32,6 +34,19 @@ def unmatched(condition: str, wanted: object, values: "pd.Series[Any]") -> Fact:
     near = difflib.get_close_matches(wanted.casefold().strip("% "), real, 5, 0.6) or list(real)[:5]
     advice = f"The nearest values are {', '.join(repr(real[key]) for key in near)}."
     return warning("unmatched_filter", said, advice)._replace(kind="unmatched")
+
+
+def misspelt(wanted: Collection[object], values: Iterable[object]) -> Iterator[str]:
+    """Yield the listed texts that no row has, but that resemble a value which the list leaves out.
+
+    A list may rightly name what is absent, such as a month with no rows, so texts whose digits differ are not alike.
+    """
+    real = {value for value in values if isinstance(value, str)}
+    for text in (one for one in wanted if isinstance(one, str) and one not in real):
+        digits = re.findall(r"\d", text)
+        others = [one.casefold() for one in real.difference(wanted) if re.findall(r"\d", one) == digits]
+        if difflib.get_close_matches(text.casefold(), others, 1, 0.65):
+            yield text
 
 
 def watch_filters(
@@ -81,12 +96,14 @@ def watch_filters(
 
     def listed(result: Any, values: Any, wanted: Any) -> None:
         if isinstance(wanted, list | tuple | set) and 0 < len(wanted) <= 20 and caller():
-            present = set(values[result.to_numpy()].head(_MOST_VALUES).unique())
+            present = set(values[result.to_numpy()].unique())
             absent = [one for one in wanted if one not in present]
-            real = {str(one).casefold(): one for one in values.unique()[:_MOST_VALUES]} if absent else {}
+            if present and absent:
+                absent = list(misspelt(wanted, [*present, *values.unique()[:_MOST_VALUES]]))
             for one in absent:
-                if not present or real.get(str(one).casefold(), one) != one:
-                    condition(values.eq(one), values, "==", one)
+                condition(values.eq(one), values, "==", one)
+            for one in present:  # In a loop, another group may lack it.
+                report(f"{values.name or 'the column'} == {one!r}", None)
 
     def searched(result: Any, accessor: Any, pat: Any, *_: Any, **__: Any) -> None:
         if caller() and str(pat).replace(" ", "").isalnum():
@@ -165,6 +182,35 @@ def filter_mistakes(
             )
             if len(values) and (fact.kind == "unmatched" or node in in_where):
                 yield fact
+
+
+def list_mistakes(
+    statement: Node, stored: Collection[TableProfile], sql: Callable[[str], pd.DataFrame]
+) -> Iterator[Fact]:
+    """Yield the misspelt texts in `IN` lists. No query is needed for a list whose texts the profile shows."""
+    for query in selects(statement):
+        for node in walk(query, into_subqueries=False):
+            if node.get("type") not in ("COMPARE_IN", "COMPARE_NOT_IN"):
+                continue
+            subject, *items = node["children"]
+            wanted = [
+                one["literal"]["text"] for one in items if one.get("literal", {}).get("kind") == "STRING"
+            ]
+            name = subject.get("column_names", [""])[-1].lower()
+            known = [set(c.values) for table in stored for c in table.columns if c.name.lower() == name]
+            if not wanted or (known and all(values.issuperset(wanted) for values in known)):
+                continue
+            source = {"from_table": query["from_table"], "cte_map": query["cte_map"]}
+            listed = node | {"type": "COMPARE_IN", "alias": "listed"}
+            try:
+                column = select("1", **source, select_list=[subject | {"alias": "value"}, listed])
+                values = sql(
+                    f"SELECT DISTINCT * FROM ({column}) ORDER BY listed DESC, value LIMIT {_MOST_VALUES}"
+                )
+            except Exception:  # The list needs its enclosing query, or is about an aggregate.
+                continue
+            for text in misspelt(wanted, values["value"]):
+                yield unmatched(f"`{text_of(subject)} = {text!r}`", text, values["value"])
 
 
 def _sides(node: Node) -> list[Node]:

@@ -1,23 +1,29 @@
 """Joins in SQL that multiply or lose rows, or whose "one" side is summed.
 
-The query's own FROM and WHERE clauses are run again with each table's rows numbered. Counting the distinct
-numbers shows which rows were repeated or lost, however the join is written.
+Unless its keys show the join to be sound, the query's own FROM and WHERE clauses are run again with each
+table's rows numbered. Counting the distinct numbers shows which rows were repeated or lost, however the join is
+written.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from quill.checks.guards import warning
+from quill.checks.guards.lookups import is_sound_lookup, summed
 from quill.checks.guards.merges import multiplied, overcounted
-from quill.checks.sql_tree import Node, arguments, parse, select, selects, walk
+from quill.checks.sql_tree import Node, parse, select, selects, walk
 from quill.checks.trace import Fact
+from quill.contract.tables import TableProfile
 
 
-def join_mistakes(statement: Node, stored: set[str], sql: Callable[[str], Any]) -> Iterator[Fact]:
+def join_mistakes(
+    statement: Node, stored: Collection[TableProfile], sql: Callable[[str], Any]
+) -> Iterator[Fact]:
     for query in selects(statement):
         if query["from_table"]["type"] == "JOIN":
             try:
-                yield from _mistakes(query, {name.lower() for name in stored}, sql)
+                if not is_sound_lookup(query, stored, sql):
+                    yield from _mistakes(query, {table.name.lower() for table in stored}, sql)
             except Exception:  # The join needs its enclosing query, or more memory than is left.
                 continue
 
@@ -55,9 +61,9 @@ def _mistakes(query: Node, stored: set[str], sql: Callable[[str], Any]) -> Itera
         yield multiplied(named, f"{sizes} rows became {max(counts):,}")
         return
     for table in (table for table, repeats in zip(tables, repeated, strict=True) if repeats):
-        if summed := set(_summed(query, table)):
+        if added := set(summed(query, table.get("alias") or table.get("table_name", ""))):
             own = {name.lower() for name in sql(alone(table, "*") + " LIMIT 0")}
-            yield from (overcounted(name) for name in summed if name.lower() in own)
+            yield from (overcounted(name) for name in added if name.lower() in own)
     is_look_up = all(join["join_type"] == "INNER" for join in joins) and all(map(_is_link, conditions))
     if is_look_up and {name.lower() for name in names} <= stored:
         main = repeated.index(False)
@@ -102,12 +108,3 @@ def _ignores_repeats(query: Node) -> bool:
     if calls:
         return all(call.get("distinct") or call["function_name"] in ("min", "max") for call in calls)
     return any(modifier["type"] == "DISTINCT_MODIFIER" for modifier in query["modifiers"])
-
-
-def _summed(query: Node, table: Node) -> Iterator[str]:
-    """Yield the columns that the query adds up as they are, unless it says that they are another table's."""
-    for node in walk({"columns": query["select_list"]}, into_subqueries=False):
-        if node.get("function_name") == "sum" and not node.get("distinct"):
-            *owner, column = arguments(node)[0].get("column_names") or [""]
-            if not owner or owner[-1].lower() == (table.get("alias") or table.get("table_name", "")).lower():
-                yield column

@@ -9,11 +9,11 @@ Facts = frozenset[Fact]
 NOTHING: Facts = frozenset()
 
 _TYPED = ("value", "operand", "text")
-_CONSTANTS = {12, 24, 52, 365, 365.25, 1024, 3600, 86400, 1.645, 1.96, 2.576}
-"""Units of time and bytes, and the normal distribution's usual quantiles."""
-_FACTORS = _CONSTANTS | {0, 1, 60, 0.01, 1e-3, 1e-6} | {10**power for power in range(2, 13)}
-_NEUTRAL: dict[str, Collection[float]] = {"+": {0, 1, 2}, "*": _FACTORS, "/": _FACTORS | {2, 4, 7, 30}}
-"""The numbers that claim nothing, by operator. Dividing by 7 gives a daily mean, but times 7 may be any guess."""
+_CONSTANTS = {365, 365.25, 1024, 3600, 86400, 1.645, 1.96, 2.576}
+"""Units of time and bytes, and the normal distribution's usual quantiles. A small unit, such as 12, may be a guess."""
+_FACTORS = _CONSTANTS | {0, 1, 0.01, 1e-3, 1e-6} | {10**power for power in range(2, 13)}
+_NEUTRAL: dict[str, Collection[float]] = {"+": {0, 1, 2}, "*": _FACTORS, "/": _FACTORS | {2, 60}}
+"""The numbers that claim nothing, by operator."""
 
 
 def union(sets: Iterable[Facts]) -> Facts:
@@ -55,7 +55,7 @@ def whole_only(facts: Facts) -> Facts:
 
 
 def literal_operand(fact: Fact, operator: str) -> Fact:
-    """Return the fact of a number written directly in arithmetic. A unit, as in `* 100` or `/ 12`, claims nothing."""
+    """Return the fact of a number written directly in arithmetic. A unit, as in `* 100` or `/ 365`, claims nothing."""
     return fact._replace(kind="count") if float(fact.value) in _NEUTRAL[operator] else fact
 
 

@@ -5,7 +5,7 @@ import linecache
 import re
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import wraps
 from itertools import islice
@@ -16,7 +16,7 @@ import numpy as np
 
 from quill.checks import sql_tree
 from quill.checks.answer_texts import map_texts
-from quill.checks.guards.filters import filter_mistakes, watch_filters
+from quill.checks.guards.filters import filter_mistakes, list_mistakes, watch_filters
 from quill.checks.guards.idioms import idiom_mistakes
 from quill.checks.guards.joins import join_mistakes
 from quill.checks.guards.merges import watch_merges
@@ -29,6 +29,7 @@ from quill.checks.recording.texts import Texts
 from quill.checks.recording.variables import Variables
 from quill.checks.trace import Fact, Origin, Part, Trace, of_kind
 from quill.contract.report import QuillReport
+from quill.contract.tables import TableProfile
 
 T = TypeVar("T")
 
@@ -103,7 +104,9 @@ class Recorder:
         if name not in _QUOTING_TOOLS:
             self._note(Fact("data"))
 
-    def saw_data(self, frame: Any, tables: set[str], query: str | None) -> None:
+    def saw_data(
+        self, frame: Any, tables: set[str], query: str | None, profiles: Sequence[TableProfile] = ()
+    ) -> None:
         """Note that the code got a frame from these stored tables, through `query` if it is given."""
         if self.guarding or not (position := self._position()):
             return
@@ -114,7 +117,7 @@ class Recorder:
             self._queries.add((position, query))
             self.guarding = True
             try:
-                self._saw_query(query, frame, tables, position)
+                self._saw_query(query, frame, [one for one in profiles if one.name in tables], position)
             finally:
                 self.guarding = False
 
@@ -187,20 +190,28 @@ class Recorder:
         ]
         return begun[:-1] if begun and isinstance(begun[-1], ast.Assign) else begun
 
-    def _saw_query(self, query: str, result: Any, tables: set[str], position: Position) -> None:
+    def _saw_query(self, query: str, result: Any, stored: list[TableProfile], position: Position) -> None:
+        tables = {table.name for table in stored}
         read, written = self._slicer.tables.setdefault(position, (set(), set()))
         for word in re.findall(r"\w+", query):
             if f"table {word.lower()}" in self._slicer.variables.facts or word not in tables:
                 is_frame = hasattr(self._namespace.get(word), "columns")
                 read.add(word if is_frame else f"table {word.lower()}")
         for target, statement in sql_tree.parse(query):
+            # The profile says nothing of a table that the model made under a stored table's name.
+            made = written | self._slicer.variables.facts.keys()
+            stored = [table for table in stored if f"table {table.name.lower()}" not in made]
             written.update([f"table {target.lower()}"] if target else [])
             facts = (
                 query_facts(statement, position[0], position[1] or 0)
                 if statement
                 else {Fact("threshold", query)}
             )
-            for fact in (*facts, *join_mistakes(statement, tables, self._sql)):
+            for fact in (
+                *facts,
+                *join_mistakes(statement, stored, self._sql),
+                *list_mistakes(statement, stored, self._sql),
+            ):
                 self._note(fact)
             for fact in () if target else filter_mistakes(statement, result, self._sql):
                 self._note(fact)

@@ -83,7 +83,7 @@ class DataTools:
             for table in (table for table in tables if table.lower() == word.lower()):
                 self._refuse_namesake(table, {word, table})
         frame = self._catalog.sql(query, frames)
-        self._recorder.saw_data(frame, tables, query)
+        self._recorder.saw_data(frame, tables, query, self._catalog.profile.tables)
         return frame
 
     def _refuse_namesake(self, table: str, variables: set[str]) -> None:

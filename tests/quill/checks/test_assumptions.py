@@ -53,6 +53,13 @@ def test_no_result_of_an_undeclared_number_is_computed(talk, finding):
     assert {figure.kind for figure in verdict.figures[0]} == {"assumed"}
 
 
+@pytest.mark.parametrize(("value", "typed"), [("s.sum() * 12", "12"), ("s.sum() / 4", "4")])
+def test_a_small_factor_is_shown_as_assumed_though_it_may_be_a_unit(talk, value, typed):
+    verdict = talk.ask(f"{BY}final_answer(f'It is {{{value}:.0f}}.')")
+    assert verdict.refusals == []
+    assert ([one.value for one in verdict.assumptions], verdict.figures[0][0].kind) == ([typed], "assumed")
+
+
 def test_a_refused_chart_does_not_block_the_next_answer(talk):
     draw = BY + "plt.bar(['Us', 'Them'], [s.sum(), 950000])\nsave_chart()\nfinal_answer(s.sum())"
     verdict = talk.ask(draw, "final_answer(s.max())")
@@ -71,8 +78,9 @@ def test_a_computed_figure_does_not_own_up_to_the_factor_that_made_it(talk):
         ("{s.sum() * 0.925:.0f}", "After a 7.5% discount?"),
         ("{s.sum() / 1e6:.1f}M, or {100 * s.max() / s.sum():.0f}%", "How much?"),
         ("{s.sum() * 0.001:.0f}k, or {(s * s.max() * 0.01).sum():.0f}", "How much?"),
+        ("{s.sum() / 12:.0f}", "How much in each of 12 months?"),
         ("{s.mean() + 1.96 * s.sem():.0f}", "The upper bound?"),
-        ("{s.sum() * (1 / 12) / 30 / 86400:.4f}", "How much a second?"),
+        ("{s.sum() * (1 / 365) / 86400:.4f}", "How much a second?"),
         ("{(s.max() / s.min()) ** (1 / 11) * s.var() ** 0.5:.2f}", "The spread?"),
         ("{sql(QUERY).iloc[0, 0]}", "How many?"),
     ],

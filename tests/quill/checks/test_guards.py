@@ -1,5 +1,9 @@
 import pytest
 
+from quill.checks.guards.filters import list_mistakes
+from quill.checks.guards.joins import join_mistakes
+from quill.checks.sql_tree import parse
+
 BOTH = "DF; c = load_dataset('customers'); few = load_dataset('few')\n"
 
 
@@ -25,6 +29,15 @@ BOTH = "DF; c = load_dataset('customers'); few = load_dataset('few')\n"
         ("m = df[df.region == 'north']", "No row matches `region == 'north'`."),
         ("m = df.query('region == \"north\"')", "No row matches `region == 'north'`."),
         ("m = df[df.region.isin(['north', 'South'])]", "No row matches `region == 'north'`."),
+        ("m = df[df.region.isin(['Nroth', 'South'])]", "No row matches `region == 'Nroth'`."),
+        ("m = sql(\"FROM sales WHERE region IN ('Nroth', 'South')\")", "No row matches `region = 'Nroth'`."),
+        ("m = sql(\"FROM df WHERE region NOT IN ('East', 'west')\")", "No row matches `region = 'west'`."),
+        ("m = sql('WITH fees AS (FROM customers) FROM sales JOIN fees USING (cust)')", "multiplied rows"),
+        (
+            "m = sql('FROM sales JOIN fees USING (cust) JOIN customers c ON c.cust = fees.cust')",
+            "multiplied rows",
+        ),
+        ("m = sql('FROM sales a JOIN fees f ON a.units = f.fee')", "no match: 48"),
         ("m = df[df.region.str.contains('nord')]", "No row matches `region contains 'nord'`."),
         ("m = df.loc[df.units > 999]", "No row matches `units > 999`."),
         ("m = df[(df.units > 40) & (df.units < 30)]", "No row meets the filter on line 3."),
@@ -56,6 +69,8 @@ def test_a_quiet_mistake_is_told_to_the_model_and_kept_as_a_caveat(talk, code, w
         "sql('SELECT sum(revenue) FROM sales WHERE cust IN (SELECT cust FROM customers)')",
         "sql('FROM sales JOIN (SELECT DISTINCT cust FROM customers) USING (cust)')",
         "(df.units > 999).sum()",
+        "df[df.cust.isin(['c1', 'c7']) & df.region.isin(['North', 'north', 'Overseas'])]",
+        "sql(\"FROM sales WHERE cust IN ('c1', 'c7') AND day IN ('2024-01-15', '2024-01-16')\")",
         "[len(group[group.cust == 'c0']) for _, group in df.groupby('day')]",
         "df.merge(few, how='cross')",
         "df[df.cust == 'c0'].merge(few)",
@@ -114,6 +129,22 @@ def test_an_answer_on_a_filter_that_matched_nothing_goes_back_once_with_the_real
     assert talk.record.entries[-1].trace.guards == [("unmatched_filter", 2)]
     again = talk.ask(code)
     assert (again.refusals, "'north'" in again.caveats[0]) == ([], True)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "sales JOIN fees USING (cust) WHERE region IN ('North', 'South')",
+        "fees f JOIN sales s ON s.cust = f.cust",
+        "sales s JOIN fees f ON f.cust = s.cust LEFT JOIN few ON few.cust = s.cust",
+    ],
+)
+def test_the_guards_run_no_query_for_what_the_profile_shows_to_be_sound(checks_kernel, source):
+    [(_, statement)] = parse(f"SELECT sum(revenue) FROM {source}")
+    queries = []
+    for guard in (join_mistakes, list_mistakes):
+        assert list(guard(statement, checks_kernel.profile.tables, queries.append)) == []
+    assert queries == []
 
 
 def test_sql_refuses_a_changed_frame_that_has_a_stored_tables_name(talk):
