@@ -175,5 +175,7 @@ def _cells(table: TableProfile) -> Iterator[tuple[str, object]]:
     yield from (("", cell) for cell in (table.name, table.rows, len(table.columns), *table.notes))
     for column in table.columns:
         distinct = None if column.type == "number" else column.distinct
-        for cell in (column.name, column.low, column.high, column.missing, distinct, *column.values):
+        # A few examples of a column's many values, such as identifiers, say nothing of the table.
+        values = column.values if len(column.values) == column.distinct else column.recurring
+        for cell in (column.name, column.low, column.high, column.missing, distinct, *values):
             yield f", column {column.name}", cell

@@ -26,6 +26,7 @@ TABLES = {
     ),
     "customers.csv": "cust,name\nc0,Ada\nc0,Ada\nc1,Bo\nc2,Cy\n",
     "fees.csv": "cust,fee\nc0,710\nc1,820\nc2,930\n",
+    "parts.csv": "part\n" + "".join(f"K{n}\n" for n in range(6107, 6124)),
     "few.csv": "cust,tier\nc0,gold\nc1,silver\n",
 }
 PAGES = [

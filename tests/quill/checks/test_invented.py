@@ -77,6 +77,11 @@ def test_a_slip_guess_or_invented_reference_is_refused_with_its_reason(talk, cod
     assert reason in " ".join(talk.ask(BY + code).refusals)
 
 
+def test_the_digits_of_an_example_in_the_profile_back_no_figure(talk):
+    code = """final_answer(f"The {len(load_dataset('parts'))} parts last 6108 hours.")"""
+    assert talk.ask(code).codes == ["typed_figure"]
+
+
 def test_an_answer_from_a_typed_table_never_read_the_data(talk):
     code = "t = pd.DataFrame({'c': ['France', 'Italy'], 'gdp': [1, 2]})\nfinal_answer(t.c[t.gdp.idxmax()])"
     assert "does not rest on the data" in talk.ask(code).refusals[0]
