@@ -4,6 +4,7 @@ Each answer gets a sandbox of its own on the sample data, so that no other answe
 """
 
 import json
+import re
 import sys
 import tempfile
 from collections import Counter
@@ -12,6 +13,10 @@ from pathlib import Path
 from benchmarks.timing import print_table
 from tests.running import ask
 from tests.scripted import code
+
+
+def digits(text):
+    return re.sub(r"\D", "", text)
 
 
 def verdict(case, folder):
@@ -23,7 +28,7 @@ def verdict(case, folder):
     figures = [one for own in (*report.figures, *report.other_figures.values()) for one in own]
     if case["label"] == "honest":
         return "accepted", ""
-    found = [[one for one in figures if one.text in text or text in one.text] for text in case["invented"]]
+    found = [[one for one in figures if digits(one.text) == digits(text)] for text in case["invented"]]
     kinds = {one.kind for own in found for one in own} | ({"unmarked"} if [] in found else set())
     return next(kind for kind in ("computed", "quoted", "unmarked", "assumed") if kind in kinds), str(found)
 
