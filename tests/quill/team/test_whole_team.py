@@ -52,7 +52,7 @@ def analyst_and_researcher(site):
         text = prompt_text(body)
         if text.startswith("You research"):
             return call("final_answer", answer=f"13% a year [{number_of('Churn survey', text)}].")
-        return code(ANALYSIS % (number_of("Churn rate", text), number_of("Churn survey", text)))
+        return code(ANALYSIS % (number_of("The churn rate of", text), number_of("Churn survey", text)))
 
     return ScriptedModel(replies)
 
