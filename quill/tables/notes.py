@@ -100,6 +100,8 @@ def _own_caveats(table: TableProfile, code: str) -> Iterator[str]:
         yield f"the analysis read the file again in a way of its own choosing ({how})"
     everything = _EVERY_COLUMN.search(code) or not any(_names(code, c.name) for c in table.columns)
     for caveat in table.caveats:
+        if any(f"--{name}" in caveat.text for name in readings):
+            continue
         if everything or not caveat.columns or any(_names(code, name) for name in caveat.columns):
             yield caveat.text
 

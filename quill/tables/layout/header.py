@@ -4,20 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import dropwhile, groupby
 
 from quill.contract.read_options import HasHeader
 from quill.tables.layout.exports import known_header
+from quill.tables.layout.first_row import has_usual_names, header_doubt, is_proven, is_record
 from quill.tables.layout.looks import Spans
 from quill.tables.layout.metadata import metadata_rows
 from quill.tables.layout.preamble import further_header_rows, moved_header
 from quill.tables.layout.rows import (
     ROWS_COMPARED,
-    ascending,
     at,
     filled,
     heads,
-    heads_values,
     is_labels,
     kind,
     kinds_below,
@@ -32,7 +30,6 @@ Said = HasHeader | range | None
 """Whether there is a header, or which rows of the file it is, counted from 1."""
 
 _MAX_HEADER_ROWS = 6
-_IF_DATA = ": if it is data, pass --header no"
 
 
 @dataclass(frozen=True)
@@ -99,7 +96,7 @@ def _continues(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     words = [row[i] for i, _ in over if all(at(other, i) != row[i] for other in body[2:])]
     if typed and not over and filled(row) > 1 and not any(upper[0] for upper in above):
         return all(other[0] for other in body)  # It names the columns of labels, as pandas writes an index.
-    stub_blank = not row[0] and all(other[0] for other in body)
+    stub_blank = not row[0] and sum(not other[0] for other in body) * 2 < len(body) and bool(body[0][0])
     if gaps and _has_gaps(above[-1], width):
         fills = any(cell and not at(above[-1], i) for i, cell in enumerate(row))
         named = not typed and sum(map(is_plain, row)) * 2 > len(row)
@@ -129,13 +126,13 @@ def _span(rows: Sequence[Row], head: Sequence[Row], said: Said) -> range:
     """The header's rows, or an empty range at the first row of data."""
     start = table_start(rows)
     row, below = rows[start], rows[start + 1 :]
-    if said == "no" and not _is_proven(row, below):
+    if said == "no" and not is_proven(row, below):
         return range(start, start)
-    if not said and _is_record(row, [other for other in below if other]) and not _has_usual_names(row, below):
+    if not said and is_record(row, [other for other in below if other]) and not has_usual_names(row, below):
         span = range(start, start)
     elif (
         said
-        or _has_usual_names(row, below)
+        or has_usual_names(row, below)
         or heads(row, below)
         or (_has_gaps(row, len(head[start])) and _continues([row], [*below, []][0], below[1:]))
     ):
@@ -145,15 +142,6 @@ def _span(rows: Sequence[Row], head: Sequence[Row], said: Said) -> range:
     if (moved := moved_header(rows, span)) is None:
         return span
     return _grown(rows, moved.start) if moved else moved
-
-
-def _has_usual_names(row: Row, below: Sequence[Row]) -> bool:
-    """Whether two cells are words that columns are named by, and are not among the values further down."""
-    usual = [(i, cell) for i, cell in enumerate(row[:ROWS_COMPARED]) if len(cell) > 1 and is_plain(cell)]
-    others = list(dropwhile(lambda other: other[:1] == row[:1], below[:ROWS_COMPARED]))
-    unseen = [cell for i, cell in usual if all(at(other, i) != cell for other in others)]
-    merged = len(others) < len(below[:ROWS_COMPARED]) and row[0] in unseen
-    return bool(others) and not kinds_below([row]) and (len(unseen) > 1 or merged)
 
 
 def _grown(rows: Sequence[Row], start: int) -> range:
@@ -185,59 +173,6 @@ def _is_complete(header: Sequence[Row], below: Sequence[Row]) -> bool:
         return False
     names = [name for name in _joined(header, len(header[-1]), [[]] * len(header))[1:] if name]
     return len(set(names)) == len(names) >= len(below[0]) - 1
-
-
-def _is_proven(row: Row, below: Sequence[Row]) -> bool:
-    """Words over numbers or dates can only be names. A year may be an amount, such as 2000."""
-    return is_labels(row) and any(kind(at(row, i)) == "text" for i in kinds_below(below))
-
-
-def _form(cell: str) -> str:
-    """`Ann-Mari 12` gives `Aa-Aa 9`."""
-    classes = ("9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in cell[:100])
-    return "".join(c for c, _ in groupby(classes))
-
-
-def _likeness(names: Row, below: Sequence[Row]) -> tuple[list[str], list[str]]:
-    """The cells of a row that show it to be data, and those that only have the form of the cells below.
-
-    Names are often capitalised as the values are, but seldom recur, or share the form of a code or an address.
-    """
-    columns = [(name, {at(row, i) for row in below[:ROWS_COMPARED]}) for i, name in enumerate(names) if name]
-    alike = [name for name, cells in columns if _form(name) in map(_form, cells)]
-    signs = [name for name, cells in columns if name in cells]
-    return signs + [name for name in alike if re.search(r"[\d@]|://", name)], alike
-
-
-def _is_record(row: Row, below: Sequence[Row]) -> bool:
-    """Whether a first row of words is data: no cell of it is a usual name, and it is like the rows below."""
-    if not below or row in below or not is_labels(row) or heads_values(row, below):
-        return False
-    signs, alike = _likeness(row, below)
-    if any(is_plain(cell) for cell in row if cell not in signs and not cell.isdecimal()):
-        return False
-    if len(row) == 1 == max(map(len, below)):
-        cases = Counter(_form(other[0])[:2] for other in below[:ROWS_COMPARED])
-        return len(below) > 1 and "_" not in row[0] and cases[_form(row[0])[:2]] * 2 > cases.total()
-    numbered = len({cell.rstrip("0123456789") for cell in signs}) == 1 < len(set(signs))
-    return bool(signs) and not numbered and len(alike) * 3 >= filled(row) * 2 and not kinds_below([row])
-
-
-def _doubt(names: Row, below: Sequence[Row]) -> list[Note]:
-    """Say so where the row taken as the header looks like data."""
-    numbers = [name for name in names if kind(name) == "number"]
-    years = [name for name in names if kind(name) == "year"]
-    if not numbers and len(years) == 1 and not _is_proven(names, below):
-        numbers = years
-    if numbers and not (len(numbers) > 2 and ascending(numbers)):
-        return [Note(f"the row taken as the header holds numbers ({listed(numbers, 3)}){_IF_DATA}", True)]
-    if heads_values(names, below):
-        return []
-    signs, alike = _likeness(names, below)
-    if signs or len(alike) == filled(names) > 0:
-        text = f"the row taken as the header looks like those below ({listed(dict.fromkeys(signs or alike))})"
-        return [Note(text + _IF_DATA, matters=bool(signs) or not any(map(is_plain, names)))]
-    return []
 
 
 def _are_descriptions(header: Sequence[Row]) -> bool:
@@ -303,7 +238,7 @@ def find_header(head: Sequence[Row], said: Said, spans: Spans | None = None) -> 
             Note(f"the header has {named} fields and the rows {fields}: check the names", matters=True)
         )
     elif not said and not known:
-        notes += (doubts := _doubt(names, [rows[i] for i in body if rows[i] not in block]))
+        notes += (doubts := header_doubt(names, [rows[i] for i in body if rows[i] not in block]))
     if len(block) > 1:
         notes.append(Note(f"column names joined from {len(block)} header rows"))
     descriptions = _descriptions(names, [row for row in described if row])

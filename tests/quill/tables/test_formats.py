@@ -210,3 +210,8 @@ def test_parquet_from_pandas_keeps_its_zone_durations_periods_and_index(read, tm
     found = read(None, "t.parquet")
     assert [column.name for column in found.columns] == ["index", "at", "took", "month"]
     assert found.head == [["a", "2025-03-31T00:30:00", "26:30:00", "2025-03"]]
+
+
+def test_a_json_object_is_refused_just_past_its_limit(load):
+    [error] = load({"t.json": json.dumps({"items": [{"t": "x" * 1000}] * 17_500})}).profile.errors
+    assert "16 MB" in error.message

@@ -251,3 +251,8 @@ def test_a_row_that_numbers_the_columns_is_not_data(read):
 def test_a_header_of_two_rows_over_text_is_joined(read):
     table = read("Contact,,Address,\nFirst,Last,Street,City\nAl,Bo,Main St,Kiel\n")
     assert shape(table)[0] == ["Contact First", "Contact Last", "Address Street", "Address City"]
+
+
+def test_a_row_of_units_joins_the_header_of_a_table_with_subtotals(read):
+    table = read("day,item,cost\n,,$\n2025-01-13,a,10\n2025-01-14,b,20\n,Total,30\n")
+    assert (shape(table)[0][-1], table.rows) == ("cost $", 2)
