@@ -4,6 +4,7 @@ python -m benchmarks.speed [--rounds N] [--caps default small]
 """
 
 import os
+import shutil
 import tempfile
 import time
 from functools import partial
@@ -34,12 +35,21 @@ CASES = [
     ("10M rows, against one bare query and chart", "large", "bare", 1.5),
     ("A second question on them", "large again", "bare", 0.25),
     ("Batch: CPU for a question, against a sandbox for each", "batch", "batch apart", 0.5),
-    ("Prompt characters, all calls", "characters", "stock characters", 0.25),
+    ("Prompt characters of all calls, on the tables alone", "characters", "stock characters", 0.25),
+    ("The same with the sample's documents, which only Quill is given", "with docs", "stock characters", ""),
 ]
 
 
 def characters(model):
     return sum(len(prompt_text(body)) for body in model.requests)
+
+
+def characters_without_documents(model, folder):
+    """The sample brings its documents with it, and a copy of its tables does not."""
+    model.requests.clear()
+    copies = [shutil.copy(file, folder) for file in assets.SAMPLE_DATA]
+    answered(launcher.ask, QUESTION, data=copies, base_url=model.url, out=folder / "outputs", fresh=True)
+    return characters(model)
 
 
 def conversation(model, caps, out):
@@ -63,7 +73,7 @@ def one_round(image, caps, model, out, visit):
     options = ["--base-url", model.url, *caps.flags, "--out", out]
     model.requests.clear()
     yield "script", timed(run, SCRIPT, QUESTION, *options, "--fresh")
-    yield "characters", characters(model)
+    yield "with docs", characters(model)
     yield "again", timed(run, SCRIPT, QUESTION, *options)
     seconds, stock_model = analyst.time_stock(image, caps, assets.SAMPLE_DATA)
     yield from (("stock", seconds), ("stock characters", characters(stock_model)))
@@ -86,10 +96,11 @@ def main():
             with already_open.web_page(folder, "--base-url", model.url, *caps.flags) as visit:
                 mid = medians(args.rounds, partial(one_round, image, caps, model, folder / "outputs", visit))
             mid |= medians(args.rounds, partial(large.against_bare, image, caps, ten_million, folder))
+            mid["characters"] = characters_without_documents(model, folder)
             found.append(mid | dict(throughput.kept_against_apart(caps)))
     rows = []
     for title, ours, theirs, target in CASES:
-        form = ",.0f" if ours == "characters" else ".2f"
+        form = ",.0f" if theirs == "stock characters" else ".2f"
         cells = (f"{m[ours]:{form}} / {m[theirs]:{form}} = **{m[ours] / m[theirs]:.2f}**" for m in found)
         rows.append([title, target, *cells])
     print_table(["Case", "Target", *(f"{size.capitalize()} caps" for size in args.caps)], rows)
