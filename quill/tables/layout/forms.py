@@ -4,13 +4,21 @@ from collections.abc import Sequence
 
 from quill.tables.layout.header import Header
 from quill.tables.layout.looks import Spans
-from quill.tables.layout.rows import at, filled, kind, trimmed
+from quill.tables.layout.rows import HEAD_ROWS, at, filled, is_labels, kind, trimmed
 from quill.tables.raw import Row
 
 _SHARE = 0.25
 
 
-def is_form(head: Sequence[Row], header: Header, spans: Spans) -> bool:
+def form_rows(head: Sequence[Row], header: Header, spans: Spans) -> int:
+    """How many of the first rows are a form: all of a short sheet, those above a table, or none."""
+    if len(head) <= HEAD_ROWS and _is_form(head, header, spans):
+        return len(head)
+    fields = [row for row in map(trimmed, head[: header.start]) if filled(row) > 2 and not is_labels(row)]
+    return header.start if spans and len(fields) > 1 else 0
+
+
+def _is_form(head: Sequence[Row], header: Header, spans: Spans) -> bool:
     """Whether the header explains the rows badly, and cells are merged across its columns."""
     body = {n: cells for n, row in enumerate(head) if n >= header.end and filled(cells := trimmed(row)) > 1}
     if not spans or len(body) < 3:

@@ -37,6 +37,7 @@ class Header:
     names: list[str]
     rows: list[Row]
     """As in the file, less spaces and trailing blanks, so that a repeat of them is known."""
+    start: int
     end: int
     """The index of the first row below it."""
     fields: int
@@ -253,5 +254,5 @@ def find_header(head: Sequence[Row], said: Said, spans: Spans | None = None) -> 
     keyed = all(rows[i][0] for i in solid)
     usual, doubt = counts[len(counts) // 2], bool(doubts) or len(distinct) > 1
     return Header(
-        names, block, end, fields, typed, usual, ragged, notes, context + descriptions, doubt, keyed
+        names, block, start, end, fields, typed, usual, ragged, notes, context + descriptions, doubt, keyed
     )

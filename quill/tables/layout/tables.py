@@ -9,7 +9,7 @@ from pathlib import Path
 from quill.tables.errors import Unreadable
 from quill.tables.layout.blocks import side_by_side
 from quill.tables.layout.body import Body, Numbered
-from quill.tables.layout.forms import is_form
+from quill.tables.layout.forms import form_rows
 from quill.tables.layout.header import Said, find_header
 from quill.tables.layout.looks import Looks
 from quill.tables.layout.rows import HEAD_ROWS, at, trimmed
@@ -75,12 +75,12 @@ class _Reader:
         cells, spans = [row for _, row in head], looks.spans([number for number, _ in head])
         header, path = find_header(cells, said, spans), staging_path(self.folder)
         self.found += 1
-        if not said and len(head) <= HEAD_ROWS and is_form(cells, header, spans):
-            restage(path, filter(trimmed, cells))
+        if not said and (size := form_rows(cells, header, spans)):
+            restage(path, filter(trimmed, cells[:size]))
             note = Note(
                 "the sheet is laid out as a form, so its rows are given as they are, with no header", True
             )
-            return replace(staged_table(path, [""] * len(cells[0]), [note]), form=True), []
+            return replace(staged_table(path, [""] * len(cells[0]), [note]), form=True), head[size:]
         below = iter(head[header.end :])
         with staging(path) as write:
             body = Body(header, write, self.separator, looks)

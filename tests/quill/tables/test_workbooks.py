@@ -182,3 +182,13 @@ def test_a_form_keeps_every_line_and_is_offered_as_a_grid(read):
     ]
     table = read(xlsx(rows, ["B1:D1", "B3:D3", "B4:C4"]), "t.xlsx")
     assert (table.form, table.rows) == (True, 5)
+
+
+def test_a_form_above_a_table_is_kept_beside_it(load):
+    form = [["Asset card"], ["Item", "Van", "Cost", 900], ["Owner", "Al", "Life", 3]]
+    table = [
+        ["Year", "Rate", "Charge", "Left", "So far"],
+        *([n, 0.3, 300, 900 - 300 * n, 300 * n] for n in range(1, 5)),
+    ]
+    tables = load({"t.xlsx": xlsx(form + table, ["A1:E1"])}).profile.tables
+    assert [(table.form, table.rows) for table in tables] == [(False, 4), (True, 3)]
