@@ -18,7 +18,7 @@ from quill.tables.families import derived_columns
 from quill.tables.files import Part
 from quill.tables.names import column_names
 from quill.tables.profiling import as_cell
-from quill.tables.quoting import counted, identifier, listed, literal
+from quill.tables.quoting import counted, identifier, listed, literal, shown
 from quill.tables.raw import Note
 from quill.tables.store import StoredTable
 
@@ -181,6 +181,7 @@ class Family:
         tables = {}
         for part in batch.members:
             label, names = literal(self.labels[part]), _own_columns(part, batch)
+            foreign = [shown(name) for name in batch.types if name not in names]
             values = [f"{identifier(name)} AS {identifier(own)}" for name, own in names.items()]
             select = "" if list(names.values()) == list(batch.types) else f"SELECT {', '.join(values)} "
             totals = sizes.get(self.labels[part], batch.rows[part]) - batch.rows[part]
@@ -188,7 +189,13 @@ class Family:
             facts = {name: getattr(part.table, name) for name in _OWN_FACTS if hasattr(part.table, name)}
             column_notes = {names[name]: own for name, own in stored.column_notes.items() if name in names}
             tables[part] = StoredTable(
-                part.table.notes + [note for note in shared if totals or " totals row" not in note.text],
+                part.table.notes
+                + [
+                    note
+                    for note in shared
+                    if (totals or " totals row" not in note.text)
+                    and not any(name in note.text for name in foreign)
+                ],
                 getattr(part.table, "column_notes", {}) | column_notes,
                 {names[name]: unit for name, unit in stored.units.items() if name in names},
                 {"totals": totals, **facts},
@@ -220,11 +227,14 @@ class Family:
 def _own_columns(part: Part, batch: Batch) -> dict[str, str]:
     """The batch's names for a member's columns, with the member's own, in its order."""
     given, first = (getattr(member.table, "names", None) for member in (part, batch.members[0]))
+    # A column that the reader added for other members, such as `section`, is not this one's.
+    added = list(batch.types)[len(first) :] if first else []
+    kept = [name for name in batch.types if name not in added or batch.measures[name][part].present]
     if given == first:
-        return {name: name for name in batch.types}
+        return {name: name for name in kept}
     shared = {name.lower(): name for name in batch.types}
     names = {shared[own.lower()]: own for own in column_names(given or [])[0] if own.lower() in shared}
-    return names | {name: name for name in batch.types if name not in names}
+    return names | {name: name for name in kept if name not in names}
 
 
 def _outline(batch: Batch, part: Part, shared: str, own: str) -> ColumnProfile:

@@ -71,6 +71,7 @@ def test_aggregates_are_set_aside_and_named(read, text, kept):
         "day,who,n / 2025-01-01,a,1207 / 2025-01-02,b,751 / 2025-01-03,c,409 / 2025-01-04,d,2367",
         "line,jan,feb / Revenue,1207,1311 / Costs,751,884 / Profit,456,427",
         "station,a,b / SUM0061,10,1 / SUM0062,20,7 / SUM0063,30,5",
+        "who,n / a,123 / b,71 / c,49 / d,243 / e,88 / f,310 / g,17 / h,152 / i,64",
         "firm,n / Shell,10 / Total Fitness,25 / BP,20",
         "rating,n / Good,10 / Poor,25 / Fair,4 / Average,20",
     ],
@@ -138,6 +139,8 @@ def test_each_sheet_or_file_of_a_family_has_its_own_totals(load):
     periods = "p,n / 2024,{} / H1 2024,10 / H2 2024,20"
     tables = load({"a1.csv": rows(periods.format(30)), "a2.csv": rows(periods.format(15))}).profile.tables
     assert [table.rows for table in tables] == [2, 3, 5]
+    assert [len(table.columns) for table in tables[:2]] == [2, 3]
+    assert "period_length" not in str(tables[0].notes)
 
 
 def report(rng, groups, size):
