@@ -28,7 +28,7 @@ RUN PYTHONPATH=/context python3 -P /context/image/steps/source.py "${TARGET}"
 FROM scratch AS sandbox-settings
 LABEL org.opencontainers.image.title="quill-sandbox" \
       org.opencontainers.image.description="A smolagents team that turns tables into a cited report with charts" \
-      org.opencontainers.image.version="0.1.0" \
+      org.opencontainers.image.version="0.2.0" \
       org.opencontainers.image.licenses="Apache-2.0" \
       quill.network-allowlist="/opt/quill/network-allowlist.yaml"
 ENV PATH=/opt/smolagents/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
@@ -36,6 +36,7 @@ ENV PATH=/opt/smolagents/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/
     SMOLAGENTS_PYTHON=/opt/smolagents/bin/python \
     MPLCONFIGDIR=/opt/smolagents/share/matplotlib \
     HOME=/tmp \
+    TMPDIR=/scratch \
     LANG=C.UTF-8
 USER 65534:65534
 ENTRYPOINT ["quill-sandbox"]

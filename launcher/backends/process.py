@@ -42,9 +42,8 @@ def start(spec: ContainerSpec) -> Iterator[Container]:
             "The process backend needs Linux and the team's packages, as in the image. Use --backend docker."
         )
     hide_memory()
-    parent = Container.scratch if assets.IN_IMAGE and os.access(Container.scratch, os.W_OK) else None
     try:
-        work = tempfile.TemporaryDirectory(prefix="quill-", dir=parent, ignore_cleanup_errors=True)
+        work = tempfile.TemporaryDirectory(prefix="quill-", ignore_cleanup_errors=True)
     except OSError as error:
         raise UnavailableError("There is no folder to work in. Add `-v /scratch` to docker run.") from error
     with work:

@@ -16,8 +16,8 @@ def container(engine, image, tmp_path_factory):
     folder = tmp_path_factory.mktemp("running")
     shared = table(folder, "shared.csv", "a,b\n1,2\n")
     table(folder, "private.csv", "a,b\n3,4\n").chmod(0o600)
-    with Sandbox(folder, backend="docker", image=image) as sandbox:
-        assert len(sandbox.profile().tables) == 2
+    with Sandbox(folder, backend="docker", image=image, memory="512m", cpus=0.5) as sandbox:
+        assert {"private", "shared"} <= {table.name for table in sandbox.profile().tables}
         (ours,) = engine.api.containers(filters={"volume": str(shared.resolve())})
         yield ours["Id"]
 

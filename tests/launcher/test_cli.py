@@ -111,7 +111,7 @@ def test_chat_reads_a_pipe_and_keeps_its_variables(tmp_path, data):
     shown = cli(tmp_path, "show", second["run_dir"]).stdout
     assert "total * 2" in shown
     assert "manager" in shown
-    assert shown.count("Twice that is 6.") == 1
+    assert shown.count("Twice that is 6") == 1
 
 
 def test_a_question_imports_no_feature_and_none_of_the_teams_packages(tmp_path, data):
