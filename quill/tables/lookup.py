@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _MOST_WORDS = 8
 _MOST_PHRASES = 2000
 _MOST_CELLS = 20_000_000
+_LONG_ROWS = 100_000
 _MOST_COLUMNS = 100
 _MOST_TABLES = 12
 
@@ -79,10 +80,8 @@ def find_values(
     rows = _MOST_CELLS // max(1, sum(map(len, columns.values())))
 
     def search(table: str) -> Iterator[tuple[str, str]]:
-        cells = ", ".join(f"{identifier(name)}::VARCHAR AS c{i}" for i, name in enumerate(columns[table]))
         yield from db.execute(
-            f"SELECT DISTINCT place, cell FROM (UNPIVOT (SELECT {cells} FROM {stored(table)} LIMIT {rows}) "
-            f"ON COLUMNS(*) INTO NAME place VALUE cell) "
+            f"SELECT DISTINCT place, cell FROM ({_cells(db, stored(table), columns[table], rows)}) "
             f"WHERE lower(strip_accents(cell)) IN (SELECT unnest([{wanted}])) ORDER BY length(cell) DESC, cell"
         ).fetchall()
 
@@ -93,6 +92,20 @@ def find_values(
             for place, cell in search(table):
                 found.setdefault(table, {}).setdefault(columns[table][int(place[1:])], []).append(cell)
     return found
+
+
+def _cells(db: "DuckDBPyConnection", table: str, columns: Sequence[str], rows: int) -> str:
+    """Return a query for each `cell` with its column's `place`, or each value once where a long table has few."""
+    names = ", ".join(f"{identifier(name)}::VARCHAR AS c{i}" for i, name in enumerate(columns))
+    cells = f"SELECT {names} FROM {table}"
+    probe = f"SELECT count(*), approx_count_distinct(COLUMNS(*)) FROM ({cells} LIMIT {_LONG_ROWS})"
+    ((length, *varieties),) = db.execute(probe).fetchall()
+    if length == _LONG_ROWS and max(varieties) < _LONG_ROWS // 5:
+        distinct = (
+            f"SELECT 'c{i}' AS place, c{i} AS cell FROM ({cells}) GROUP BY c{i}" for i in range(len(columns))
+        )
+        return " UNION ALL ".join(distinct)
+    return f"UNPIVOT ({cells} LIMIT {rows}) ON COLUMNS(*) INTO NAME place VALUE cell"
 
 
 def _folded(text: str) -> str:

@@ -99,8 +99,15 @@ def test_reveal_all_gives_examples_and_exact_ranges(load):
     assert "Imogen Achterberg" in text and "21345 to 187226" in text
 
 
-def test_a_mentioned_value_is_found_in_the_datas_spelling(load):
-    catalog = load({"t.csv": "city,n\nSão Paulo,1\nNEW_YORK,2\n北京,3\nIn,4\nAcme Inc.,5\nLeeds,6\n"})
+@pytest.mark.parametrize("repeats", [0, 100_000])
+def test_a_mentioned_value_is_found_in_the_datas_spelling(load, repeats):
+    catalog = load(
+        {
+            "t.csv": "city,n\n"
+            + "Leeds,6\n" * repeats
+            + "São Paulo,1\nNEW_YORK,2\n北京,3\nIn,4\nAcme Inc.,5\nLeeds,6\n"
+        }
+    )
     question = "Compare sao paulo, New York, Acme inc. in 2024. 北京有多少?"
     found = catalog.find_values(phrases(question), {"t": ["city"]})
     assert set(found["t"]["city"]) == {"São Paulo", "NEW_YORK", "北京", "Acme Inc."}
