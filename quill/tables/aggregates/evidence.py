@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 MAX_COLUMN_BITS = 24
-_ADJUSTED = 0.002
+MAX_LENGTH_BITS = 6
+ADJUSTED = 0.002
 """Published figures are often perturbed or chained, so that their totals miss by about this share."""
-_MAX_ERROR = 0.03
+MAX_ERROR = 0.03
 
 Values = Sequence[float]
 
@@ -59,7 +60,7 @@ def tolerance(value: float, parts: int, unit: float) -> float:
     """How far a sum of rounded parts may be from its rounded total."""
     size = abs(value)
     step = 10.0 ** math.floor(math.log10(unit) + 1e-9)
-    return min(max(step * min((parts + 1) / 2, 1.5 * parts**0.5), size * _ADJUSTED), size * _MAX_ERROR)
+    return min(max(step * min((parts + 1) / 2, 1.5 * parts**0.5), size * ADJUSTED), size * MAX_ERROR)
 
 
 def weigh(total: Values, sums: Values, parts: int, units: Values, nearest: Values | None = None) -> Fit:
@@ -76,7 +77,7 @@ def weigh(total: Values, sums: Values, parts: int, units: Values, nearest: Value
             continue
         compared += 1
         error, size = abs(value - sums[i]), abs(value)
-        if error > size * _MAX_ERROR or error > tolerance(value, parts, units[i]) * (1 + 1e-9):
+        if error > size * MAX_ERROR or error > tolerance(value, parts, units[i]) * (1 + 1e-9):
             continue
         matched += 1
         larger = larger or (nearest is not None and 0 <= nearest[i] / value < 1)
@@ -88,5 +89,5 @@ def weigh(total: Values, sums: Values, parts: int, units: Values, nearest: Value
     if not matched:
         return Fit(0, 0, compared)
     # The more parts, the less often an ordinary row is as large as their sum.
-    length = min(parts - 1, 6) if larger else 0
+    length = min(parts - 1, MAX_LENGTH_BITS) if larger else 0
     return Fit(sum(bits.values()) + length - math.log2(math.comb(compared, matched)), matched, compared)

@@ -1,7 +1,7 @@
 """Find a table's aggregates: by runs of rows, then by categories, then by what is left of their labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -10,8 +10,7 @@ from quill.tables.aggregates.evidence import Line, weigh
 from quill.tables.aggregates.labels import Label, statistic_of
 from quill.tables.aggregates.lines import LineReader
 from quill.tables.aggregates.periods import LENGTHS, period_of, summed_periods
-from quill.tables.aggregates.runs import Match, breakdowns, find_sums
-from quill.tables.aggregates.screening import screened_lines
+from quill.tables.aggregates.runs import Match, breakdowns, find_sums, has_unexplained_mark
 from quill.tables.quoting import counted, listed, shown
 from quill.tables.raw import Note
 from quill.tables.typed import HEAD, TypedTable
@@ -54,10 +53,12 @@ def _find(table: TypedTable, headings: Collection[int]) -> Aggregates:
     if not table.roles.measures or table.rows < 2:
         return found
     reader = LineReader(table, headings)
-    lines = reader.head if table.rows <= HEAD else screened_lines(reader, headings)
-    matches = []
-    for part in _parts(table, lines):
-        matches += (own := find_sums(part, reader.units))
+    for lines in _attempts(reader, headings):
+        parts = [(part, find_sums(part, reader.units)) for part in _parts(table, lines)]
+        matches = [match for _, own in parts for match in own]
+        if not has_unexplained_mark(lines, matches):
+            break
+    for part, own in parts:
         found.labels |= {line.row: reader.name(line) for line in _by_runs(reader, part, own)}
     found.labels |= {line.row: reader.name(line) for line in _by_label(reader, lines, found.labels)}
     aside = {*found.labels, *headings}
@@ -76,6 +77,14 @@ def _find(table: TypedTable, headings: Collection[int]) -> Aggregates:
     found.labels |= _statistics(reader, lines, aside)
     found.notes[:0] = _notes(reader, lines, found.labels)
     return found
+
+
+def _attempts(reader: LineReader, headings: Collection[int]) -> Iterable[list[Line]]:
+    if reader.table.rows <= HEAD:
+        return [reader.head]
+    from quill.tables.aggregates.screening import screenings  # It imports NumPy.
+
+    return screenings(reader, headings)
 
 
 def _parts(table: TypedTable, lines: list[Line]) -> list[list[Line]]:

@@ -31,6 +31,8 @@ class LineReader:
         self.values = ", ".join(map(table.value, self.keys))
         self.units = [unit_of([value for value in head[i][:200] if value]) for i in roles.measures]
         self._texts = [at for at, i in enumerate(roles.labels) if table.types[i] == "text"]
+        self.has_names = bool(self._texts)
+        """An unmarked total needs a name of its own."""
         self._times = [at for at, i in enumerate(roles.labels) if i in roles.times]
         self._usual = [at for at, i in enumerate(roles.labels) if head[i].count(None) * 2 <= len(head[i])]
         bold = sum(style.bold for style in table.styles.values())

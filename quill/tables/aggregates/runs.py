@@ -3,12 +3,15 @@
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from operator import add, sub
+from typing import NamedTuple
 
-from quill.tables.aggregates.evidence import Fit, Line, Values, tolerance, weigh
-from quill.tables.aggregates.labels import is_difference
+from quill.tables.aggregates.evidence import Fit, Line, Values, weigh
+from quill.tables.aggregates.labels import is_difference, statistic_of
+from quill.tables.aggregates.stack import Stack
 
 LABELLED = 8
 """The support of a label that says "total". It is also the evidence that a marked row needs in all."""
@@ -16,11 +19,16 @@ STYLED = 6
 """The support of bold type, an indent or a formula."""
 ALONE = 32
 """The bits that prove an unmarked row on its own: chance gives that once in four billion rows."""
-_LEAST = 5
+LEAST = 5
 """The bits that an unmarked row needs as one of a pattern."""
-_PATTERN_COVERS = 0.7
-_SEARCHED_COLUMNS = 6
-_ROUNDS = 4
+OFF_BREAK = 6
+"""The further bits that it needs if its run starts at no total, heading or end of the table."""
+_PAIR = 12
+"""The bits that it needs if it has only two parts, and matches in one column."""
+_SPREAD = 8
+"""How far a total's bits may fall below the median of its pattern."""
+PATTERN_COVERS = 0.7
+ROUNDS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +43,8 @@ class Match:
     """Its run is all the rest of the table."""
     share: float
     """Of its figures, those that equal their sums."""
+    pair: bool = False
+    """It has two parts, and matches in one column."""
 
     @property
     def score(self) -> float:
@@ -42,76 +52,19 @@ class Match:
         return self.bits + self.line.support - (3 if self.whole else 4 + math.log2(self.rows + 1))
 
 
-class _Stack:
-    """The lines passed so far, each run replaced by its total, with their running sums."""
+class _Usual(NamedTuple):
+    """The least that a pattern's totals have: a share of their figures that match, and bits."""
 
-    def __init__(self, units: Values) -> None:
-        self._units = units
-        self.lines: list[Line] = []
-        self.ends: list[Line] = []
-        self.sums: list[Values] = [[0.0] * len(units)]
-        self.rows = [0]
-        self.breaks = [0]
-        """Where a run is likely to start: at the top, after a total, or after a heading."""
-        self._starts: dict[tuple[int, int], int] = {}
-        self._signed: set[int] = set()
-
-    def push(self, line: Line, far: Line, rows: int) -> None:
-        for i, value in enumerate(line.values[:_SEARCHED_COLUMNS]):
-            if value < 0:
-                self._signed.add(i)
-            self._starts[i, round(self.sums[-1][i] / self._units[i])] = len(self.lines)
-        self.lines.append(line)
-        self.ends.append(far)
-        self.sums.append(list(map(add, self.sums[-1], line.values)))
-        self.rows.append(self.rows[-1] + rows)
-
-    def cut(self, start: int) -> None:
-        del self.lines[start:], self.ends[start:], self.sums[start + 1 :], self.rows[start + 1 :]
-        while self.breaks[-1] > start:
-            self.breaks.pop()
-
-    def mark_break(self) -> None:
-        if self.breaks[-1] < len(self.lines):
-            self.breaks.append(len(self.lines))
-
-    def starts(self, line: Line) -> Iterator[int]:
-        """Where a run that sums to the line might start."""
-        size, last = len(self.lines), self.sums[-1]
-        if line.support:
-            yield from self.breaks[:-3:-1]
-        yield 0
-        for i, value in enumerate(line.values[:_SEARCHED_COLUMNS]):
-            target = last[i] - value
-            if i in self._signed:
-                yield self._starts.get((i, round(target / self._units[i])), 0)
-            elif value > last[i] - self.sums[-2][i] or (value and line.support):
-                at = bisect_left(self.sums, target, key=lambda sums: sums[i], hi=size)
-                for start in (at, max(at - 1, 0)):
-                    error = abs(self.sums[start][i] - target)
-                    if error < value / 30 and error <= tolerance(value, size - start, self._units[i]) * 1.001:
-                        yield start
-
-    def fit(self, line: Line, start: int) -> Fit:
-        nearest = self.lines[-1]
-        sums = list(map(sub, self.sums[-1], self.sums[start]))
-        parts = self.rows[-1] - self.rows[start]
-        return weigh(line.values, sums, parts, self._units, nearest.values if nearest.count == 1 else None)
-
-    def parts(self, line: Line, start: int) -> int:
-        """How many of the lines from `start` add more than a rounding error to the line, counting to three."""
-        found, share = 0, 200 * (len(self.lines) - start)
-        for i in range(len(self.lines) - 1, start - 1, -1):
-            part = self.lines[i]
-            found += part.count * any(
-                abs(a) * share > abs(b) for a, b in zip(part.values, line.values, strict=True) if b
-            )
-            if found >= 3:
-                break
-        return min(found, 3)
+    share: float = 0
+    bits: float = 0
 
 
-def _is_enough(line: Line, fit: Fit, parts: int, least: float, *, at_break: bool) -> bool:
+_ANY = _Usual()
+
+
+def _is_enough(
+    line: Line, fit: Fit, parts: int, least: float, *, at_break: bool, mixed: bool = False
+) -> bool:
     if parts < 2:
         # Any repeated row equals the one before, so a group of one must be marked.
         marked = line.support >= STYLED or (line.support > 0 and fit.bits >= LABELLED)
@@ -121,17 +74,29 @@ def _is_enough(line: Line, fit: Fit, parts: int, least: float, *, at_break: bool
         return bits >= (
             LABELLED if fit.matched * 3 >= fit.compared or line.support >= LABELLED else 2 * LABELLED
         )
+    return is_enough_unmarked(fit, parts, least, at_break=at_break, mixed=mixed)
+
+
+def is_enough_unmarked(fit: Fit, parts: int, least: float, *, at_break: bool, mixed: bool) -> bool:
+    """A running sum of `mixed` signs soon returns to any value, so one column of it says little."""
     if fit.bits >= ALONE and parts > 2:
         return True
-    bits = fit.bits - (0 if at_break else 6)
-    return (
-        fit.matched * 2 >= fit.compared and least <= bits and least < ALONE and (parts > 2 or fit.matched > 1)
-    )
+    if least >= ALONE or fit.matched * 2 < fit.compared or (mixed and fit.matched == 1 and not at_break):
+        return False
+    needed = max(least, _PAIR) if parts == 2 and fit.matched == 1 else least
+    return fit.bits >= needed + (0 if at_break else OFF_BREAK)
 
 
-def _best_run(stack: _Stack, line: Line, least: float) -> tuple[Fit, int] | None:
+def _has_date_of(line: Line, others: Sequence[Line]) -> bool:
+    return all(other.when == line.when for other in others if other.count == 1)
+
+
+def _best_run(stack: Stack, line: Line, least: float, usual: _Usual) -> tuple[Fit, int, int] | None:
+    """Its fit, its start and its parts."""
     nearest = stack.lines[-1]
-    if not line.support and (line.label == nearest.label or line.when != nearest.when or nearest.count > 1):
+    if not line.support and (
+        line.label == nearest.label or nearest.count > 1 or not _has_date_of(line, stack.lines[-2:])
+    ):
         return None
     # A label that is repeated down a group is the group's name.
     if line.support >= LABELLED and line.sign and line.sign == nearest.sign and stack.ends[-1] is nearest:
@@ -146,30 +111,35 @@ def _best_run(stack: _Stack, line: Line, least: float) -> tuple[Fit, int] | None
         if not fit.matched or (best and fit.bits <= best[0].bits):
             continue
         at_break = stack.breaks[bisect_left(stack.breaks, start + 1) - 1] == start
+        unusual = fit.matched / fit.compared < usual.share or fit.bits < usual.bits
+        if unusual and not line.support and fit.bits < ALONE:
+            continue
         parts = stack.parts(line, start)
         # Revenue is cost plus profit, but it is the profit that was worked out.
         if parts == 2 and not line.support and any(is_difference(part.label) for part in stack.lines[-2:]):
             continue
-        if _is_enough(line, fit, parts, least, at_break=at_break):
-            best = fit, start
+        # A maximum is the minimum plus the range, and no total.
+        if not line.support and statistic_of(line.label) == "max":
+            continue
+        if _is_enough(line, fit, parts, least, at_break=at_break, mixed=stack.mixes_signs(line, start)):
+            best = fit, start, parts
             if fit.matched == fit.compared:
                 break
     return best
 
 
-def _sweep(lines: Sequence[Line], units: Values, least: float) -> list[Match]:
-    """The totals that follow their parts. An unmarked one needs `least` bits."""
-    stack, matches = _Stack(units), []
+def _sweep(lines: Sequence[Line], units: Values, least: float, usual: _Usual = _ANY) -> list[Match]:
+    """The totals that follow their parts. An unmarked one needs `least` bits and what is `usual`."""
+    stack, matches = Stack(units), []
     last = next((line for line in reversed(lines) if not line.ignored), None)
     for line in lines:
         if line.ignored:
             stack.mark_break()
-        elif line.count == 1 and stack.lines and (run := _best_run(stack, line, least)):
-            fit, start = run
+        elif line.count == 1 and stack.lines and (run := _best_run(stack, line, least, usual)):
+            fit, start, parts = run
             far, rows = stack.ends[start], stack.rows[-1] - stack.rows[start]
-            matches.append(
-                Match(line, fit.bits, far, rows, start == 0 and line is last, fit.matched / fit.compared)
-            )
+            whole, pair = start == 0 and line is last, parts == 2 and fit.matched == 1
+            matches.append(Match(line, fit.bits, far, rows, whole, fit.matched / fit.compared, pair))
             stack.cut(start)
             stack.push(line, far, rows)
             stack.mark_break()
@@ -194,19 +164,57 @@ def _covered(matches: Sequence[Match]) -> int:
     return total
 
 
+def _score(matches: Sequence[Match]) -> float:
+    return sum(match.score for match in matches)
+
+
+def _weak(matches: Sequence[Match]) -> list[Match]:
+    return [match for match in matches if not match.line.support and (match.bits < ALONE or match.rows < 3)]
+
+
+def _is_recurrence(lines: Sequence[Line]) -> bool:
+    """Whether two lines in a row are each the sum of the two before, as in 2, 3, 5, 8."""
+    threes = zip(lines, lines[1:], lines[2:], strict=False)
+    sums = (any(c.values) and list(map(add, a.values, b.values)) == c.values for a, b, c in threes)
+    return any(map(all, pairwise(sums)))
+
+
 def _one_way(lines: Sequence[Line], units: Values) -> list[Match]:
-    """Unmarked rows that could each be chance count only where they make a pattern that covers the table."""
-    matches = _sweep(lines, units, _LEAST)
-    weak = [match for match in matches if not match.line.support and (match.bits < ALONE or match.rows < 3)]
-    if not weak:
+    """Unmarked rows that could each be chance count only where they make a pattern that covers the table.
+
+    Marked totals are part of the pattern if one of them adds up only with it.
+    """
+    matches = _sweep(lines, units, LEAST)
+    if not (weak := _weak(matches)):
         return matches
-    rows = sum(line.count for line in lines)
+    # A match that is unlike the others is more likely chance, and would spoil the total of its own group.
+    unmarked = [match for match in matches if not match.line.support]
+    middle = len(unmarked) // 2
+    usual = _Usual(
+        sorted(m.share for m in unmarked)[middle],
+        min(sorted(m.bits for m in unmarked)[middle], ALONE) - _SPREAD,
+    )
+    if any(match.share < usual.share or match.bits < usual.bits for match in weak):
+        matches = max(matches, _sweep(lines, units, LEAST, usual), key=_score)
+        weak = _weak(matches)
     others = len(weak) < len(matches) or any(line.support for line in lines)
     proven = _sweep(lines, units, ALONE) if others else []
-    gain = sum(match.score for match in matches) - sum(match.score for match in proven)
-    return (
-        matches if gain >= max(_LEAST, len(weak)) and _covered(matches) >= _PATTERN_COVERS * rows else proven
-    )
+    if all(match.pair for match in matches) and (len(matches) < 2 or _is_recurrence(lines)):
+        return proven
+    needed = _marked(matches) - _marked(proven)
+    pattern = [match for match in matches if needed or not match.line.support]
+    covers = _covered(pattern) >= PATTERN_COVERS * sum(line.count for line in lines)
+    return matches if covers and _score(matches) - _score(proven) >= max(LEAST, len(weak)) else proven
+
+
+def _marked(matches: Sequence[Match]) -> set[int]:
+    return {match.line.row for match in matches if match.line.support >= STYLED}
+
+
+def has_unexplained_mark(lines: Sequence[Line], matches: Sequence[Match]) -> bool:
+    """Whether a line is marked as a total, and was not found to be one."""
+    failed, found = failed_signs(lines, matches), _marked(matches)
+    return any(line.support >= STYLED and line.row not in found and line.sign not in failed for line in lines)
 
 
 def _anywhere(lines: Sequence[Line], units: Values) -> list[Match]:
@@ -214,17 +222,18 @@ def _anywhere(lines: Sequence[Line], units: Values) -> list[Match]:
     counted = [line for line in lines if not (line.ignored or line.sure)]
     sums = [sum(column) for column in zip(*(line.values for line in counted), strict=True)]
     rows = sum(line.count for line in counted) - 1
-    for line in counted[1:-1] if rows > 2 else []:
+    for at, line in enumerate(counted[1:-1] if rows > 2 else []):
         if line.count == 1 and any(
             abs(s - 2 * v) < abs(v) / 30 for v, s in zip(line.values, sums, strict=True)
         ):
             fit = weigh(line.values, list(map(sub, sums, line.values)), rows, units)
-            if _is_enough(line, fit, 3, 2 * LABELLED, at_break=True) and (line.support or line.label):
+            named = line.label and _has_date_of(line, counted[at : at + 3])
+            if _is_enough(line, fit, 3, 2 * LABELLED, at_break=True) and (line.support or named):
                 return [Match(line, fit.bits, counted[0], rows, True, fit.matched / fit.compared)]
     return []
 
 
-def may_hide_totals(lines: Sequence[Line]) -> bool:
+def _may_hide_totals(lines: Sequence[Line]) -> bool:
     """Whether a total could be unmarked: it has a name of its own, and the date of its parts."""
     alike = (a.when == b.when == c.when for a, b, c in zip(lines, lines[1:], lines[2:], strict=False))
     return any(line.label for line in lines) and any(alike)
@@ -233,9 +242,9 @@ def may_hide_totals(lines: Sequence[Line]) -> bool:
 def _all_ways(lines: Sequence[Line], units: Values) -> list[Match]:
     """A table may have its grand total on top and each subtotal below its group, so go round again."""
     found: list[Match] = []
-    if not (any(line.support for line in lines) or may_hide_totals(lines)):
+    if not (any(line.support for line in lines) or _may_hide_totals(lines)):
         return found
-    for _ in range(_ROUNDS):
+    for _ in range(ROUNDS):
         best = _one_way(lines, units)
         if sum(bool(match.line.support) for match in best) <= 0.9 * sum(line.support > 0 for line in lines):
             best = max(

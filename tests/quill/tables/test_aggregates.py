@@ -1,10 +1,11 @@
 """Rows that are totals of others are found by arithmetic, and no other row is lost."""
 
 import random
+from datetime import date, timedelta
 
 import pytest
 
-from quill.tables.aggregates import screening
+from quill.tables.aggregates import finding, screening
 
 
 def rows(text):
@@ -31,6 +32,10 @@ def rows(text):
         (
             "a,n / Assets,200 /   Current,150 /     Bank,90 /     Cash,60 /   Fixed,50 /     Vans,50",
             [90, 60, 50],
+        ),
+        (
+            "a,n / Assets,98451 / Current,41233 / Cash,12114 / Debtors,29119 / Fixed,57218 / Land,40015 / Vans,17203",
+            [12114, 29119, 40015, 17203],
         ),
         ("a,n / Total,60 / x,10 / y,20 / North Total,30 / z,12 / w,18 / South Total,30", [10, 20, 12, 18]),
         (
@@ -68,6 +73,10 @@ def test_aggregates_are_set_aside_and_named(read, text, kept):
         "team,a,b / Rovers,10,1 / United,20,2 / City,30,3 / Town,60,6",
         "item,units,cost / tea,12,150.6 / mate,30,376.5 / chai,42,527.1",
         "n,value / a,610 / b,987 / c,1597 / d,2584 / e,4181 / f,6765",
+        "n,value / a,10946 / b,17711 / c,28657 / d,46368 / e,75025 / f,121393",
+        "figure,a,b / Mean,20117.5,9123.5 / Skewness,0.5,0.25 / Range,6012.25,3377.5 / Minimum,17003.5,7541.25"
+        " / Maximum value,23015.75,10918.75",
+        "line,n / Spent,41207 / Saved,11112 / Earned,52319",
         "day,who,n / 2025-01-01,a,1207 / 2025-01-02,b,751 / 2025-01-03,c,409 / 2025-01-04,d,2367",
         "line,jan,feb / Revenue,1207,1311 / Costs,751,884 / Profit,456,427",
         "station,a,b / SUM0061,10,1 / SUM0062,20,7 / SUM0063,30,5",
@@ -189,3 +198,83 @@ def test_a_file_is_read_the_same_at_every_size(load, monkeypatch, seed):
 @pytest.mark.parametrize("seed", range(6, 40))
 def test_many_more_files_are_read_the_same_at_every_size(load, monkeypatch, seed):
     check_every_size(load, monkeypatch, seed)
+
+
+def unmarked_report(rng):
+    """A table of over 1,000 rows whose totals have no mark."""
+    kind = rng.choice(["alone", "pattern", "under a grand total"])
+    rates, dated, above = rng.choice([0, 0, 2]), rng.random() < 0.5, rng.random() < 0.5
+    tops = rng.choice(
+        [[40, 500_000], [9_000, 900_000], [900_000] * 3] + [[90_000], [300, 300]] * (kind != "alone")
+    )
+    tops, low = tops + tops[-1:] * (rates > len(tops)), rng.choice([0, 0, -0.2])
+    lines, every = [], []
+
+    def line(name, day, figures):
+        shares = [rng.randint(10**7, 10**8) / 10**6 for _ in range(rates)]
+        return ",".join(map(str, [*[date(2000, 1, 1) + timedelta(day)] * dated, name, *shares, *figures]))
+
+    def records(days):
+        parts = [[rng.randint(int(low * top) + 1, top) for top in tops] for _ in days]
+        every.extend(parts)
+        return [line(f"shop {rng.getrandbits(30):x}", *own) for own in zip(days, parts, strict=True)], parts
+
+    lead, groups = {"alone": (1500, 1), "pattern": (1100, 400), "under a grand total": (1500, 1)}[kind]
+    lines += records(range(lead))[0]
+    for day in range(lead, lead + groups):
+        body, parts = records([day] * rng.randint(10, 30))
+        total = line(f"zone {day}", day, map(sum, zip(*parts, strict=True)))
+        lines += [total, *body] if above else [*body, total]
+    lines += records(range(3000, 3050))[0] if groups == 1 else []
+    if kind == "under a grand total":
+        lines.append(line("Total", 3050, map(sum, zip(*every, strict=True))))
+    names = [*["day"] * dated, "name", *(f"m{i}" for i in range(rates + len(tops)))]
+    return "\n".join([",".join(names), *lines, ""])
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(5), *(pytest.param(n, marks=pytest.mark.full) for n in range(5, 60))]
+)
+def test_a_long_table_has_the_totals_that_trying_every_row_gives(load, monkeypatch, seed):
+    """The search that long tables get sets aside the same rows as the one that tries every row."""
+    monkeypatch.setattr(screening, "_MARGIN", 300)
+    monkeypatch.setattr(screening, "_CHUNK_CELLS", 0)
+    text = unmarked_report(random.Random(seed))
+
+    def totals():
+        every = load({"t.csv": text}).load_dataset("t", totals=True)
+        return every.name[every.is_total].tolist()
+
+    screened = totals()
+    monkeypatch.setattr(
+        finding, "_attempts", lambda reader, _: [list(reader.lines(reader.table.fetch(reader.values)))]
+    )
+    assert screened == totals()
+    assert [name for name in screened if name.startswith("shop")] == []
+
+
+@pytest.mark.parametrize("before", [10, 1500])
+@pytest.mark.parametrize("rates", [0, 3])
+def test_an_unmarked_total_is_found_after_rows_that_could_hold_none(read, before, rates):
+    rng, lines = random.Random(1), []
+
+    def add(day, name, *figures):
+        shares = [rng.randint(10**7, 10**8) / 10**6 for _ in range(rates)]
+        lines.append(",".join(map(str, [date(2000, 1, 1) + timedelta(day), name, *shares, *figures])))
+
+    parts = [(rng.randint(1, 900), rng.randint(1, 900_000)) for _ in range(before + 40)]
+    for n, part in enumerate(parts):
+        add(min(n, before) if n < before + 20 else n, f"shop {n}", *part)
+        if n == before + 19:
+            add(before, "Republic", *map(sum, zip(*parts[before : n + 1], strict=True)))
+    table = read("\n".join([f"day,name,{'rate,' * rates}units,cost", *lines]))
+    assert (table.rows, table.totals) == (len(parts), 1)
+
+
+def test_gains_and_losses_that_cancel_make_no_totals(load):
+    rng = random.Random(3)
+    files = {
+        f"t{n}.csv": f"key{n},gain\n" + "".join(f"name {i},{rng.randint(-300, 300)}\n" for i in range(200))
+        for n in range(20)
+    }
+    assert [table.name for table in load(files).profile.tables if table.totals] == []
