@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from quill.contract.read_options import HasHeader
@@ -123,13 +123,18 @@ def _joined(rows: Sequence[Row], width: int, spans: Sequence[list[tuple[int, int
     return [" ".join(part) for part in parts]
 
 
-def _span(rows: Sequence[Row], head: Sequence[Row], said: Said) -> range:
+def _span(rows: Sequence[Row], head: Sequence[Row], said: Said, bold: Collection[int]) -> range:
     """The header's rows, or an empty range at the first row of data."""
     start = table_start(rows)
     row, below = rows[start], rows[start + 1 :]
     if said == "no" and not is_proven(row, below):
         return range(start, start)
-    if not said and is_record(row, [other for other in below if other]) and not has_usual_names(row, below):
+    may_be_data = not said and start not in bold
+    if (
+        may_be_data
+        and is_record(row, [other for other in below if other])
+        and not has_usual_names(row, below)
+    ):
         span = range(start, start)
     elif (
         said
@@ -191,11 +196,20 @@ def _descriptions(names: Row, rows: Sequence[Row]) -> list[str]:
     return [": ".join(pair) for pair in [*((row[0], row[1]) for row in alike), *pairs]]
 
 
-def find_header(head: Sequence[Row], said: Said, spans: Spans | None = None) -> Header:
-    """`head` is the first rows of a file or sheet, of which one at least is not blank."""
+def find_header(
+    head: Sequence[Row], said: Said, spans: Spans | None = None, bold: Collection[int] = ()
+) -> Header:
+    """`head` is the first rows of a file or sheet, of which one at least is not blank.
+
+    `bold` has those of them that are bold over a row that is not.
+    """
     rows = [trimmed(row) for row in head]
     known = None if isinstance(said, range) else known_header(rows)
-    span = range(min(len(said), len(rows))) if isinstance(said, range) else known or _span(rows, head, said)
+    span = (
+        range(min(len(said), len(rows)))
+        if isinstance(said, range)
+        else known or _span(rows, head, said, bold)
+    )
     start, end = span.start, span.stop
     last = end
     if start < end < len(rows) and re.fullmatch(r"[-=+: ]*[-=]{3}[-=+: ]*", "".join(rows[end])):
@@ -239,7 +253,10 @@ def find_header(head: Sequence[Row], said: Said, spans: Spans | None = None) -> 
             Note(f"the header has {named} fields and the rows {fields}: check the names", matters=True)
         )
     elif not said and not known:
-        notes += (doubts := header_doubt(names, [rows[i] for i in body if rows[i] not in block]))
+        set_off = last - 1 in bold or end - start > 1
+        notes += (
+            doubts := header_doubt(names, [rows[i] for i in body if rows[i] not in block], set_off=set_off)
+        )
     if len(block) > 1:
         notes.append(Note(f"column names joined from {len(block)} header rows"))
     descriptions = _descriptions(names, [row for row in described if row])

@@ -1,6 +1,6 @@
 """What a sheet shows beyond the text of its cells. Rows count from 1, and columns from 0."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -42,6 +42,16 @@ class Looks:
     def spans(self, numbers: list[int]) -> Spans:
         """Of these rows, by their place in the list."""
         return {at: self._spans(number) for at, number in enumerate(numbers) if number in self.merges}
+
+    def last_bold(self, rows: Sequence[tuple[int, Row]]) -> set[int]:
+        """Of these numbered rows, the places of those that are all bold, over one that is not."""
+        bold = {
+            at
+            for at, (number, row) in enumerate(rows)
+            if number in self.bold
+            and all(self.left + i in self.bold[number] for i, c in enumerate(row[:20]) if c)
+        }
+        return {at for at in bold if at + 1 not in bold and at + 1 < len(rows)}
 
     def _spans(self, number: int) -> list[tuple[int, int]]:
         inside = (span for span in self.merges.get(number, ()) if self.left <= span[0] < self.right)

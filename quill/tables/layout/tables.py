@@ -73,7 +73,7 @@ class _Reader:
     ) -> tuple[RawTable, list[Numbered]]:
         """The first table, and the rows that were read beyond it."""
         cells, spans = [row for _, row in head], looks.spans([number for number, _ in head])
-        header, path = find_header(cells, said, spans), staging_path(self.folder)
+        header, path = find_header(cells, said, spans, looks.last_bold(head)), staging_path(self.folder)
         self.found += 1
         if not said and (size := form_rows(cells, header, spans)):
             restage(path, filter(trimmed, cells[:size]))

@@ -1,3 +1,6 @@
+import io
+
+import openpyxl
 import pytest
 
 PLAIN = (["region", "amount"], [["N", 10], ["S", 20], ["W", 5]])
@@ -148,6 +151,8 @@ def test_a_first_row_that_looks_like_data_gets_a_caveat_that_the_option_settles(
         "AB-1,red\nCD-22,green\nEF-3,blue\n",
         "Al,Kiel,open\nBo,Oslo,shut\nCy,Rome,open\n",
         "Pleasure Bay\nCarson\nWollaston Sands\n",
+        "Ulysses,James Joyce\nMoby-Dick,Herman Melville\nThe Trial,Franz Kafka\n",
+        "give up,aufgeben\nlook after,sich kümmern\nrun into,treffen\n",
     ],
 )
 def test_a_file_with_no_header_keeps_its_first_row(read, text):
@@ -162,6 +167,47 @@ def test_names_that_are_only_spelt_like_their_values_get_a_caveat_unless_they_ar
     assert "--header no" in table.notes[0] and table.caveats == []
     assert read("name,city\nBo,Oslo\n").notes == []
     assert "--header" not in str(read("name,city\nBo,Oslo\nAl,Kiel\nname,city\nCy,Rome\n").notes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Spider-Man,Marvel\nBatman,DC\nThe Tick,New England Comics\n",
+        "tel.h,Phone\ntel.h2,Phone 2\nNM,Family name\nGN,Given name\nTT,Job title\n",
+        "X-Files,Chris Carter\nTwin Peaks,David Lynch\n",
+        "苹果,红色\n香蕉,黄色\n",
+    ],
+)
+def test_a_first_row_that_nothing_tells_from_data_is_never_lost_silently(read, text):
+    assert "--header" in read(text).caveats[0].text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Vorname,Stadt\nAnna,Bonn\nUwe,Kiel\n",
+        "Nom du client,Ville\nAnne Roy,Lyon\nLuc Petit,Nice\n",
+        "Имя,Город\nАнна,Омск\nИван,Тула\n",
+        "姓名,城市\n张三,北京\n李四,上海\n",
+        "Full Name,Spirit Animal\nAl Bo,Red Fox\nCy Di,Barn Owl\n",
+        "eläin,väri\nKettu,Punainen\n",
+        "Eläin,Tunnus\nKettu,K-12\nSusi,S-7\n",
+        "Eläin,Väri\nKettu,Ruskea\nSusi,Harmaa\nKarhu,Ruskea\nHiiri,Harmaa\n",
+    ],
+)
+def test_an_ordinary_header_over_text_gets_no_caveat_in_any_language(read, text):
+    table = read(text)
+    assert (table.rows, table.caveats) == (text.count("\n") - 1, [])
+
+
+def test_a_bold_first_row_of_text_is_a_header(read):
+    book = openpyxl.Workbook()
+    for row in (["Eläin", "Oma Koti"], ["Kettu", "Iso Kolo"], ["Susi", "Syvä Metsä"]):
+        book.active.append(row)
+    book.active["A1"].font = book.active["B1"].font = openpyxl.styles.Font(bold=True)
+    book.save(out := io.BytesIO())
+    table = read(out.getvalue(), "b.xlsx")
+    assert (table.rows, table.caveats) == (2, [])
 
 
 def test_numbers_are_names_if_the_user_says_so(read):
