@@ -97,7 +97,8 @@ class KernelExecutor:
         numbers = {step.number for step in verdict.draft.script}
         script = [entry for entry in self.record.entries if entry.step.number in numbers]
         tables = {table for entry in script for table in entry.trace.tables}
-        about_data = caveats(profile, tables, "\n".join(entry.step.code for entry in script))
+        readings = {reading for entry in script for reading in entry.trace.readings}
+        about_data = caveats(profile, tables, "\n".join(entry.step.code for entry in script), readings)
         more = {"table_paths": self._tables, "caveats": [*verdict.draft.caveats, *about_data]}
         return verdict._replace(draft=verdict.draft.model_copy(update=more))
 

@@ -10,7 +10,7 @@ from quill.contract.base import Frozen
 class Fact(NamedTuple):
     """One thing that went into a value.
 
-    data        a table or a tool's result, by name
+    data        a table or a tool's result, by name; `detail` is an argument that it was loaded with
     value       a typed number that may come out unchanged
     operand     a typed number that the data was added to or multiplied by
     text        a typed string that may come out unchanged
@@ -108,6 +108,11 @@ class Trace(Frozen):
     @property
     def tables(self) -> set[str]:
         return {fact.value for fact in of_kind(self.events, "data") if fact.value}
+
+    @property
+    def readings(self) -> set[tuple[str, str]]:
+        """Each table that the step loaded in a way of its own, with each argument: `dates=dmy`."""
+        return {(fact.value, fact.detail) for fact in of_kind(self.events, "data") if fact.detail}
 
     def parts(self, text: str) -> list[Part]:
         """Return the parts of one of the answer's texts. A text that was not recorded counts as typed."""

@@ -2,12 +2,9 @@
 
 The agent imports this, so it needs neither DuckDB nor pandas."""
 
-import ast
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Collection, Iterator
 
 from quill.contract.tables import DataProfile, TableProfile
 from quill.tables.names import as_identifier, split_suffix
@@ -15,7 +12,6 @@ from quill.tables.quoting import shown
 
 MAX_CAVEATS = 8
 _FLAG = re.compile(r"(?:pass )?--(header|dates|decimal) (yes|no|dmy|mdy|point|comma)\b")
-_CALL = re.compile(r"\bload_dataset\s*\(")
 _LAYOUT_IN_DOUBT = re.compile(r"--header|the table set aside|don't line up|check the names|mostly numbers")
 _EVERY_COLUMN = re.compile(
     r"(?i)\.(?:describe|corr|select_dtypes|melt)\(|\.dropna\(\)|\b(?:summarize|unpivot)\b"
@@ -62,52 +58,28 @@ def advice(table: TableProfile) -> list[str]:
     return lines
 
 
-def _readings(table: TableProfile, code: str) -> dict[str, str]:
-    """The arguments with which `code` loads the table in a way of its own, or perhaps the table."""
-    found = {}
-    for call in _CALL.finditer(code):
-        if not (node := _parsed_call(code[call.start() :])):
-            continue
-        given = node.args[0] if node.args else next((k.value for k in node.keywords if k.arg == "name"), None)
-        key = (
-            as_identifier(split_suffix(str(given.value))[0]).lower()
-            if isinstance(given, ast.Constant)
-            else ""
-        )
-        if not key or f"_{key.removeprefix('t_')}_" in f"_{table.name}_{as_identifier(table.file)}_".lower():
-            for keyword in node.keywords:
-                value = ast.unparse(keyword.value)
-                if keyword.arg != "name" and value != "None" and (keyword.arg, value) != ("totals", "False"):
-                    plain = not any(isinstance(part, ast.Name) for part in ast.walk(keyword.value))
-                    found[keyword.arg or "options"] = value.strip("'") if plain else "…"
-    return found
-
-
-def _parsed_call(text: str) -> ast.Call | None:
-    for end in islice(re.finditer(r"\)", text), 20):
-        with suppress(SyntaxError, ValueError):
-            node = ast.parse(text[: end.end()], mode="eval").body
-            return node if isinstance(node, ast.Call) else None
-    return None
-
-
-def _own_caveats(table: TableProfile, code: str) -> Iterator[str]:
-    readings = _readings(table, code)
-    if readings.pop("totals", None) and table.totals:
+def _own_caveats(table: TableProfile, code: str, arguments: list[str]) -> Iterator[str]:
+    readings = [argument for argument in arguments if argument != "totals=True"]
+    if readings != arguments and table.totals:
         yield "the analysis also loaded the totals rows, marked as such"
     if readings:
-        how = ", ".join(f"{name}={value}" for name, value in readings.items())
+        how = ", ".join(readings)
         yield f"the analysis read the file again in a way of its own choosing ({how})"
     everything = _EVERY_COLUMN.search(code) or not any(_names(code, c.name) for c in table.columns)
     for caveat in table.caveats:
-        if any(f"--{name}" in caveat.text for name in readings):
+        if any(f"--{reading.partition('=')[0]}" in caveat.text for reading in readings):
             continue
         if everything or not caveat.columns or any(_names(code, name) for name in caveat.columns):
             yield caveat.text
 
 
-def caveats(profile: DataProfile, tables_used: set[str], code: str) -> list[str]:
-    """The notes on the rows of the tables used, and on those of their columns that `code` touches."""
+def caveats(
+    profile: DataProfile, tables_used: set[str], code: str, readings: Collection[tuple[str, str]] = ()
+) -> list[str]:
+    """The notes on the rows of the tables used, and on those of their columns that `code` touches.
+
+    `readings` pairs a table with each argument that it was loaded with, such as `dates=dmy`.
+    """
     found = [error.message for error in profile.errors]
     # A member of a huge family has no notes of its own.
     tables_used = tables_used | {t.family for t in profile.tables if t.name in tables_used and not t.columns}
@@ -116,7 +88,8 @@ def caveats(profile: DataProfile, tables_used: set[str], code: str) -> list[str]
         if table.name in tables_used:
             several = files[table.file] > 1
             where = f"{table.file} ({table.name})" if several else table.file
-            found += (f"{where}: {text}." for text in _own_caveats(table, code))
+            arguments = sorted(argument for name, argument in readings if name == table.name)
+            found += (f"{where}: {text}." for text in _own_caveats(table, code, arguments))
     for table in hidden_tables(profile):
         if table.name in tables_used:
             found.append(f"{table.file}: the analysis read the hidden sheet {shown(table.sheet)}.")

@@ -121,6 +121,12 @@ class Recorder:
             finally:
                 self.guarding = False
 
+    def saw_reading(self, table: str, arguments: dict[str, object]) -> None:
+        """Note the arguments, other than None, with which the code loaded a table."""
+        for name, value in arguments.items():
+            if value is not None:
+                self._note(Fact("data", table, detail=_shortened(f"{name}={value}")))
+
     def saw_answer(self) -> None:
         if frame := self._frame():
             code = linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip()

@@ -56,7 +56,11 @@ class DataTools:
         header="yes", "no" or its row(s) in load_grid; dates="dmy" or "mdy"; decimal="point" or "comma".
         """
         frame = self._catalog.load_dataset(name, totals=totals, header=header, dates=dates, decimal=decimal)
-        self._recorder.saw_data(frame, {self._catalog.table_named(name).name}, None)
+        table = self._catalog.table_named(name).name
+        self._recorder.saw_data(frame, {table}, None)
+        self._recorder.saw_reading(
+            table, {"totals": bool(totals) or None, "header": header, "dates": dates, "decimal": decimal}
+        )
         return frame
 
     def load_grid(self, name: str, rows: tuple[int, int] | None = None) -> pd.DataFrame:

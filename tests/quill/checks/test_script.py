@@ -65,3 +65,8 @@ def test_a_step_is_no_repeat_once_its_variables_have_changed(talk):
     assert talk.record.repeats("print(len(df))") == 1
     talk.ask("print(len(df))", "df = df.head()")
     assert talk.record.repeats("print(len(df))") == 0
+
+
+def test_the_arguments_of_a_load_are_recorded_under_any_name(talk):
+    talk.ask("get, how = load_dataset, {'dates': 'dmy'}\nget('fees')\nfinal_answer(len(get('sales', **how)))")
+    assert talk.record.entries[-1].trace.readings == {("sales", "dates=dmy")}

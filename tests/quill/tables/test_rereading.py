@@ -83,9 +83,7 @@ def test_a_file_is_read_again_and_the_report_says_so(load):
     frame = catalog.load_dataset("t", dates="dmy", decimal="comma")
     assert (frame.day[0].month, frame.cost[0]) == (2, 1234)
     assert catalog.load_dataset("t").cost[0] == "1.234"
-    said = caveats(
-        catalog.profile, {"t", "other"}, 'df = load_dataset("t", dates="dmy").day\nload_dataset("other")'
-    )
+    said = caveats(catalog.profile, {"t", "other"}, "df.day", {("t", "dates=dmy")})
     assert not any("--dates" in text for text in said)
     assert [text for text in said if "again" in text] == [
         "t.csv: the analysis read the file again in a way of its own choosing (dates=dmy)."
