@@ -46,7 +46,7 @@ def test_the_template_is_built_once_and_the_team_has_no_socket(output_of, e2b, s
 
 def test_the_commands_get_the_variables_that_the_image_sets(engine, image):
     stated = dict(pair.split("=", 1) for pair in engine.api.inspect_image(image)["Config"]["Env"])
-    del stated["HOME"]
+    del stated["HOME"], stated["TMPDIR"]  # The supervisor sets both for the team.
     assert stated == backend.IMAGE_VARIABLES
 
 
